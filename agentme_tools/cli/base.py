@@ -1,0 +1,60 @@
+"""What every command shares: `--verbose`, an example in its help, and errors as one message."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, TextIO
+
+import click
+
+from agentme_tools.errors import AgentmeError, ExitStatus
+
+
+class AgentmeCommand(click.Command):
+    """A command whose callback returns its exit status (None is 0) and raises `AgentmeError` on bad input."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._takes_verbose = any(parameter.name == "verbose" for parameter in self.params)
+        if not self._takes_verbose:
+            self.params.append(click.Option(["--verbose"], is_flag=True, help="Show a traceback on errors."))
+
+    def invoke(self, ctx: click.Context) -> None:
+        verbose = ctx.params["verbose"] if self._takes_verbose else ctx.params.pop("verbose")
+        for stream in (sys.stdout, sys.stderr):
+            # Users' text must not crash a terminal that lacks one of its characters.
+            if reconfigure := getattr(stream, "reconfigure", None):
+                reconfigure(errors="backslashreplace")
+        try:
+            status = super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("Interrupted.", err=True)
+            status = ExitStatus.INTERRUPTED
+        except Exception as error:
+            if verbose:
+                import traceback
+
+                traceback.print_exc()
+            click.echo(f"error: {_explain(error)}", err=True)
+            status = ExitStatus.COULD_NOT_RUN
+        ctx.exit(int(status or 0))
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, AgentmeError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return f"unexpected {type(error).__name__}: {error}. Run again with --verbose to see where."
+
+
+def agentme_command(name: str, *, example: str) -> Callable[[Callable[..., int | None]], click.Command]:
+    """Declare a subcommand. `example` holds one command line per line."""
+    lines = "".join(f"\n  {line}" for line in example.splitlines())
+    return click.command(name, cls=AgentmeCommand, epilog=f"\b\nExample:{lines}")
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR")

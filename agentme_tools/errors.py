@@ -1,0 +1,50 @@
+"""The errors that users see. Each message says what to do next."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+
+
+class ExitStatus(IntEnum):
+    OK = 0
+    FAILED = 1
+    COULD_NOT_RUN = 2
+    INCONCLUSIVE = 3
+    INTERRUPTED = 130
+
+
+class AgentmeError(Exception):
+    """The root of every error that agentme-tools raises on purpose."""
+
+
+class MissingExtraError(AgentmeError):
+    """A library of the `runtime` extra is not installed."""
+
+
+@contextmanager
+def needs_runtime_extra(purpose: str) -> Iterator[None]:
+    """Turn a failed import inside the block into the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        from agentme_tools.installation import requirement
+
+        raise MissingExtraError(
+            f"{purpose} needs the `runtime` extra ({error.name} is missing). "
+            f'Install it with: pip install "{requirement("runtime")}"'
+        ) from error
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a typo of."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    matches = get_close_matches(word.casefold(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, with its leading space, or nothing."""
+    match = closest(word, known)
+    return f" Did you mean `{match}`?" if match else ""
