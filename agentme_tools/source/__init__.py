@@ -1,0 +1,1 @@
+"""Finding and reading Python files, and turning them into plain facts."""

@@ -1,0 +1,1 @@
+"""The model of a LangGraph workflow, and its recovery from source."""

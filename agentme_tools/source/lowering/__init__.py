@@ -1,0 +1,1 @@
+"""From a libcst tree to the records of `syntax`. The only code that recovery runs with libcst loaded."""

@@ -1,0 +1,178 @@
+"""A project's source files, each read and parsed at most once, and only when asked for."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from agentme_tools.errors import AgentmeError
+from agentme_tools.source import limits
+from agentme_tools.source.cache import FactsCache
+from agentme_tools.source.discovery import SUFFIXES, find_sources
+from agentme_tools.source.imports import ModuleLocator
+from agentme_tools.source.syntax import ModuleFacts
+from agentme_tools.source.text import Place, SourceError, SourceFile, decode_python
+
+_IMPORT = re.compile(rb"import\b(?: *\([^)]*|[^\n]*)")
+_WORD = re.compile(rb"\w+")
+
+
+class Module(NamedTuple):
+    file: SourceFile
+    facts: ModuleFacts
+
+    @property
+    def directives(self) -> list[Place]:
+        """The `# agentme:` comments, each to the end of its line."""
+        return [Place(self.file, start, end) for start, end in self.facts.directives]
+
+
+class Problem(NamedTuple):
+    """Why a file can't be used. `reason` completes the sentence "This file can't be checked: ..."."""
+
+    place: Place
+    reason: str
+
+
+class Project:
+    """`paths` are what the user asked about; the whole of `root` is still there to resolve against.
+
+    `overlay` gives bytes to use in place of files on disk, to check edits before they are written.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        paths: Sequence[Path] = (),
+        *,
+        exclude: Sequence[str] = (),
+        use_cache: bool = True,
+        overlay: Mapping[Path, bytes] | None = None,
+    ) -> None:
+        for path in paths:
+            if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
+                raise AgentmeError(f"{path}: no such file or folder.")
+        self.root = absolute(root)
+        self.paths = [absolute(path) for path in paths] or [self.root]
+        self.exclude = exclude
+        self._cache = FactsCache(self.root) if use_cache else None
+        self._contents = dict(overlay or {})
+        self._modules: dict[Path, Module | None] = {}
+        self._problems: dict[Path, Problem] = {}
+        self._imported: dict[Path, set[Path]] = defaultdict(set)
+
+    @cached_property
+    def named_files(self) -> list[Path]:
+        """The sources named one by one. They count even where they are ignored or excluded."""
+        return [path for path in self.paths if path.is_file() and path.suffix in (*SUFFIXES, "")]
+
+    @cached_property
+    def files(self) -> list[Path]:
+        folders = dict.fromkeys([self.root, *(path for path in self.paths if path.is_dir())])
+        found = [file for folder in folders for file in find_sources(self.root, folder, self.exclude)]
+        return list(dict.fromkeys([*found, *self.named_files]))
+
+    @cached_property
+    def checked_files(self) -> frozenset[Path]:
+        """The sources that the user asked about."""
+        if self.root in self.paths and len(self.paths) == 1:
+            return frozenset(self.files)
+        asked = set(self.paths)
+        return frozenset(file for file in self.files if file in asked or not asked.isdisjoint(file.parents))
+
+    @cached_property
+    def locator(self) -> ModuleLocator:
+        return ModuleLocator(self.root, self.files)
+
+    def content(self, path: Path) -> bytes:
+        """A file's bytes, for searching. Empty if it can't be read, and cut if it is past the size limit."""
+        try:
+            return self._read(path)
+        except OSError:
+            return b""
+
+    def files_matching(self, pattern: bytes, *needles: bytes) -> list[Path]:
+        """The files that match a regular expression, which is tried only where one of `needles` occurs."""
+        search = re.compile(pattern).search
+        contents = ((path, self.content(path)) for path in self.files)
+        return [path for path, text in contents if any(needle in text for needle in needles) and search(text)]
+
+    def files_importing(self, words: Iterable[str]) -> list[Path]:
+        """The files that import something by one of these names; `*` finds the star imports."""
+        return sorted({path for word in words for path in self._importers.get(word.encode(), ())})
+
+    @cached_property
+    def _importers(self) -> dict[bytes, list[Path]]:
+        index = defaultdict(list)
+        for path in self.files:
+            imported = b" ".join(_IMPORT.findall(self.content(path)))
+            for word in {*_WORD.findall(imported), *([b"*"] if b"import *" in imported else [])}:
+                index[word].append(path)
+        return index
+
+    def module(self, path: Path, *, imported_by: Path | None = None) -> Module | None:
+        """A file's facts. None if it can't be used, which `problems` then explains."""
+        if imported_by is not None:
+            self._imported[imported_by].add(path)
+        if path not in self._modules:
+            self._modules[path] = self._load(path)
+        return self._modules[path]
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What is wrong with the files asked about, and those that they need, among all that were loaded so far."""
+        relevant, pending = set(self.checked_files), list(self.checked_files)
+        while pending:
+            needed = self._imported.get(pending.pop(), set()) - relevant
+            relevant |= needed
+            pending.extend(needed)
+        listed = set(self.files)
+        return [problem for path, problem in sorted(self._problems.items()) if path in relevant and path in listed]
+
+    def _read(self, path: Path) -> bytes:
+        if path not in self._contents:
+            with path.open("rb") as stream:
+                too_large = os.fstat(stream.fileno()).st_size > _size_limit(path)
+                self._contents[path] = stream.read(_size_limit(path) + 1 if too_large else -1)
+        return self._contents[path]
+
+    def _load(self, path: Path) -> Module | None:
+        file = None
+        try:
+            file = self._decode(path)
+            facts = self._cache.load(file) if self._cache else None
+            if facts is None:
+                from agentme_tools.source.parsing import parse_facts
+
+                facts = parse_facts(file.text)
+                if self._cache:
+                    self._cache.store(file, facts)
+            return Module(file, facts)
+        except OSError as error:
+            fault = SourceError(f"it can't be read ({error.strerror}).")
+        except SourceError as error:
+            fault = error
+        shown = file or SourceFile(path, self.content(path)[: limits.MAX_FILE_BYTES].decode(errors="replace"))
+        self._problems[path] = Problem(shown.place_at(fault.line, fault.column), fault.message)
+        return None
+
+    def _decode(self, path: Path) -> SourceFile:
+        content = self._read(path)
+        limits.check_size(len(content), _size_limit(path))
+        if path.suffix != ".ipynb":
+            return decode_python(path, content)
+        from agentme_tools.source.notebook import decode_notebook
+
+        return decode_notebook(path, content)
+
+
+def absolute(path: Path) -> Path:
+    """Without `..`, but with symlinks as the user spelled them."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def _size_limit(path: Path) -> int:
+    return limits.MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else limits.MAX_FILE_BYTES

@@ -1,0 +1,321 @@
+"""The facts of a module: a small tree of plain records that is cheap to store as JSON.
+
+Chains, operators and `elif`s are flat, so that the tree is only as deep as the source's brackets and indents.
+"""
+
+from __future__ import annotations
+
+import json
+from typing import Any, ClassVar, dataclass_transform
+
+Scalar = str | int | float | bool | None
+
+
+@dataclass_transform(eq_default=False)
+class Record:
+    """Positional fields from annotations. `dataclass` would add a tenth to the start-up time of a cached run."""
+
+    kinds: ClassVar[dict[str, type[Record]]] = {}
+    fields: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        cls.fields = (*cls.fields, *cls.__annotations__)
+        Record.kinds[cls.__name__] = cls
+
+    def __init__(self, *values: Any) -> None:
+        self.__dict__.update(zip(self.fields, values, strict=False))
+
+
+class Expr(Record):
+    start: int
+    end: int
+
+
+class Name(Expr):
+    id: str
+
+
+class Constant(Expr):
+    value: Scalar
+
+
+class Opaque(Expr):
+    """Bytes, an ellipsis and the like."""
+
+
+class Quoted(Expr):
+    """An annotation written as a string."""
+
+    value: Expr
+
+
+class FString(Expr):
+    parts: list[str | Expr]
+
+
+class Argument(Record):
+    keyword: str | None
+    star: str
+    value: Expr
+
+
+class Attribute(Expr):
+    """A link of a `Chain`; its span is the name's."""
+
+    name: str
+
+
+class Call(Expr):
+    """A link of a `Chain`; its span is the brackets'."""
+
+    arguments: list[Argument]
+
+
+class Subscript(Expr):
+    """A link of a `Chain`; its span is the brackets'."""
+
+    index: Expr
+
+
+class Chain(Expr):
+    base: Expr
+    links: list[Attribute | Call | Subscript]
+
+
+class Slice(Expr):
+    bounds: list[Expr | None]
+
+
+class Starred(Expr):
+    value: Expr
+
+
+class Display(Expr):
+    kind: str
+    items: list[Expr]
+
+
+class DictDisplay(Expr):
+    keys: list[Expr | None]
+    values: list[Expr]
+
+
+class Clause(Record):
+    target: Expr
+    iterable: Expr
+    conditions: list[Expr]
+
+
+class Comprehension(Expr):
+    kind: str
+    key: Expr | None
+    element: Expr
+    clauses: list[Clause]
+
+
+class Conditional(Expr):
+    test: Expr
+    body: Expr
+    orelse: Expr
+
+
+class Operation(Expr):
+    """Binary operators, applied from left to right."""
+
+    operands: list[Expr]
+    operators: list[str]
+
+
+class Comparison(Expr):
+    operands: list[Expr]
+    operators: list[str]
+
+
+class Boolean(Expr):
+    operator: str
+    operands: list[Expr]
+
+
+class Unary(Expr):
+    """`Not`, `Minus`, `Plus`, `BitInvert`, `Await` or `Yield`."""
+
+    operator: str
+    value: Expr
+
+
+class Walrus(Expr):
+    name: str
+    value: Expr
+
+
+class Statement(Record):
+    pass
+
+
+class Parameter(Record):
+    name: Name
+    kind: str
+    """`positional`, `keyword`, `*` or `**`."""
+    annotation: Expr | None
+    default: Expr | None
+
+
+class Function(Expr):
+    """A `def` or a lambda; its span is the name's."""
+
+    name: str
+    parameters: list[Parameter]
+    returns: Expr | None
+    decorators: list[Expr]
+    is_async: bool
+    is_generator: bool
+    calls: list[str]
+    """The last name of everything that it calls, in nested functions too."""
+    stores: list[str]
+    """The attributes that it assigns."""
+    packed_body: str | list[Statement]
+
+    @property
+    def body(self) -> list[Statement]:
+        """Most bodies are never looked at, so they stay JSON until they are."""
+        if isinstance(self.packed_body, str):
+            body: list[Statement] = from_json(self.packed_body)
+            self.packed_body = body
+        return self.packed_body
+
+
+class FunctionDef(Statement):
+    function: Function
+
+
+class ClassDef(Statement):
+    name: Name
+    bases: list[Argument]
+    decorators: list[Expr]
+    body: list[Statement]
+
+
+class Evaluate(Statement):
+    value: Expr
+
+
+class Assign(Statement):
+    targets: list[Expr]
+    annotation: Expr | None
+    value: Expr | None
+
+
+class AugmentedAssign(Statement):
+    target: Expr
+    operator: str
+    value: Expr
+
+
+class Delete(Statement):
+    target: Expr
+
+
+class Import(Statement):
+    """`import module [as alias]` where `name` is None, else `from module import name [as alias]`."""
+
+    module: str
+    level: int
+    name: str | None
+    alias: str | None
+
+
+class Jump(Statement):
+    kind: str
+    """`return`, `raise`, `break` or `continue`."""
+    start: int
+    end: int
+    value: Expr | None
+
+
+class Declare(Statement):
+    """`global` or `nonlocal`."""
+
+    names: list[str]
+
+
+class Arm(Record):
+    test: Expr | None
+    body: list[Statement]
+
+
+class If(Statement):
+    arms: list[Arm]
+
+
+class Loop(Statement):
+    """A `for`, or a `while` where there is no target."""
+
+    target: Expr | None
+    subject: Expr
+    body: list[Statement]
+    orelse: list[Statement]
+
+
+class Handler(Record):
+    start: int
+    end: int
+    caught: Expr | None
+    name: str | None
+    body: list[Statement]
+
+
+class Try(Statement):
+    body: list[Statement]
+    handlers: list[Handler]
+    orelse: list[Statement]
+    final: list[Statement]
+
+
+class With(Statement):
+    managers: list[Expr]
+    targets: list[Expr | None]
+    body: list[Statement]
+
+
+class Case(Record):
+    values: list[Expr] | None
+    """What the subject is compared with. Empty matches anything; None is a pattern that isn't modelled."""
+    captures: list[str]
+    guard: Expr | None
+    body: list[Statement]
+
+
+class Match(Statement):
+    subject: Expr
+    cases: list[Case]
+
+
+class ModuleFacts(Record):
+    body: list[Statement]
+    calls: list[str]
+    """The last name of everything that it calls outside its functions."""
+    rebound: list[str]
+    """Names that a function declares `global` or `nonlocal`."""
+    directives: list[list[int]]
+    """The spans of `# agentme:` comments."""
+
+
+def _encode(record: Record) -> dict[str, list[Any]]:
+    return {type(record).__name__: list(record.__dict__.values())}
+
+
+def _encode_packing_bodies(record: Record) -> dict[str, list[Any]]:
+    encoded = _encode(record)
+    if isinstance(record, Function) and not isinstance(record.packed_body, str):
+        encoded["Function"][-1] = _body_to_json(record.packed_body)
+    return encoded
+
+
+def _decode(tagged: list[tuple[str, list[Any]]]) -> Record:
+    kind, values = tagged[0]
+    return Record.kinds[kind](*values)
+
+
+_body_to_json = json.JSONEncoder(default=_encode, separators=(",", ":"), check_circular=False).encode
+to_json = json.JSONEncoder(default=_encode_packing_bodies, separators=(",", ":"), check_circular=False).encode
+from_json = json.JSONDecoder(object_pairs_hook=_decode).decode
