@@ -1,0 +1,58 @@
+"""Finding rules by their files, so that only the selected ones are imported."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from agentme_tools.errors import AgentmeError, did_you_mean
+from agentme_tools.lint.rule import Rule
+
+GROUPS = {
+    "wiring": "Bugs that `compile()` lets through, or that only show when the graph is built.",
+    "naming": "Names that tell what a node, a state, a workflow or an agent is.",
+    "judge": "Nodes that assess earlier output: their verdicts, routes and logging.",
+    "structure": "Layout, verification, diagrams, and how models and agents are set up.",
+    "evals": "The folders under `evals/`.",
+    "meta": "Faults in the run itself: files that can't be read, and suppression comments.",
+}
+ALL = "all"
+
+
+@cache
+def rule_groups() -> dict[str, str]:
+    """Each rule's name, with its group."""
+    folder = Path(__file__).with_name("rules")
+    return {
+        file.removesuffix(".py").replace("_", "-"): group
+        for group in GROUPS
+        for file in sorted(os.listdir(folder / group))  # noqa: PTH208 - names alone are needed
+        if file.endswith(".py") and not file.startswith(("_", "."))
+    }
+
+
+def load_rule(name: str) -> Rule:
+    if name not in rule_groups():
+        raise AgentmeError(describe_unknown(name))
+    rule: Rule = import_module(f"{__package__}.rules.{rule_groups()[name]}.{name.replace('-', '_')}").check
+    return rule
+
+
+def all_rules() -> list[Rule]:
+    return [load_rule(name) for name in rule_groups()]
+
+
+def is_selector(word: str) -> bool:
+    return word == ALL or word in GROUPS or word in rule_groups()
+
+
+def expand(selectors: Iterable[str]) -> set[str]:
+    """The rules that some names of rules and groups stand for."""
+    wanted = set(selectors)
+    return {name for name, group in rule_groups().items() if not wanted.isdisjoint((name, group, ALL))}
+
+
+def describe_unknown(word: str) -> str:
+    hint = did_you_mean(word, [*rule_groups(), *GROUPS, ALL]) or " `agentme rule` lists them."
+    return f"`{word}` is no rule or group.{hint}"

@@ -1,0 +1,108 @@
+"""What a rule is. Its name and group come from its file: `rules/naming/node_role.py` is `node-role`.
+
+@workflow_rule(severity="error", summary="...", explanation="...", bad="...", good="...")
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    yield Finding(node.place, "What is wrong.", "What to write instead.")
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict, Unpack
+
+from agentme_tools.lint.finding import Finding, Severity
+
+if TYPE_CHECKING:
+    from agentme_tools.lint.context import Context
+    from agentme_tools.workflow.model import Workflow
+
+Example = str | Mapping[str, str]
+"""The text of one file, `graph.py`, or a mapping of relative paths to text. Either is dedented."""
+
+EXAMPLE_FILE = "graph.py"
+IMPORTS = """\
+import operator
+from typing import Annotated, Literal, TypedDict
+
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.types import Command, Send, interrupt
+"""
+
+
+class Clause(NamedTuple):
+    """A part of the standard: a decision record's path below `.xdrs/`, and a heading in that record."""
+
+    record: str
+    heading: str
+
+
+class Description(TypedDict):
+    """The arguments of `workflow_rule` and `project_rule`: see `Rule`."""
+
+    severity: Severity
+    summary: str
+    explanation: str
+    bad: Example
+    good: Example
+    preamble: NotRequired[str]
+    given: NotRequired[Mapping[str, str]]
+    enforces: NotRequired[Clause]
+    fix: NotRequired[str]
+
+
+class Rule(NamedTuple):
+    module: str
+    check: Callable[..., Iterable[Finding]]
+    per_workflow: bool
+    severity: Severity
+    summary: str
+    """One sentence that names the fault."""
+    explanation: str
+    """Markdown: why it matters, and when the rule stays silent."""
+    bad: Example
+    good: Example
+    preamble: str = IMPORTS
+    """Put before each Python file of both examples. The docs don't show it."""
+    given: Mapping[str, str] | None = None
+    """More files that both examples need, unless they have their own. The docs don't show them."""
+    enforces: Clause | None = None
+    fix: str = ""
+    """One sentence on what `--fix` or `--unsafe-fixes` does about the finding, if anything."""
+
+    @property
+    def name(self) -> str:
+        return self.module.rpartition(".")[2].replace("_", "-")
+
+    @property
+    def group(self) -> str:
+        return self.module.split(".")[-2]
+
+    def files_of(self, example: Example) -> dict[str, str]:
+        """An example as a whole project, ready to be linted or run."""
+        preamble = f"{tidy(self.preamble)}\n" if self.preamble else ""
+        own = {path: preamble + text if path.endswith(".py") else text for path, text in shown_files(example).items()}
+        return shown_files(self.given or {}) | own
+
+
+def workflow_rule(
+    **description: Unpack[Description],
+) -> Callable[[Callable[[Workflow, Context], Iterable[Finding]]], Rule]:
+    """Declare a rule whose `check` is called for each workflow."""
+    return lambda check: Rule(check.__module__, check, per_workflow=True, **description)
+
+
+def project_rule(**description: Unpack[Description]) -> Callable[[Callable[[Context], Iterable[Finding]]], Rule]:
+    """Declare a rule whose `check` is called once."""
+    return lambda check: Rule(check.__module__, check, per_workflow=False, **description)
+
+
+def shown_files(example: Example) -> dict[str, str]:
+    files = {EXAMPLE_FILE: example} if isinstance(example, str) else example
+    return {path: tidy(text) for path, text in files.items()}
+
+
+def tidy(text: str) -> str:
+    """A triple-quoted text without its indentation, ending in one newline."""
+    from textwrap import dedent
+
+    return f"{stripped}\n" if (stripped := dedent(text).strip("\n")) else ""
