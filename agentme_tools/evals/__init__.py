@@ -1,0 +1,32 @@
+"""Run a dataset through a target, score it, and say whether it may ship.
+
+Exports load on first use, because the linter imports this package for its validation code.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agentme_tools.evals.observation import Observation
+    from agentme_tools.evals.results import CaseResult, EvalRun
+    from agentme_tools.evals.runner import run_eval
+    from agentme_tools.evals.scorers import Score, Unavailable
+    from agentme_tools.evals.script import main
+
+__all__ = ["CaseResult", "EvalRun", "Observation", "Score", "Unavailable", "main", "run_eval"]
+
+_MODULES = {
+    "CaseResult": "results",
+    "EvalRun": "results",
+    "Observation": "observation",
+    "Score": "scorers",
+    "Unavailable": "scorers",
+    "main": "script",
+    "run_eval": "runner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

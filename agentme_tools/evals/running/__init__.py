@@ -1,0 +1,1 @@
+"""Calling the target and the scorers on every case."""

@@ -1,0 +1,1 @@
+"""Logging a run in MLflow, and reading it back."""
