@@ -1,3 +1,49 @@
 """Tools for teams that ship LangGraph workflows."""
 
+from importlib import import_module
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "FindingLevel",
+    "JudgeFinding",
+    "JudgeReplyError",
+    "JudgeVerdict",
+    "WorkflowRun",
+    "aask_judge",
+    "ask_judge",
+    "judge",
+    "log_verdict",
+    "workflow_run",
+]
+
+TYPE_CHECKING = False  # spares the import of typing
+if TYPE_CHECKING:
+    from agentme_tools.conventions import FindingLevel
+    from agentme_tools.runtime.asking import JudgeReplyError, aask_judge, ask_judge
+    from agentme_tools.runtime.judging import judge, log_verdict
+    from agentme_tools.runtime.run import WorkflowRun, workflow_run
+    from agentme_tools.runtime.verdict import JudgeFinding, JudgeVerdict
+else:
+    _HOMES = {
+        "FindingLevel": "conventions",
+        "JudgeFinding": "runtime.verdict",
+        "JudgeReplyError": "runtime.asking",
+        "JudgeVerdict": "runtime.verdict",
+        "WorkflowRun": "runtime.run",
+        "aask_judge": "runtime.asking",
+        "ask_judge": "runtime.asking",
+        "judge": "runtime.judging",
+        "log_verdict": "runtime.judging",
+        "workflow_run": "runtime.run",
+    }
+
+    def __getattr__(name):
+        """Load a public name on first use, so that the command line never pays for pydantic."""
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,1 @@
+"""Verdicts, judges and their way into MLflow. The public names are those of `agentme_tools`."""

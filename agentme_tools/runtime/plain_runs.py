@@ -1,0 +1,81 @@
+"""Verdicts under a plain `with mlflow.start_run():`."""
+
+import asyncio
+import sys
+import threading
+import weakref
+from typing import TYPE_CHECKING
+
+from agentme_tools.runtime.metrics import VerdictCounter
+from agentme_tools.runtime.routing import Destination, logger
+from agentme_tools.runtime.verdict import JudgeVerdict
+from agentme_tools.runtime.writer import RunWriter
+
+if TYPE_CHECKING:
+    from mlflow import ActiveRun
+
+_lock = threading.RLock()
+# By the id of MLflow's object for the run, which lasts as long as one `with` block.
+_destinations: dict[int, Destination] = {}
+_interleaved: set[int] = set()
+_last_warned_about: set[str] = set()
+
+
+def open_plain_runs() -> "tuple[list[ActiveRun], list[ActiveRun]]":
+    """The runs that this thread has started and not ended, and those of the whole process."""
+    stacks = getattr(sys.modules.get("mlflow.tracking.fluent"), "_active_run_stack", None)
+    if stacks is None:
+        return [], []
+    return list(stacks.get()), [run for stack in stacks.get_all_thread_values().values() for run in stack]
+
+
+def plain_run_destination(node: str) -> Destination | None:
+    """The thread's run, else the process's only one. A guess could count on the wrong run, so there is none."""
+    own, everywhere = open_plain_runs()
+    if not everywhere:
+        return None
+    with _lock:
+        if own and not _in_event_loop():
+            return _destination_of(own[-1])
+        candidates = own or everywhere
+        if len(candidates) == 1 and id(candidates[0]) not in _interleaved:
+            return _destination_of(candidates[0])
+        # Tasks share their thread's stack of runs, and each ends whichever is on top: the last one left is anyone's.
+        for run in own:
+            if id(run) not in _interleaved:
+                _interleaved.add(id(run))
+                weakref.finalize(run, _interleaved.discard, id(run))
+        run_ids = {run.info.run_id for run in candidates}
+        if not run_ids <= _last_warned_about:
+            _last_warned_about.clear()
+            _last_warned_about.update(run_ids)
+            logger.warning(
+                "The verdict of %r is not logged: it is ambiguous which of the open MLflow runs it belongs to. "
+                "Open each run with agentme_tools.workflow_run() in place of mlflow.start_run().",
+                node,
+            )
+    return None
+
+
+def _in_event_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+def _destination_of(run: "ActiveRun") -> Destination:
+    if id(run) not in _destinations:
+        import mlflow
+
+        writer = RunWriter(mlflow.get_tracking_uri(), run_id=run.info.run_id, counter=VerdictCounter(run.data.metrics))
+
+        def write_through(node: str, verdict: JudgeVerdict) -> None:
+            # MLflow has no hook for the end of its block, so nothing may be left queued.
+            writer.add(node, verdict)
+            writer.flush()
+
+        _destinations[id(run)] = Destination(write_through)
+        weakref.finalize(run, _destinations.pop, id(run), None)
+    return _destinations[id(run)]

@@ -1,0 +1,203 @@
+"""Finding, creating and opening the MLflow store. MLflow is imported only by the functions that need it."""
+
+import os
+import re
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from agentme_tools.errors import AgentmeError, needs_runtime_extra
+from agentme_tools.runtime.metrics import clean_name
+from agentme_tools.source.project_root import find_project_root
+from agentme_tools.source.writing import write_atomically
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+STORE_FOLDER = ".mlflow"
+_URI_VARIABLE = "MLFLOW_TRACKING_URI"
+_SQLITE = "sqlite:///"
+_ABANDONED_DRAFT_SECONDS = 3600
+
+_setup_lock = threading.RLock()  # neither MLflow's import nor its migrations can run in two threads at once
+_experiment_locks: dict[str, threading.Lock] = {}
+_adopted_uri: str | None = None
+
+
+class StoreError(AgentmeError):
+    """The MLflow store can't be created or opened."""
+
+
+def tracking_uri(folder: Path | None = None) -> str:
+    """The store that the user chose, else that of the project around `folder`. Creates nothing."""
+    return chosen_uri() or sqlite_uri(find_project_root(folder or Path.cwd()) / STORE_FOLDER / "mlflow.db")
+
+
+def chosen_uri() -> str | None:
+    """What `mlflow.set_tracking_uri` or `MLFLOW_TRACKING_URI` says, if anything."""
+    settings = sys.modules.get("mlflow.tracking._tracking_service.utils")
+    in_code: str | None = getattr(settings, "_tracking_uri", None)
+    return (in_code if in_code != _adopted_uri else None) or os.environ.get(_URI_VARIABLE) or None
+
+
+def adopt_uri(uri: str) -> None:
+    """Point MLflow's own functions and its tracing at `uri`, without that counting as the user's choice."""
+    global _adopted_uri
+    import_mlflow()
+    import mlflow
+
+    with _setup_lock:
+        if mlflow.is_tracking_uri_set() and mlflow.get_tracking_uri() == uri:
+            return
+        exported = os.environ.get(_URI_VARIABLE)
+        _adopted_uri = uri
+        mlflow.set_tracking_uri(uri)
+        if exported is None:
+            os.environ.pop(_URI_VARIABLE, None)
+
+
+def sqlite_uri(database: Path) -> str:
+    return _SQLITE + database.as_posix().replace("%", "%25").replace("?", "%3F")
+
+
+def sqlite_path(uri: str) -> Path | None:
+    """The file behind a SQLite URI; None for any other store."""
+    name = unquote(uri.removeprefix(_SQLITE).partition("?")[0])
+    if not uri.startswith(_SQLITE) or name in ("", ":memory:") or name.startswith("file:"):
+        return None
+    return Path(name).absolute()
+
+
+def without_password(text: str) -> str:
+    """A URI, or a message that holds one, fit for a log."""
+    return re.sub(r"(?<=://)[^/\s]*@", "***@", text)
+
+
+def keep_offline() -> None:
+    """Turn off MLflow's telemetry and its download of model prices, unless the user has set them."""
+    os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+    if "MLFLOW_DISABLE_TELEMETRY" not in os.environ:
+        os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+        if "mlflow.telemetry" in sys.modules:
+            from mlflow.telemetry import set_telemetry_client
+
+            set_telemetry_client()  # type: ignore[no-untyped-call]  # reads the switch again
+
+
+def import_mlflow() -> None:
+    with _setup_lock, needs_runtime_extra("Logging to MLflow"):
+        keep_offline()
+        import mlflow  # noqa: F401
+
+
+def ensure_store(uri: str) -> None:
+    """Create a missing SQLite store, and refuse a damaged one at once. Other stores are left to MLflow."""
+    database = sqlite_path(uri)
+    if database is None:
+        return
+    import sqlite3
+
+    import_mlflow()
+    try:
+        with _setup_lock:
+            from sqlalchemy.orm import configure_mappers
+
+            import mlflow.store.tracking.sqlalchemy_workspace_store  # noqa: F401  # isort: skip
+
+            configure_mappers()  # with the import, a second of CPU that must not be taken for a stalled store
+            if _is_missing(database):
+                _create(database)
+        # MLflow would retry a file that it can't open for minutes.
+        with closing(sqlite3.connect(database, timeout=0)) as connection:
+            connection.execute("PRAGMA schema_version")
+    except (OSError, sqlite3.Error) as error:
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            return
+        raise StoreError(
+            f"The MLflow store {database} can't be used: {error}. "
+            f"Repair it, move it away, or set {_URI_VARIABLE} to another store."
+        ) from error
+
+
+def open_client(uri: str) -> "MlflowClient":
+    """A client of the store, which is created if need be. Its calls block for as long as MLflow retries."""
+    import_mlflow()
+    from mlflow import MlflowClient
+
+    ensure_store(uri)
+    return MlflowClient(uri)
+
+
+def ensure_experiment(client: "MlflowClient", name: str) -> str:
+    """The id of the active experiment of this name. A deleted one stays deleted, under another name."""
+    from mlflow.exceptions import MlflowException
+
+    database = sqlite_path(client.tracking_uri)
+    artifacts = (database.parent / "artifacts" / clean_name(name, 60)).as_uri() if database else None
+    with _experiment_locks.setdefault(client.tracking_uri, threading.Lock()):
+        experiment = client.get_experiment_by_name(name)
+        if experiment is not None:
+            found = str(experiment.experiment_id)
+            if experiment.lifecycle_stage == "active":
+                return found
+            client.restore_experiment(found)  # only an active experiment can be renamed
+            client.rename_experiment(found, f"{name} (deleted, {found})")
+            client.delete_experiment(found)
+        try:
+            return client.create_experiment(name, artifact_location=artifacts)
+        except MlflowException:
+            experiment = client.get_experiment_by_name(name)  # another process may have been first
+            if experiment is None:
+                raise
+            return str(experiment.experiment_id)
+
+
+def _is_missing(database: Path) -> bool:
+    return not database.exists() or (database.is_file() and database.stat().st_size == 0)
+
+
+def _create(database: Path) -> None:
+    """Migrate under another name, so that neither a rival process nor a kill leaves a half-built store in place."""
+    import logging
+
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    database = database.resolve()
+    folder = database.parent
+    folder.mkdir(parents=True, exist_ok=True)
+    if folder.name == STORE_FOLDER and not (folder / ".gitignore").exists():
+        write_atomically(folder / ".gitignore", b"*\n")
+    prefix = f".{database.name}.draft-"
+    for entry in folder.iterdir():
+        with suppress(OSError):
+            if entry.name.startswith(prefix) and time.time() - entry.stat().st_mtime > _ABANDONED_DRAFT_SECONDS:
+                entry.unlink()
+
+    draft = folder / f"{prefix}{os.urandom(6).hex()}"
+    draft.touch()
+    chatter = logging.getLogger("mlflow.store.db.utils")
+    level = chatter.level
+    chatter.setLevel(logging.WARNING)
+    try:
+        store = SqlAlchemyStore(sqlite_uri(draft), (folder / "artifacts").as_uri())  # type: ignore[no-untyped-call]
+        store.engine.dispose()
+        _publish(draft, database)
+    finally:
+        chatter.setLevel(level)
+        draft.unlink(missing_ok=True)
+
+
+def _publish(draft: Path, database: Path) -> None:
+    try:
+        os.link(draft, database)
+    except OSError:  # a rival was first, an empty file is in the way, or the file system has no hard links
+        if _is_missing(database):
+            from filelock import FileLock
+
+            with FileLock(database.with_name(f".{database.name}.lock"), timeout=2):
+                if _is_missing(database):
+                    draft.replace(database)
