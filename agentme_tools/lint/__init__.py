@@ -1,0 +1,1 @@
+"""The linter. `engine.lint` runs it."""

@@ -9,15 +9,16 @@ from pathlib import Path
 from agentme_tools.errors import AgentmeError, did_you_mean
 from agentme_tools.lint.rule import Rule
 
+ALL = "all"
+META = "meta"
 GROUPS = {
     "wiring": "Bugs that `compile()` lets through, or that only show when the graph is built.",
     "naming": "Names that tell what a node, a state, a workflow or an agent is.",
     "judge": "Nodes that assess earlier output: their verdicts, routes and logging.",
     "structure": "Layout, verification, diagrams, and how models and agents are set up.",
     "evals": "The folders under `evals/`.",
-    "meta": "Faults in the run itself: files that can't be read, and suppression comments.",
+    META: "Files that can't be read, and suppression comments. On whatever is selected, unless ignored.",
 }
-ALL = "all"
 
 
 @cache

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from agentme_tools.errors import AgentmeError
 from agentme_tools.lint.finding import line_place, path_place
+from agentme_tools.lint.settings import Settings, load_settings
+from agentme_tools.source.plain_text import decode_text
+from agentme_tools.source.project import Project
+from agentme_tools.source.project_root import find_project_root
 from agentme_tools.source.text import Place, SourceFile
 
 if TYPE_CHECKING:
-    from agentme_tools.lint.settings import Settings
-    from agentme_tools.source.project import Project
     from agentme_tools.workflow.model import Workflow
     from agentme_tools.workflow.recover import Recovery
 
@@ -19,10 +23,11 @@ _T = TypeVar("_T")
 
 
 class Context:
-    def __init__(self, project: Project, settings: Settings) -> None:
+    def __init__(self, project: Project, settings: Settings, overlay: Mapping[Path, bytes] | None = None) -> None:
         self.project, self.settings, self.root = project, settings, project.root
         self._recovery: Recovery | None = None
-        self._files: dict[Path, SourceFile | None] = {}
+        self._overlay = overlay or {}
+        self.text_files: dict[Path, SourceFile | None] = {}
         self._shared: dict[tuple[Any, ...], Any] = {}
 
     @property
@@ -40,13 +45,15 @@ class Context:
 
     def text_file(self, path: Path) -> SourceFile | None:
         """A README, a Makefile or other text that isn't Python. None if it is missing or unreadable."""
-        if path not in self._files:
+        if path not in self.text_files:
             try:
-                content = path.read_bytes() if path.is_file() else None
+                content = (
+                    self._overlay[path] if path in self._overlay else path.read_bytes() if path.is_file() else None
+                )
             except OSError:
                 content = None
-            self._files[path] = None if content is None else SourceFile(path, content.decode("utf-8-sig", "replace"))
-        return self._files[path]
+            self.text_files[path] = None if content is None else decode_text(path, content)
+        return self.text_files[path]
 
     def place(self, path: Path, line: int | None = None) -> Place:
         """A line of a file that isn't Python or, without a line, a whole file or folder."""
@@ -59,3 +66,25 @@ class Context:
         if key not in self._shared:
             self._shared[key] = compute(*arguments)
         return cast("_T", self._shared[key])
+
+
+def paths_by_project(paths: Sequence[Path]) -> dict[Path, list[Path]]:
+    """The paths (by default the working folder) under the root of the project that each belongs to."""
+    grouped: dict[Path, list[Path]] = {}
+    for path in paths or [Path()]:
+        if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
+            raise AgentmeError(f"{path}: no such file or folder.")
+        grouped.setdefault(find_project_root(path), []).append(path)
+    return grouped
+
+
+def open_projects(
+    paths: Sequence[Path], *, use_cache: bool = True, overlay: Mapping[Path, bytes] | None = None
+) -> list[Context]:
+    """One context for each project that the paths lie in, with that project's own settings."""
+    contexts = []
+    for root, own_paths in paths_by_project(paths).items():
+        settings = load_settings(root)
+        project = Project(root, own_paths, exclude=settings.exclude, use_cache=use_cache, overlay=overlay)
+        contexts.append(Context(project, settings, overlay))
+    return contexts

@@ -42,6 +42,9 @@ def selected_rules(settings: Settings, select: Sequence[str] | None, ignore: Seq
     chosen = _choose(settings.select, settings.ignore) - catalogue.expand(ignore)
     if select is not None:
         chosen = _choose(select, ignore)
+    # A run that skips a file must say so whatever is selected, so these stop only when they are ignored by name.
+    silenced = {*settings.ignore, *ignore} - {catalogue.ALL}
+    chosen |= catalogue.expand([catalogue.META]) - catalogue.expand(silenced)
     return [name for name in catalogue.rule_groups() if name in chosen]
 
 

@@ -1,0 +1,122 @@
+"""`agentme graph`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from agentme_tools.cli.analysis import tell, without_garbage_collection
+from agentme_tools.cli.base import agentme_command
+from agentme_tools.errors import AgentmeError, ExitStatus
+from agentme_tools.source.plain_text import counted, printable, shown_path
+
+if TYPE_CHECKING:
+    from agentme_tools.lint.context import Context
+    from agentme_tools.source.project import Problem
+    from agentme_tools.workflow.diagram import Diagram
+    from agentme_tools.workflow.model import Workflow
+
+
+@agentme_command("graph", example="agentme graph src/orders/graph.py\nagentme graph --write")
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, path_type=Path))
+@click.option(
+    "--format", "output_format", type=click.Choice(["mermaid", "json"]), default="mermaid", help="How to print them."
+)
+@click.option("--write", is_flag=True, help="Bring the diagram in each workflow's README up to date.")
+@click.option("--check", is_flag=True, help="Exit with 1 if --write would change a file.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+def command(paths: tuple[Path, ...], output_format: str, write: bool, check: bool, no_cache: bool) -> int:
+    """Draw the workflows in some files or folders, without running them."""
+    if write and check:
+        raise AgentmeError("--write changes files and --check doesn't. Pass one of them.")
+    if output_format == "json" and (write or check):
+        raise AgentmeError("A README holds Mermaid. Leave out --format json.")
+    with without_garbage_collection():
+        from agentme_tools.lint.context import open_projects
+
+        contexts = open_projects(paths, use_cache=not no_cache)
+        workflows = [workflow for context in contexts for workflow in context.workflows]
+        status = ExitStatus.OK
+        if output_format == "json":
+            from agentme_tools.workflow.export import export_workflows
+
+            click.echo(json.dumps(export_workflows(workflows), indent=2))
+        elif not workflows:
+            tell("No workflow found: nothing here builds a `StateGraph`.")
+        elif write:
+            _write(contexts)
+        elif check:
+            status = _check(contexts)
+        else:
+            _draw(workflows)
+        # What an unreadable file would have added is unknown, so a check can't pass.
+        return ExitStatus.FAILED if _tell_problems(contexts) and (check or write) else status
+
+
+def _draw(workflows: list[Workflow]) -> None:
+    from agentme_tools.workflow.mermaid import render_mermaid
+
+    click.echo("\n".join(map(render_mermaid, workflows)), nl=False)
+    for workflow in workflows:
+        for place, reason in dict.fromkeys((gap.place, gap.reason) for gap in workflow.unresolved):
+            tell(f"{shown_path(place.path)}:{place.line}: left out of `{workflow.name}`: {reason}")
+
+
+def _diagrams(context: Context) -> list[Diagram]:
+    from agentme_tools.workflow.diagram import find_diagrams, needs_diagram
+
+    documented = [workflow for workflow in context.recovery.workflows if needs_diagram(workflow, context.project)]
+    return find_diagrams(documented, context.root, context.text_file)
+
+
+def _write(contexts: list[Context]) -> None:
+    from agentme_tools.source.writing import write_all
+    from agentme_tools.workflow.diagram import updated_readmes
+
+    contents: dict[Path, bytes] = {}
+    for context in contexts:
+        diagrams = _diagrams(context)
+        if _problems(context):
+            tell("Nothing was written, since a diagram drawn without the files below could be wrong.")
+            return
+        contents |= updated_readmes(diagrams, context.workflows, context.text_file)
+    existing = {path for path in contents if path.exists()}
+    write_all(contents)
+    for path in contents:
+        click.echo(f"{'Updated' if path in existing else 'Created'} {printable(shown_path(path))}")
+    if not contents:
+        click.echo("Every diagram is up to date.")
+
+
+def _check(contexts: list[Context]) -> ExitStatus:
+    diagrams = [each for context in contexts for each in _diagrams(context) if each.workflow in context.workflows]
+    stale = [diagram for diagram in diagrams if not diagram.is_current]
+    for workflow, readme, comparison in stale:
+        if comparison is None:
+            where, faults = shown_path(readme or workflow.place.path), ["is missing"]
+        else:
+            where = f"{shown_path(comparison.chart.place.path)}:{comparison.chart.place.line}"
+            faults = [difference.text for difference in comparison.differences] or ["is out of date"]
+        for fault in faults:
+            click.echo(printable(f"{where}: the diagram of `{workflow.name}` {fault}"))
+    if stale:
+        tell(f"Run `agentme graph --write` to draw {counted(len(stale), 'diagram')} from the code.")
+    else:
+        click.echo(f"{counted(len(diagrams), 'diagram')} up to date.")
+    return ExitStatus.FAILED if stale else ExitStatus.OK
+
+
+def _problems(context: Context) -> list[Problem]:
+    for path in context.project.named_files:
+        context.project.module(path)
+    return context.project.problems
+
+
+def _tell_problems(contexts: list[Context]) -> bool:
+    problems = [problem for context in contexts for problem in _problems(context)]
+    for place, reason in problems:
+        tell(f"{shown_path(place.path)}:{place.line}: this file can't be used: {reason}")
+    return bool(problems)

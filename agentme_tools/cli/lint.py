@@ -1,0 +1,151 @@
+"""`agentme lint`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from agentme_tools.cli.analysis import tell, without_garbage_collection
+from agentme_tools.cli.base import agentme_command, wants_colour
+from agentme_tools.errors import AgentmeError, ExitStatus
+from agentme_tools.lint.reporters import FORMATS, render
+from agentme_tools.source.plain_text import counted, shown_path
+
+if TYPE_CHECKING:
+    from agentme_tools.lint.engine import LintResult
+
+_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+@agentme_command("lint", example="agentme lint\nagentme lint src --select wiring --strict\nagentme lint --fix")
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, path_type=Path))
+@click.option("--select", multiple=True, metavar="R,..", help="Run only these rules or groups.")
+@click.option("--ignore", multiple=True, metavar="R,..", help="Leave these rules or groups out.")
+@click.option("--strict/--no-strict", default=None, help="Fail on warnings too.")
+@click.option("--format", "output_format", type=click.Choice(FORMATS), default="text", help="How to print findings.")
+@click.option("--fix", is_flag=True, help="Apply the fixes that can't change behaviour.")
+@click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff: also rename nodes and state classes.")
+@click.option("--diff", is_flag=True, help="Print what --fix would change, and write nothing.")
+@click.option("--baseline", type=_FILE, help="Report only findings that this file doesn't hold.")
+@click.option("--no-baseline", is_flag=True, help="Report the findings that the baseline holds too.")
+@click.option("--write-baseline", type=_FILE, help="Accept today's findings by writing them to this file.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@click.option("--verbose", is_flag=True, help="Show a traceback on errors.")
+def command(
+    paths: tuple[Path, ...],
+    select: tuple[str, ...],
+    ignore: tuple[str, ...],
+    strict: bool | None,
+    output_format: str,
+    fix: bool,
+    unsafe_fixes: bool,
+    diff: bool,
+    baseline: Path | None,
+    no_baseline: bool,
+    write_baseline: Path | None,
+    no_cache: bool,
+    verbose: bool,
+) -> int:
+    """Check LangGraph workflows for wiring bugs and against the standard, without running them.
+
+    Exits with 1 if there is an error or, with --strict, a warning.
+    """
+    if baseline and no_baseline:
+        raise AgentmeError("--baseline and --no-baseline contradict each other. Pass one of them.")
+    if diff and (write_baseline or output_format not in ("text", "concise")):
+        other = "--write-baseline" if write_baseline else f"--format {output_format}"
+        raise AgentmeError(f"--diff prints a patch and nothing else. Run {other} without it.")
+    if select and not _words(select):
+        raise AgentmeError("--select names no rule or group. `agentme rule` lists them.")
+    with without_garbage_collection():
+        from agentme_tools.lint.engine import lint
+
+        run = partial(
+            lint,
+            select=_words(select) or None,
+            ignore=_words(ignore),
+            baseline=False if no_baseline or write_baseline else baseline,
+            use_cache=not no_cache,
+        )
+        if fix or diff:
+            changes = _fix(run, paths, unsafe=unsafe_fixes, preview=diff)
+            if diff:
+                return ExitStatus.FAILED if changes else ExitStatus.OK
+        elif unsafe_fixes:
+            tell("note: --unsafe-fixes changes nothing by itself. Add --fix to apply the fixes, or --diff to see them.")
+        result = run(paths)
+        if write_baseline and not result.crashes:
+            return _write_baseline(result, write_baseline)
+        _print(result, output_format, offer_fixes=not (fix and unsafe_fixes))
+        if result.crashes:
+            return _report_crashes(result, verbose)
+        return ExitStatus.FAILED if result.fails(strict) else ExitStatus.OK
+
+
+def _words(options: Sequence[str]) -> list[str]:
+    return ",".join(options).replace(",", " ").split()
+
+
+def _print(result: LintResult, output_format: str, *, offer_fixes: bool) -> None:
+    from agentme_tools.lint.reporters.summary import summary
+
+    sys.stdout.write(render(result, output_format, colour=wants_colour(sys.stdout)))
+    sys.stdout.flush()
+    if output_format not in ("json", "sarif"):
+        stream = sys.stdout if output_format == "text" else sys.stderr
+        stream.write(summary(result, wants_colour(stream), offer_fixes=offer_fixes))
+        stream.flush()
+
+
+def _fix(run: Callable[..., LintResult], paths: Sequence[Path], *, unsafe: bool, preview: bool) -> bool:
+    """Returns whether any file changes."""
+    from agentme_tools.lint.context import paths_by_project
+    from agentme_tools.lint.fixes import plan_fixes
+    from agentme_tools.source.writing import write_all
+
+    def relint(own_paths: Sequence[Path], overlay: Mapping[Path, bytes]) -> LintResult:
+        return run(own_paths, overlay=overlay)
+
+    plans = [plan_fixes(partial(relint, own_paths), unsafe=unsafe) for own_paths in paths_by_project(paths).values()]
+    contents = {path: content for plan in plans for path, content in plan.contents.items()}
+    if preview:
+        click.echo("".join(plan.diff() for plan in plans), nl=False)
+    else:
+        write_all(contents)
+    for plan in plans:
+        for note in plan.notes:
+            tell(note)
+    fixed = f"{counted(sum(plan.fixed for plan in plans), 'finding')} in {counted(len(contents), 'file')}"
+    tell(f"{'Would fix' if preview else 'Fixed'} {fixed}." if contents else "Nothing to fix.")
+    return bool(contents)
+
+
+def _write_baseline(result: LintResult, path: Path) -> int:
+    from agentme_tools.lint.baseline import write_baseline
+
+    if len(result.projects) > 1:
+        raise AgentmeError("These paths lie in several projects, and a baseline belongs to one. Write one for each.")
+    project = result.projects[0]
+    held = write_baseline(path, project.findings, project.context, project.rules)
+    tell(f"Wrote {counted(held, 'finding')} to {shown_path(path)}.")
+    if project.context.settings.baseline != path.absolute():
+        tell(f"Use it with `--baseline {shown_path(path)}`, or name it as `baseline` in [tool.agentme].")
+    return ExitStatus.OK
+
+
+def _report_crashes(result: LintResult, verbose: bool) -> int:
+    for crash in result.crashes:
+        where = f" on {shown_path(crash.workflow.place.path)}:{crash.workflow.place.line}" if crash.workflow else ""
+        tell(f"error: the rule `{crash.rule}` crashed{where}: {type(crash.error).__name__}: {crash.error}")
+        if verbose:
+            import traceback
+
+            traceback.print_exception(crash.error)
+    names = ",".join(dict.fromkeys(crash.rule for crash in result.crashes))
+    tell(f"That is a bug in agentme-tools; the other rules ran. --verbose shows where, and --ignore {names} avoids it.")
+    return ExitStatus.COULD_NOT_RUN

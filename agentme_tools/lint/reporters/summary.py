@@ -1,0 +1,32 @@
+"""The lines that end a run: what was found, what was looked at, and what to do next."""
+
+from collections import Counter
+
+from agentme_tools.lint.engine import LintResult
+from agentme_tools.lint.reporters.style import paint
+from agentme_tools.source.plain_text import counted
+
+
+def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> str:
+    workflows = [workflow for project in result.projects for workflow in project.context.workflows]
+    files = sum(len(project.context.project.checked_files) for project in result.projects)
+    severities = Counter(finding.severity for finding in result.findings)
+    accepted = sum(project.accepted for project in result.projects)
+    counts = [paint(counted(severities[each], each), each, colour) for each in ("error", "warning") if severities[each]]
+    clean = paint("No new findings" if accepted else "No findings", None if result.crashes else "good", colour)
+    outcome = f"Found {' and '.join(counts)}" if counts else clean
+    lines = [f"{outcome} ({counted(len(workflows), 'workflow')}, {counted(files, 'file')})."]
+    if partial := sum(not workflow.complete for workflow in workflows):
+        lines.append(f"{counted(partial, 'workflow')} could be read only in part: `agentme graph` says where.")
+    if accepted:
+        lines.append(f"The baseline hides {counted(accepted, 'finding')}.")
+    if outdated := sum(project.outdated for project in result.projects):
+        lines.append(f"The baseline lists {counted(outdated, 'finding')} now gone: `--write-baseline` tightens it.")
+    fixes = Counter(finding.fix.safe for finding in result.findings if finding.fix and offer_fixes)
+    if fixes[True]:
+        lines.append(f"`--fix` mends {counted(fixes[True], 'finding')}.")
+    if fixes[False]:
+        lines.append(f"`--fix --unsafe-fixes` may mend {counted(fixes[False], 'finding')}; add `--diff` to preview.")
+    if result.findings:
+        lines.append(f"To learn about a rule: `agentme rule {result.findings[0].rule}`.")
+    return "".join(f"{line}\n" for line in lines)

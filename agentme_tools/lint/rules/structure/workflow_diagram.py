@@ -1,0 +1,91 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related, path_place
+from agentme_tools.lint.rule import project_rule
+from agentme_tools.workflow.diagram import Diagram, find_diagrams, needs_diagram
+
+_SHOWN = 3
+_CURE = "Run `agentme graph --write` to draw it from the code"
+
+_CODE = """
+    review_workflow = StateGraph(MessagesState)
+    review_workflow.add_node("draft_reply_llm", lambda state: {})
+    review_workflow.add_node("send_reply_tool", lambda state: {})
+    review_workflow.add_edge(START, "draft_reply_llm")
+    review_workflow.add_edge("draft_reply_llm", "send_reply_tool")
+    review_workflow.add_edge("send_reply_tool", END)
+"""
+
+
+@project_rule(
+    severity="error",
+    summary="A workflow's README has no diagram of it (a warning), or one that differs from the code.",
+    explanation="""
+        A diagram is the first thing that a newcomer reads, and a wrong one misleads more than none. The nearest
+        `README.md` must hold a Mermaid `graph` or `flowchart` with the workflow's nodes and edges.
+
+        A hand-drawn diagram counts. Only structure is compared: ids, shapes, edge labels and styling are free,
+        "Draft reply" may stand for `draft_reply_llm`, a router may be a diamond, and START and END may be left out.
+        A flowchart that shares no node with the workflow is about something else. Graphs that tests build need
+        no diagram, and what is only known at run time is never called wrong.
+    """,
+    bad={
+        "graph.py": _CODE,
+        "README.md": """
+            ```mermaid
+            graph TD
+                START --> draft_reply_llm --> END
+            ```
+        """,
+    },
+    good={
+        "graph.py": _CODE,
+        "README.md": """
+            ```mermaid
+            graph TD
+                START --> draft_reply_llm --> send_reply_tool --> END
+            ```
+        """,
+    },
+)
+def check(context: Context) -> Iterator[Finding]:
+    workflows = [workflow for workflow in context.recovery.workflows if needs_diagram(workflow, context.project)]
+    checked = set(context.workflows)
+    for diagram in find_diagrams(workflows, context.root, context.text_file):
+        if diagram.comparison is not None:
+            yield from _wrong(diagram)
+        elif diagram.workflow in checked or diagram.readme in context.project.paths:
+            yield _missing(diagram, context)
+
+
+def _missing(diagram: Diagram, context: Context) -> Finding:
+    workflow, readme = diagram.workflow, diagram.readme
+    if readme is None:
+        message = f"The workflow `{workflow.name}` has no README.md with a Mermaid diagram of it."
+    else:
+        message = (
+            f"The workflow `{workflow.name}` has no Mermaid diagram in {readme.relative_to(context.root).as_posix()}."
+        )
+    related = [Related(path_place(readme), "the nearest README")] if readme in context.project.paths and readme else []
+    return Finding(workflow.place, message, f"{_CURE}.", related, severity="warning")
+
+
+def _wrong(diagram: Diagram) -> Iterator[Finding]:
+    workflow, comparison = diagram.workflow, diagram.comparison
+    if comparison is None or not comparison.differences:
+        return
+    differences = comparison.differences
+    told = [difference.text for difference in differences[:_SHOWN]]
+    if len(differences) > _SHOWN:
+        told.append(f"differs in {len(differences) - _SHOWN} more")
+    sentence = " and ".join(filter(None, [", ".join(told[:-1]), told[-1]]))
+    related = [Related(each.place, f"the diagram {each.text}") for each in differences[: 2 * _SHOWN]]
+    yield Finding(
+        comparison.chart.place,
+        f"The diagram of `{workflow.name}` {sentence}.",
+        f"{_CURE}, or correct it by hand.",
+        [*related, Related(workflow.place, "the workflow")],
+        # Mermaid may have grown a syntax that isn't known here.
+        severity="warning" if comparison.chart.unreadable else None,
+    )
