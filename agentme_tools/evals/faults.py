@@ -1,0 +1,60 @@
+"""Faults in the files of an eval. The runner refuses to start on them, and the linter reports them."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentme_tools.errors import AgentmeError
+
+
+class Fault(NamedTuple):
+    path: Path
+    line: int | None
+    message: str
+    """Whole sentences: what is wrong, then what to do."""
+
+    def __str__(self) -> str:
+        try:
+            path = os.path.relpath(self.path)
+        except ValueError:  # another drive
+            path = str(self.path)
+        return printable(f"{path}{'' if self.line is None else f':{self.line}'}: ") + printable(self.message)
+
+
+class InvalidFilesError(AgentmeError):
+    """Every fault that was found in a dataset, its schema or `evaluators.yaml`."""
+
+    def __init__(self, faults: Iterable[Fault]) -> None:
+        self.faults = tuple(faults)
+        super().__init__(self.faults)
+
+    def __str__(self) -> str:
+        if len(self.faults) == 1:
+            return str(self.faults[0])
+        return "\n".join([f"{len(self.faults)} faults to fix:", *(f"  {fault}" for fault in self.faults)])
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that it can't steer a terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def shorten(text: str, limit: int = 80) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def show(value: Any, limit: int = 80) -> str:
+    """A value as the user would write it, short enough for a message."""
+    return shorten(json.dumps(value, ensure_ascii=False, default=repr), limit)
+
+
+def show_path(steps: Iterable[str | int]) -> str:
+    """The way to a value inside another, as in `items[0].price`. The whole is `$`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".") or "$"
+
+
+def describe_error(error: BaseException) -> str:
+    text = shorten(" ".join(str(error).split()), 300)
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

@@ -1,0 +1,75 @@
+"""Finding the chat model that an `llm-judge` entry means."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agentme_tools.errors import AgentmeError, did_you_mean, needs_runtime_extra
+from agentme_tools.evals.config.models import LlmJudgeConfig
+from agentme_tools.evals.faults import describe_error, shorten
+
+_NAME_FIELDS = ("deployment_name", "model_name", "model", "model_id")
+_MAPPING_ADVICE = 'Pass the models by name in the script: judge_model={"name": model}.'
+
+
+def model_name(model: Any) -> str:
+    names = (getattr(model, field, None) for field in _NAME_FIELDS)
+    return next((name for name in names if isinstance(name, str)), type(model).__name__)
+
+
+class JudgeModels:
+    """`given` is what the script passes: a chat model, a function that makes one, or a mapping of names to either."""
+
+    def __init__(self, given: Any) -> None:
+        self._given = given
+        self._made: dict[int, Any] = {}
+
+    def model_for(self, config: LlmJudgeConfig) -> Any:
+        try:
+            model = self._named(config.model)
+        except AgentmeError:
+            raise
+        except Exception as error:
+            raise AgentmeError(f"The judge's model could not be made: {describe_error(error)}") from error
+        if config.reasoning_effort is None:
+            return model
+        field = _field_of(model, "reasoning_effort", "effort")
+        if field is None:
+            raise AgentmeError(f"{type(model).__name__} takes no `reasoningEffort`. Set it on the model instead.")
+        return model.model_copy(update={field: config.reasoning_effort})
+
+    def _named(self, name: str | None) -> Any:
+        given = self._given
+        if isinstance(given, Mapping):
+            if name is None and given:
+                return self._make(next(iter(given.values())))
+            if name not in given:
+                hint = did_you_mean(name or "", given) or f" {_MAPPING_ADVICE}"
+                raise AgentmeError(f"The script's `judge_model` has no model `{name or 'at all'}`.{hint}")
+            return self._make(given[name])
+        if given is None or isinstance(given, str):
+            if not (name or given):
+                raise AgentmeError("An `llm-judge` needs a model. Pass `judge_model` in the script, or set `model`.")
+            with needs_runtime_extra("An `llm-judge`"):
+                from langchain.chat_models import init_chat_model
+            return init_chat_model(name or given)
+        model = self._make(given)
+        if name is None or name == model_name(model):
+            return model
+        # The same connection with another name, so that nothing is sent to a provider that the script didn't choose.
+        field = _field_of(model, *_NAME_FIELDS[1:])
+        if field is None or getattr(model, "deployment_name", None):
+            raise AgentmeError(f"{type(model).__name__} can't be switched to the model `{name}`. {_MAPPING_ADVICE}")
+        return model.model_copy(update={field: name})
+
+    def _make(self, given: Any) -> Any:
+        if id(given) not in self._made:
+            is_factory = callable(given) and (isinstance(given, type) or not hasattr(given, "ainvoke"))
+            model = given() if is_factory else given
+            if not hasattr(model, "ainvoke"):
+                raise AgentmeError(f"`judge_model` gives {shorten(repr(model))}. Pass a LangChain chat model.")
+            self._made[id(given)] = model
+        return self._made[id(given)]
+
+
+def _field_of(model: Any, *names: str) -> str | None:
+    return next((name for name in names if name in getattr(type(model), "model_fields", ())), None)
