@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from agentme_tools.evals.observation import Observation
     from agentme_tools.evals.results import CaseResult, EvalRun
     from agentme_tools.evals.runner import run_eval
-    from agentme_tools.evals.scorers import Score, Unavailable
+    from agentme_tools.evals.scorers import Score, Unavailable, scorer
     from agentme_tools.evals.script import main
 
-__all__ = ["CaseResult", "EvalRun", "Observation", "Score", "Unavailable", "main", "run_eval"]
+__all__ = ["CaseResult", "EvalRun", "Observation", "Score", "Unavailable", "main", "run_eval", "scorer"]
 
 _MODULES = {
     "CaseResult": "results",
@@ -23,6 +23,7 @@ _MODULES = {
     "Unavailable": "scorers",
     "main": "script",
     "run_eval": "runner",
+    "scorer": "scorers",
 }
 
 

@@ -134,6 +134,7 @@ class EvalRun:
     """Plain sentences from the metric history, such as a regression."""
     run_id: str = ""
     experiment: str = ""
+    experiment_id: str = ""
     tracking_uri: str = ""
     """Without any password."""
 

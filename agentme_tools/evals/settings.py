@@ -19,6 +19,8 @@ class Settings:
     _: KW_ONLY
     target: object
     """`MODULE:ATTR`, anything with `invoke`, or a function, sync or async."""
+    prepare: Callable[[], object] | None = None
+    """Called once before the first call of the target. If it raises, the eval ends with that message."""
     input_key: str | None = None
     output_key: str | None = None
     min_accuracy: float | None = None
@@ -30,7 +32,7 @@ class Settings:
     metrics: Sequence[Mapping[str, Any]] = ()
     """Declarations for the metric history, with the keys of `metrics:` in evaluators.yaml."""
     judge_model: object = None
-    """A chat model, or a function that returns one."""
+    """A chat model, a function that returns one, or a mapping from names to either."""
     model_name: str | None = None
     stand_in: bool = False
     prices: Mapping[str, tuple[float, float]] | None = None
@@ -62,6 +64,7 @@ class Settings:
             self._expect(name, isinstance(getattr(self, name), str | None), "text")
         for name in ("scorers", "metrics", "only"):
             self._expect(name, isinstance(getattr(self, name), list | tuple), "a list")
+        self._expect("prepare", self.prepare is None or callable(self.prepare), "a function")
         is_list = isinstance(self.labels, Collection | None) and not isinstance(self.labels, str)
         self._expect("labels", is_list, "a list")
         self._expect("prices", _are_prices(self.prices or {}), '{"model": (input, output)}, per million tokens')

@@ -1,0 +1,1 @@
+"""Saving every call and score as it finishes, for `--resume` and `--rescore`."""

@@ -1,0 +1,58 @@
+"""JUnit XML for CI: a test for each case, and one for the eval's own result."""
+
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from agentme_tools.evals.reports import notes
+from agentme_tools.evals.reports.text import as_text, case_title, format_thresholds, format_value, one_line, printable
+from agentme_tools.evals.results import CaseResult, EvalRun
+
+_VALUE_LENGTH = 4000
+_CASE_TAGS = {"failed": "failure", "inconclusive": "error"}
+_RESULT_TAGS = {"FAIL": "failure", "INCONCLUSIVE": "error", "PARTIAL": "skipped"}
+
+
+def render_junit(run: EvalRun) -> bytes:
+    suite = Element("testsuite", name=printable(run.name), timestamp=run.started[:19], time=f"{run.duration:.3f}")
+    properties = SubElement(suite, "properties")
+    for name, value in (("result", run.result), ("mlflow.run_id", run.run_id)):
+        SubElement(properties, "property", name=name, value=value)
+    for case in run.cases:
+        test = _test(suite, case_title(case, run.repeats), case.observation.duration)
+        if tag := _CASE_TAGS.get(case.outcome):
+            SubElement(test, tag, type=case.outcome, message=one_line(case.reason, 500)).text = _describe(case)
+    overall = _test(suite, "overall result", 0)
+    if tag := _RESULT_TAGS.get(run.result):
+        summary = run.summary
+        figures = f"accuracy {format_value(summary.accuracy)}, F1 {format_value(summary.f1)}"
+        problem = SubElement(overall, tag, message=f"{run.result}: {figures} (needs {format_thresholds(summary)})")
+        problem.text = printable("\n".join([*run.notes, *notes.caveats(run)]))
+    return _document(suite)
+
+
+def render_unfinished_junit(name: str) -> bytes:
+    suite = Element("testsuite", name=printable(name))
+    SubElement(_test(suite, "overall result", 0), "error", message="INCOMPLETE: the eval did not finish")
+    return _document(suite)
+
+
+def _test(suite: Element, name: str, seconds: float) -> Element:
+    return SubElement(suite, "testcase", classname=suite.attrib["name"], name=printable(name), time=f"{seconds:.3f}")
+
+
+def _describe(case: CaseResult) -> str:
+    values = {"reason": case.reason, "input": case.input, "expected": case.expected}
+    if case.observation.error is None:
+        values["actual"] = case.observation.output
+    return printable("\n".join(f"{name}: {as_text(value)[:_VALUE_LENGTH]}" for name, value in values.items()))
+
+
+def _document(suite: Element) -> bytes:
+    tags = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
+    counts = {name: str(len(suite.findall(path))) for name, path in tags.items()}
+    suite.attrib.update(counts, skipped=str(len(suite.findall("*/skipped"))))
+    root = Element("testsuites", counts)
+    root.append(suite)
+    ElementTree.indent(root)
+    document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return document + b"\n"

@@ -1,0 +1,113 @@
+"""What a reader should know beside the numbers, as plain sentences that each report escapes for itself."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentme_tools.evals.reports.text import count_of, format_interval, format_threshold, format_value, one_line
+from agentme_tools.evals.results import EvalRun, Summary
+
+WIDE_INTERVAL = 0.2
+_LISTED = 5
+
+
+def caveats(run: EvalRun) -> Iterator[str]:
+    """Why the result says less than it seems to."""
+    summary = run.summary
+    if run.stand_in:
+        yield "This run used a stand-in model. It checks the plumbing and measures no model."
+    if run.partial:
+        yield f"This run was limited to {summary.samples:,} of {count_of(run.dataset_size, 'case')}, so it can't pass."
+    if run.rescored:
+        yield "The target was not called: the scorers were applied to the outputs of an earlier run."
+    if summary.accuracy.value is None:
+        yield "Nothing was measured: every case is inconclusive."
+    elif run.result == "INCONCLUSIVE":
+        yield (
+            f"The result depends on {count_of(summary.inconclusive, 'inconclusive case')}. "
+            "Cure the cause and run with --resume, which repeats only what is missing."
+        )
+    yield from _interval_note(summary)
+
+
+def _interval_note(summary: Summary) -> Iterator[str]:
+    accuracy = summary.accuracy
+    if accuracy.interval is None:
+        return
+    low, high = accuracy.interval
+    traits = ["is wide"] if high - low > WIDE_INTERVAL else []
+    if accuracy.threshold is not None and low < accuracy.threshold < high:
+        traits.append(f"straddles the threshold of {format_threshold(accuracy.threshold)}")
+    if traits:
+        yield (
+            f"The 95% interval of accuracy, {format_interval(accuracy)}, {' and '.join(traits)}. "
+            "More cases would narrow it."
+        )
+
+
+def flips(run: EvalRun) -> Iterator[str]:
+    if run.repeats == 1:
+        return
+    flipped = run.summary.flipped
+    names = f": {one_line(', '.join(flipped), 2000)}" if flipped else ""
+    yield f"Each case ran {run.repeats} times, and {len(flipped):,} flipped between passing and failing{names}."
+
+
+def confusions(summary: Summary) -> Iterator[str]:
+    wrong = [cell for cell in summary.confusion if cell.predicted != cell.expected][:_LISTED]
+    if wrong:
+        pairs = (
+            f"{one_line(cell.expected, 60)} → {'no label' if cell.predicted is None else one_line(cell.predicted, 60)}"
+            f" ({cell.count:,})"
+            for cell in wrong
+        )
+        yield f"Commonest confusions (expected → actual): {', '.join(pairs)}."
+
+
+def metric_basis(summary: Summary) -> str:
+    if summary.positive_label is not None:
+        return (
+            f"Precision, recall and F1 are binary, with {one_line(summary.positive_label, 60)} as the positive label."
+        )
+    if summary.labels:
+        return "Precision, recall and F1 are macro averages over the labels that occur."
+    return (
+        "The expected values are no labels, so every case is expected to pass: "
+        "precision is 1 (0 if none passed) and recall is accuracy."
+    )
+
+
+def score_means(summary: Summary) -> Iterator[str]:
+    if summary.mean_score.value is not None:
+        interval = f", 95% CI {format_interval(summary.mean_score)}" if summary.mean_score.interval else ""
+        yield f"Mean score: {format_value(summary.mean_score)}{interval}."
+    for entry in summary.scorers:
+        scorer = entry.scorer
+        mean = "no score" if entry.mean is None else f"mean {entry.mean:.2f} over {entry.judged:,} judged"
+        unavailable = f", {entry.unavailable:,} unavailable" if entry.unavailable else ""
+        description = f" {one_line(scorer.description, 500)}" if scorer.description else ""
+        kind = f"{'gate' if scorer.gate else 'soft'}, weight {scorer.weight:g}"
+        yield f"Scorer {scorer.name} ({kind}): {mean}{unavailable}.{description}"
+
+
+def verdict_counts(summary: Summary) -> Iterator[str]:
+    for node, counts in summary.verdicts.items():
+        yield f"Verdicts of {node}: {', '.join(f'{count:,} {level}' for level, count in counts.items())}."
+
+
+def usage(run: EvalRun) -> Iterator[str]:
+    model = run.model or ("none" if run.stand_in else "not recorded")
+    yield f"Model: {model}{' (a stand-in)' if run.stand_in else ''}."
+    if run.summary.tokens is not None:
+        cost = "" if run.summary.cost is None else f", at a cost of {run.summary.cost:,.4f}"
+        yield f"The target used {count_of(run.summary.tokens, 'token')}{cost}."
+
+
+def how_to_open(run: EvalRun, folder: Path) -> str:
+    """The run's address on a server, or the command that serves its store when run from `folder`."""
+    uri = run.tracking_uri
+    if uri.startswith(("http://", "https://")):
+        return f"{uri.rstrip('/')}/#/experiments/{run.experiment_id}/runs/{run.run_id}"
+    if uri.startswith("sqlite:///") and (store := Path(uri.removeprefix("sqlite:///"))).is_relative_to(folder):
+        uri = f"sqlite:///{store.relative_to(folder).as_posix()}"
+    return shlex.join(["mlflow", "ui", "--backend-store-uri", uri])

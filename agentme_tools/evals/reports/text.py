@@ -1,0 +1,85 @@
+"""Numbers and users' values as text, for every kind of report."""
+
+import json
+import re
+from typing import Any
+
+from agentme_tools.evals.results import CaseResult, Metric, Summary
+
+MISSING = "—"
+MARKS = {"passed": "✓", "failed": "✗", "inconclusive": "?", "PASS": "✓", "FAIL": "✗", "INCONCLUSIVE": "?"}
+
+# Control characters, lone surrogates, non-characters and bidirectional overrides.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """The text with escapes in place of characters that would drive a terminal or break a file."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def one_line(value: Any, limit: int) -> str:
+    whole = as_text(value)
+    text = " ".join(whole[: limit * 8].split())
+    return printable(text if len(text) <= limit and len(whole) <= limit * 8 else text[: limit - 1] + "…")
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def format_threshold(threshold: float) -> str:
+    return f"{threshold:.2f}" if float(f"{threshold:.2f}") == threshold else repr(threshold)
+
+
+def format_value(metric: Metric) -> str:
+    """Two digits, or as many more as it takes to stay on the same side of the threshold."""
+    value, threshold = metric.value, metric.threshold
+    if value is None:
+        return MISSING
+    for digits in range(2, 17):
+        text = f"{value:.{digits}f}"
+        if threshold is None or (float(text) >= threshold) == (value >= threshold):
+            return text
+    return repr(value)
+
+
+def format_interval(metric: Metric) -> str:
+    return MISSING if metric.interval is None else "[{:.2f}, {:.2f}]".format(*metric.interval)
+
+
+def format_thresholds(summary: Summary) -> str:
+    named = (("accuracy", summary.accuracy.threshold), ("F1", summary.f1.threshold))
+    return ", ".join(f"{name} ≥ {format_threshold(least)}" for name, least in named if least is not None)
+
+
+def metric_rows(summary: Summary) -> list[tuple[str, str, str, str, str]]:
+    """Name, value, interval, threshold and status of each overall figure."""
+    named = {
+        "Accuracy": summary.accuracy,
+        "F1 Score": summary.f1,
+        "Precision": summary.precision,
+        "Recall": summary.recall,
+    }
+    rows = [
+        (
+            name,
+            format_value(metric),
+            format_interval(metric),
+            MISSING if metric.threshold is None else f"≥ {format_threshold(metric.threshold)}",
+            MISSING if metric.status is None else f"{MARKS[metric.status]} {metric.status}",
+        )
+        for name, metric in named.items()
+    ]
+    rows.append(("Samples", str(summary.samples), MISSING, MISSING, MISSING))
+    if summary.inconclusive:
+        rows.append(("Inconclusive", str(summary.inconclusive), MISSING, MISSING, MISSING))
+    return rows
+
+
+def case_title(case: CaseResult, repeats: int) -> str:
+    return case.id if repeats == 1 else f"{case.id} (repeat {case.repeat})"

@@ -1,0 +1,139 @@
+"""Running cases concurrently on an event loop of their own, watched from the caller's thread.
+
+The caller's thread runs none of the user's code. So it always hears Ctrl-C, and it can leave behind a loop that an
+async function has blocked, which no asyncio timeout can end.
+"""
+
+import asyncio
+import contextvars
+import threading
+from collections import deque
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from typing import Any, Protocol
+from weakref import WeakKeyDictionary
+
+from agentme_tools.evals.cases import Case
+from agentme_tools.evals.results import CaseResult
+from agentme_tools.evals.running.threads import DaemonExecutor
+
+TICK = 0.1
+_SHORTEST_STALL = 2.0
+_CLEAN_UP_SECONDS = 0.5
+
+_running_case: contextvars.ContextVar[Case | None] = contextvars.ContextVar("agentme_case", default=None)
+
+Finished = tuple[Case, CaseResult]
+
+
+class Work(Protocol):
+    async def run(self, case: Case, abandoned: threading.Event) -> CaseResult:
+        """Finish a case, and save nothing once `abandoned` is set."""
+
+    def give_up(self, case: Case) -> CaseResult:
+        """Finish a case whose code has blocked the loop past its deadline."""
+
+
+def run_cases(
+    cases: Sequence[Case], work: Work, concurrency: int, timeout: float
+) -> Generator[list[Finished], None, None]:
+    """Yields, at every tick, the cases that have finished since the last."""
+    waiting = {case.position: case for case in cases}
+    while waiting:
+        loop = _LoopThread(list(waiting.values()), work, concurrency)
+        try:
+            while waiting and not loop.abandoned.is_set():
+                ended = loop.ended.wait(TICK)
+                blockers = loop.blockers() if loop.stalled_for() > max(timeout, _SHORTEST_STALL) else []
+                if blockers:
+                    loop.abandon()
+                finished = [loop.finished.popleft() for _ in range(len(loop.finished))]
+                finished += [(case, work.give_up(case)) for case in blockers]
+                yield [(case, result) for case, result in finished if waiting.pop(case.position, None)]
+                if ended and loop.error:
+                    raise loop.error
+        finally:
+            loop.abandon()
+
+
+class _LoopThread:
+    def __init__(self, cases: Sequence[Case], work: Work, concurrency: int) -> None:
+        self.finished: deque[Finished] = deque()
+        self.ended, self.abandoned = threading.Event(), threading.Event()
+        self.error: BaseException | None = None
+        self._queue, self._work, self._workers = iter(cases), work, min(concurrency, len(cases))
+        self._in_flight: dict[int, Case] = {}
+        self._owners: WeakKeyDictionary[asyncio.Task[Any], Case | None] = WeakKeyDictionary()
+        self._beats = self._beats_seen = self._silent_ticks = 0
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(DaemonExecutor())
+        if not hasattr(asyncio.Task, "get_context"):
+            self._loop.set_task_factory(self._create_owned_task)
+        self._main = self._loop.create_task(self._run_workers())
+        threading.Thread(target=self._serve, name="agentme-cases", daemon=True).start()
+
+    def stalled_for(self) -> float:
+        """Counted in the watcher's ticks, so that a suspended process or a sleeping laptop is no stall."""
+        self._silent_ticks = self._silent_ticks + 1 if self._beats == self._beats_seen else 0
+        self._beats_seen = self._beats
+        return self._silent_ticks * TICK
+
+    def blockers(self) -> list[Case]:
+        """The case whose task holds the loop or, where that is unknown, all that are in flight."""
+        in_flight = list(self._in_flight.copy().values())
+        if (task := asyncio.current_task(self._loop)) is None:
+            return in_flight
+        context = getattr(task, "get_context", None)
+        owner = context().get(_running_case) if context else self._owners.get(task)
+        return [case for case in in_flight if case is owner] or in_flight
+
+    def abandon(self) -> None:
+        self.abandoned.set()
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._main.cancel)
+
+    def _serve(self) -> None:
+        asyncio.set_event_loop(self._loop)
+        self._loop.call_soon(self._beat)
+        try:
+            self._complete(self._main)
+        except BaseException as error:
+            self.error = error
+        self.ended.set()
+        with suppress(BaseException):
+            if leftovers := asyncio.all_tasks(self._loop):
+                for task in leftovers:
+                    task.cancel()
+                self._complete(self._loop.create_task(asyncio.wait(leftovers, timeout=_CLEAN_UP_SECONDS)))
+        self._loop.set_exception_handler(lambda *_: None)
+        self._loop.close()
+
+    def _complete(self, task: asyncio.Task[Any]) -> None:
+        while not task.done():
+            # A node's sys.exit() leaves through the loop as well as through its own task, where it is counted.
+            with suppress(SystemExit):
+                self._loop.run_until_complete(task)
+        task.result()
+
+    def _beat(self) -> None:
+        self._beats += 1
+        self._loop.call_later(TICK, self._beat)
+
+    async def _run_workers(self) -> None:
+        await asyncio.gather(*(self._work_through_queue() for _ in range(self._workers)))
+
+    async def _work_through_queue(self) -> None:
+        for case in self._queue:
+            if self.abandoned.is_set():
+                return
+            _running_case.set(case)
+            self._owners[asyncio.current_task() or self._main] = self._in_flight[case.position] = case
+            self.finished.append((case, await self._work.run(case, self.abandoned)))
+            del self._in_flight[case.position]
+            await asyncio.sleep(0)  # a case that never waited must not keep the others, or the heartbeat, waiting
+
+    def _create_owned_task(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
+        """Python 3.11 can't read a task's context from outside."""
+        task = asyncio.Task(coroutine, loop=loop, **options)
+        self._owners[task] = _running_case.get()
+        return task

@@ -1,0 +1,51 @@
+"""Threads for calls that may never return."""
+
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class DaemonExecutor(ThreadPoolExecutor):
+    """Has a thread for every call at once, and waits for none at exit: a hung call holds up only itself.
+
+    It is a `ThreadPoolExecutor` because asyncio accepts nothing else as a loop's default.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(1)
+        self._calls: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
+        self._idle = threading.Semaphore(0)
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        future: Future[T] = Future()
+        self._calls.put((future, partial(fn, *args, **kwargs)))
+        if not self._idle.acquire(blocking=False):
+            threading.Thread(target=self._serve, name="agentme-call", daemon=True).start()
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._calls.put(None)
+
+    def _serve(self) -> None:
+        while item := self._calls.get():
+            future, call = item
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(call())
+                except StopIteration as error:
+                    # asyncio can't put this one in a future, and would leave the caller waiting.
+                    future.set_exception(RuntimeError(f"the call raised {error!r}"))
+                except BaseException as error:
+                    future.set_exception(error)
+            self._idle.release()
+        self._calls.put(None)
+
+
+def in_background(call: Callable[[], T]) -> Future[T]:
+    with DaemonExecutor() as executor:
+        return executor.submit(call)

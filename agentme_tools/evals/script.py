@@ -1,0 +1,145 @@
+"""The command line of an eval's script."""
+
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from agentme_tools.errors import AgentmeError, ExitStatus
+from agentme_tools.evals.reports.text import printable
+from agentme_tools.evals.settings import Settings, with_signature_of
+
+_EXIT_SECONDS = 1.0
+_COUNT = click.IntRange(min=1)
+_FILE = click.Path(dir_okay=False)
+
+
+@with_signature_of(Settings)
+def main(script: str | Path, **settings: Any) -> NoReturn:
+    """Run the eval with the flags in `sys.argv`, print its summary, and exit with its status."""
+    command = _command(Path(script).name, settings)
+    for stream in (sys.stdout, sys.stderr):
+        # Users' text must not crash a terminal that lacks one of its characters.
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    command.callback = lambda **flags: _exit(_run(script, settings, **flags))
+    command.main(prog_name=Path(script).name)
+
+
+def _command(name: str, settings: dict[str, Any]) -> click.Command:
+    def option(flag: str, text: str, **details: Any) -> click.Option:
+        key = flag.removeprefix("--")
+        if (default := settings.get(key, getattr(Settings, key, None))) and not details.get("is_flag"):
+            text += f"  [default: {default}]"
+        return click.Option([flag], help=text, **details)
+
+    seconds = click.FloatRange(min=0, min_open=True)
+    options = [
+        option("--no-enforce", "Exit 0 whatever the result.", is_flag=True),
+        option("--concurrency", "Cases to run at once.", type=_COUNT, metavar="N"),
+        option("--timeout", "Seconds for a case's target and scorers together.", type=seconds, metavar="S"),
+        option("--retries", "Retries after a 429, a 5xx or a lost connection.", type=click.IntRange(0), metavar="N"),
+        option("--repeats", "Run each case N times, and report those that flip.", type=_COUNT, metavar="N"),
+        option("--limit", "Run the first N cases. Such a run can't pass.", type=_COUNT, metavar="N"),
+        option("--only", "Run these cases. Such a run can't pass.", multiple=True, metavar="ID,.."),
+        option("--resume", "Go on with the last run, and repeat no finished call.", is_flag=True),
+        option("--rescore", "Score the last run's outputs again, without calling the target.", is_flag=True),
+        option("--journal", "The run to resume or rescore, if not the last.", type=click.Path(True, dir_okay=False)),
+        option("--junit", "Also write JUnit XML.", type=_FILE),
+        option("--html", "Also write an HTML report.", type=_FILE),
+        option("--no-tracing", "Log no traces, which is faster.", is_flag=True),
+        option("--verbose", "Show a traceback on errors.", is_flag=True),
+    ]
+    return click.Command(
+        name,
+        params=list(options),
+        help=(
+            "Run this eval, log it in MLflow and write eval-report.md.\n\n"
+            "Exit status: 0 PASS, 1 FAIL, 2 could not run, 3 INCONCLUSIVE or PARTIAL, 130 interrupted."
+        ),
+        epilog=f"\b\nExample:\n  python {name} --concurrency 16 --junit results.xml\n  python {name} --resume",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def _run(
+    script: str | Path, settings: dict[str, Any], *, no_enforce: bool, no_tracing: bool, verbose: bool, **flags: Any
+) -> ExitStatus:
+    given = {name: value for name, value in flags.items() if value is not None and value is not False and value != ()}
+    if "only" in given:
+        given["only"] = [name.strip() for names in given["only"] for name in names.split(",") if name.strip()]
+        if not given["only"]:
+            raise click.BadParameter("name at least one case.", param_hint="--only")
+    if no_tracing:
+        given["tracing"] = False
+    try:
+        with _terminate_as_interrupt():
+            from agentme_tools.evals.reports.markdown import REPORT_NAME
+            from agentme_tools.evals.reports.terminal import render_summary
+            from agentme_tools.evals.runner import run_eval
+
+            run = run_eval(script, **settings | given)
+            summary = render_summary(run, Path(script).resolve().with_name(REPORT_NAME))
+    except KeyboardInterrupt:
+        click.echo("Interrupted.", err=True)
+        return ExitStatus.INTERRUPTED
+    except (Exception, SystemExit) as error:
+        if verbose:
+            traceback.print_exc()
+        click.echo(f"error: {printable(_explain(error))}", err=True)
+        return ExitStatus.COULD_NOT_RUN
+    try:
+        click.echo(summary, color=False if os.environ.get("NO_COLOR") else None)
+    except BrokenPipeError:  # `| head` must not change the exit status
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return ExitStatus.OK if no_enforce else run.exit_status
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, AgentmeError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return f"unexpected {type(error).__name__}: {error}. Run again with --verbose to see where."
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """CI cancels a job with SIGTERM."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _exit(status: ExitStatus) -> NoReturn:
+    """Python waits at exit for LangGraph's pool threads, and one that runs a hung node never ends."""
+
+    def leave_hung_threads() -> None:
+        if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.main_thread()):
+            with suppress(OSError, ValueError):
+                sys.stdout.flush()
+                sys.stderr.flush()
+            os._exit(status)
+
+    def watch() -> None:
+        exiting.wait()
+        threading.Event().wait(_EXIT_SECONDS)
+        leave_hung_threads()
+
+    # Handlers of the public atexit module run only after that wait, and no thread can start during it.
+    exiting = threading.Event()
+    threading.Thread(target=watch, name="agentme-exit", daemon=True).start()
+    threading._register_atexit(exiting.set)  # type: ignore[attr-defined]
+    sys.exit(int(status))

@@ -1,0 +1,113 @@
+"""A trace for each call of the target, on the eval's run. The base classes here are tracing turned off."""
+
+import asyncio
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+
+from agentme_tools.evals.cases import Case
+from agentme_tools.evals.running.threads import in_background
+from agentme_tools.runtime.store import adopt_uri
+from agentme_tools.runtime.tracing import flush_traces, traces_on_run
+
+_CASES_PER_FLUSH = 200
+_FLUSH_SECONDS = 120
+
+
+class CaseTrace:
+    trace_id: str | None = None
+
+    def recording(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def set_output(self, output: Any) -> None:
+        pass
+
+    def end_open_spans(self) -> None:
+        pass
+
+
+class Tracing:
+    def new_trace(self, case: Case) -> CaseTrace:
+        return CaseTrace()
+
+    async def keep_pace(self) -> None:
+        pass
+
+    def flush(self, seconds: float = _FLUSH_SECONDS) -> bool:
+        """Whether every trace was handed to the store in time."""
+        return True
+
+
+class MlflowTracing(Tracing):
+    def __init__(self, uri: str, run_id: str, experiment_id: str) -> None:
+        adopt_uri(uri)
+        _tracer_variable()
+        self._ids = (run_id, experiment_id)
+        self._cases = 0
+        self._flushing: Future[None] | None = None
+
+    def new_trace(self, case: Case) -> CaseTrace:
+        return _MlflowCaseTrace(case, *self._ids)
+
+    async def keep_pace(self) -> None:
+        """Hold new cases back while the exporter catches up: it drops what doesn't fit in its queue."""
+        self._cases += 1
+        if self._cases % _CASES_PER_FLUSH == 0:
+            self._flushing = in_background(flush_traces)
+        if self._flushing and not self._flushing.done():
+            await asyncio.wait([asyncio.wrap_future(self._flushing)], timeout=_FLUSH_SECONDS)
+            self._flushing = None
+
+    def flush(self, seconds: float = _FLUSH_SECONDS) -> bool:
+        try:
+            in_background(flush_traces).result(seconds)
+        except Exception:
+            return False
+        return True
+
+
+class _MlflowCaseTrace(CaseTrace):
+    def __init__(self, case: Case, run_id: str, experiment_id: str) -> None:
+        from mlflow.langchain.langchain_tracer import MlflowLangchainTracer
+
+        self._case, self._run_id, self._experiment_id = case, run_id, experiment_id
+        self._tracer = MlflowLangchainTracer(run_inline=True)
+        self._span: Any = None
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        import mlflow
+        from mlflow.entities.span import NoOpSpan
+
+        row = self._case.row
+        with traces_on_run(self._run_id, self._experiment_id), mlflow.start_span(f"case {row.id}") as self._span:
+            if not isinstance(self._span, NoOpSpan):
+                self.trace_id = self._span.trace_id
+                self._span.set_inputs(row.input)
+                mlflow.update_current_trace(tags={"agentme.case": row.id, "agentme.repeat": str(self._case.repeat)})
+            _tracer_variable().set(self._tracer)  # for the attempt's own task only
+            yield
+
+    def set_output(self, output: Any) -> None:
+        self._span.set_outputs(output)
+
+    def end_open_spans(self) -> None:
+        """MLflow holds a trace back for as long as a span is open, and a hung call never ends its own."""
+        for entry in list(getattr(self._tracer, "_run_span_mapping", {}).values()):
+            with suppress(Exception):
+                entry.span.end(status="ERROR")
+
+
+@cache
+def _tracer_variable() -> ContextVar[Any]:
+    """Unlike `autolog()`, this patches nothing, and leaves the scorers' own model calls untraced."""
+    from langchain_core.tracers.context import register_configure_hook
+    from mlflow.langchain.langchain_tracer import MlflowLangchainTracer
+
+    variable: ContextVar[Any] = ContextVar("agentme_tracer", default=None)
+    register_configure_hook(variable, inheritable=True, handle_class=MlflowLangchainTracer)
+    return variable

@@ -1,0 +1,1 @@
+from tests.support.eval_project import project  # noqa: F401
