@@ -17,7 +17,6 @@ from agentme_tools.evals.reports.text import printable
 from agentme_tools.evals.settings import Settings, with_signature_of
 
 _EXIT_SECONDS = 1.0
-_COUNT = click.IntRange(min=1)
 _FILE = click.Path(dir_okay=False)
 
 
@@ -36,18 +35,17 @@ def main(script: str | Path, **settings: Any) -> NoReturn:
 def _command(name: str, settings: dict[str, Any]) -> click.Command:
     def option(flag: str, text: str, **details: Any) -> click.Option:
         key = flag.removeprefix("--")
-        if (default := settings.get(key, getattr(Settings, key, None))) and not details.get("is_flag"):
-            text += f"  [default: {default}]"
+        if type(default := settings.get(key, getattr(Settings, key, None))) in (int, float):
+            text += f"  [default: {default:g}]"
         return click.Option([flag], help=text, **details)
 
-    seconds = click.FloatRange(min=0, min_open=True)
     options = [
         option("--no-enforce", "Exit 0 whatever the result.", is_flag=True),
-        option("--concurrency", "Cases to run at once.", type=_COUNT, metavar="N"),
-        option("--timeout", "Seconds for a case's target and scorers together.", type=seconds, metavar="S"),
-        option("--retries", "Retries after a 429, a 5xx or a lost connection.", type=click.IntRange(0), metavar="N"),
-        option("--repeats", "Run each case N times, and report those that flip.", type=_COUNT, metavar="N"),
-        option("--limit", "Run the first N cases. Such a run can't pass.", type=_COUNT, metavar="N"),
+        option("--concurrency", "Cases to run at once.", type=int, metavar="N"),
+        option("--timeout", "Seconds for a case's target and scorers together.", type=float, metavar="S"),
+        option("--retries", "Retries after a 429, a 5xx or a lost connection.", type=int, metavar="N"),
+        option("--repeats", "Run each case N times, and report those that flip.", type=int, metavar="N"),
+        option("--limit", "Run the first N cases. Such a run can't pass.", type=int, metavar="N"),
         option("--only", "Run these cases. Such a run can't pass.", multiple=True, metavar="ID,.."),
         option("--resume", "Go on with the last run, and repeat no finished call.", is_flag=True),
         option("--rescore", "Score the last run's outputs again, without calling the target.", is_flag=True),

@@ -1,6 +1,7 @@
 """A trace for each call of the target, on the eval's run. The base classes here are tracing turned off."""
 
 import asyncio
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -11,7 +12,7 @@ from typing import Any
 from agentme_tools.evals.cases import Case
 from agentme_tools.evals.running.threads import in_background
 from agentme_tools.runtime.store import adopt_uri
-from agentme_tools.runtime.tracing import flush_traces, traces_on_run
+from agentme_tools.runtime.tracing import drop_traces_at_exit_if, traces_on_run, wait_for_traces
 
 _CASES_PER_FLUSH = 200
 _FLUSH_SECONDS = 120
@@ -48,7 +49,9 @@ class MlflowTracing(Tracing):
         _tracer_variable()
         self._ids = (run_id, experiment_id)
         self._cases = 0
-        self._flushing: Future[None] | None = None
+        self._flushing: Future[bool] | None = None
+        self._stalled = False
+        drop_traces_at_exit_if(lambda: self._stalled)
 
     def new_trace(self, case: Case) -> CaseTrace:
         return _MlflowCaseTrace(case, *self._ids)
@@ -56,18 +59,16 @@ class MlflowTracing(Tracing):
     async def keep_pace(self) -> None:
         """Hold new cases back while the exporter catches up: it drops what doesn't fit in its queue."""
         self._cases += 1
-        if self._cases % _CASES_PER_FLUSH == 0:
-            self._flushing = in_background(flush_traces)
+        if self._cases % _CASES_PER_FLUSH == 0 and not self._stalled:
+            self._flushing = in_background(self.flush)
         if self._flushing and not self._flushing.done():
-            await asyncio.wait([asyncio.wrap_future(self._flushing)], timeout=_FLUSH_SECONDS)
-            self._flushing = None
+            await asyncio.wait([asyncio.wrap_future(self._flushing)])
 
     def flush(self, seconds: float = _FLUSH_SECONDS) -> bool:
-        try:
-            in_background(flush_traces).result(seconds)
-        except Exception:
-            return False
-        return True
+        deadline = time.monotonic() + seconds
+        wait_for_traces(seconds)
+        self._stalled = time.monotonic() >= deadline
+        return not self._stalled
 
 
 class _MlflowCaseTrace(CaseTrace):
