@@ -11,7 +11,7 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.runtime import routing, store
 from agentme_tools.runtime.metrics import clean_name
 from agentme_tools.runtime.plain_runs import open_plain_runs
-from agentme_tools.runtime.tracing import flush_traces, traces_on_run
+from agentme_tools.runtime.tracing import traces_on_run, wait_for_traces
 from agentme_tools.runtime.writer import RunWriter
 
 if TYPE_CHECKING:
@@ -83,10 +83,10 @@ class WorkflowRun:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self._end(error).flush()
+        self._drain(self._end(error))
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        await asyncio.to_thread(self._end(error).flush)
+        await asyncio.to_thread(self._drain, self._end(error))
 
     def _prepare(self) -> RunWriter:
         if self._writer is not None:
@@ -154,8 +154,11 @@ class WorkflowRun:
         self._scope.close()
         status = _status_after(error)
         self._writer.call("end the run", lambda client: client.set_terminated(str(self.run_id), status))
-        self._writer.call("store the traces", lambda _: flush_traces())
         return self._writer
+
+    def _drain(self, writer: RunWriter) -> None:
+        if writer.flush() and self.run_id:
+            wait_for_traces(writer.patience)
 
 
 def _status_after(error: BaseException | None) -> str:

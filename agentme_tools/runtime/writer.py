@@ -14,6 +14,7 @@ from agentme_tools.conventions import FindingLevel
 from agentme_tools.runtime.metrics import VerdictCounter
 from agentme_tools.runtime.routing import logger
 from agentme_tools.runtime.store import sqlite_path, without_password
+from agentme_tools.runtime.tracing import drop_traces_at_exit_if
 from agentme_tools.runtime.verdict import JudgeVerdict
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class _Store:
         self.is_local = sqlite_path(uri) is not None
         # SQLite has one writer at a time, and a lock is fairer and quicker than its polling.
         self.turn: AbstractContextManager[object] = threading.Lock() if self.is_local else nullcontext()
-        self.last_progress = 0.0
+        self.useful_seconds = 0.0
         self.stalled = False
 
 
@@ -66,7 +67,13 @@ class RunWriter:
         self._hurried = False
         self._abandoned = False
         self._patience = PATIENCE
+        self._useful_seconds = 0.0
         self._warned: set[str] = set()
+
+    @property
+    def patience(self) -> float:
+        """The seconds that this run may still wait."""
+        return min(self._patience, GRACE) if self._store.stalled else self._patience
 
     def add(self, node: str, verdict: JudgeVerdict) -> None:
         if os.getpid() != self._process:
@@ -98,21 +105,26 @@ class RunWriter:
             return False
         with self._changed:
             self._hurry()
-            started, patience = time.monotonic(), self._patience
+            started = self._stall_clock()
             while self._working:
-                waited = time.monotonic() - max(started, self._store.last_progress)
-                if waited >= (min(patience, GRACE) if self._store.stalled else patience):
+                if self._stall_clock() - started >= self.patience:
                     self._patience = 0
                     self._store.stalled = True
+                    _stalled_stores.add(self._store)
+                    drop_traces_at_exit_if(_any_store_stalled)
                     self._warn(
                         "is not answering in time. The workflow goes on and so does logging, in the background; "
                         "what is unwritten when the process ends is lost."
                     )
                     return False
                 self._changed.wait(_POLL)
-            waited = time.monotonic() - max(started, self._store.last_progress)
-            self._patience = min(self._patience, patience - (waited if waited > _PROMPT_ANSWER else 0))
+            if (waited := self._stall_clock() - started) > _PROMPT_ANSWER:
+                self._patience = max(0, self._patience - waited)
             return True
+
+    def _stall_clock(self) -> float:
+        """Time, less what went into useful work. On a local store that includes the work of the runs ahead."""
+        return time.monotonic() - (self._store.useful_seconds if self._store.is_local else self._useful_seconds)
 
     def _hurry(self) -> None:
         self._hurried = self._working
@@ -167,6 +179,7 @@ class RunWriter:
                 with self._store.turn:
                     started = time.monotonic()
                     call(MlflowClient(self._uri))
+                    self._note_answer(time.monotonic() - started, is_bulk)
             except Exception as error:
                 if pause is not None:
                     time.sleep(pause)
@@ -175,10 +188,14 @@ class RunWriter:
                 else:
                     self._warn(f"failed to {purpose}, so run {self.run_id} is incomplete.", error)
             else:
-                self._store.stalled = False
-                if self._store.is_local or is_bulk or time.monotonic() - started < _PROMPT_ANSWER:
-                    self._store.last_progress = time.monotonic()
                 return
+
+    def _note_answer(self, seconds: float, is_bulk: bool) -> None:
+        self._store.stalled = False
+        if self._store.is_local or is_bulk or seconds < _PROMPT_ANSWER:
+            self._store.useful_seconds += seconds
+            self._useful_seconds += seconds
+            self._patience = max(self._patience, GRACE)
 
     def _warn(self, problem: str, error: BaseException | None = None) -> None:
         if problem not in self._warned:
@@ -188,6 +205,11 @@ class RunWriter:
 
 
 _busy: set[RunWriter] = set()
+_stalled_stores: set[_Store] = set()
+
+
+def _any_store_stalled() -> bool:
+    return any(store.stalled for store in _stalled_stores.copy())
 
 
 @atexit.register

@@ -163,7 +163,7 @@ def _as_message(reply: object, tools: list[dict[str, Any]], *, must_call: bool) 
     data = to_jsonable_python(reply)
     if not tools:
         return AIMessage(json.dumps(data, ensure_ascii=False))
-    return _calling([tool_call(_schema_for(type(reply).__name__, data, tools), **data)])
+    return _calling([tool_call(_schema_for(type(reply).__name__, data, tools, must_call), **data)])
 
 
 def _is_tool_call(value: object) -> bool:
@@ -184,15 +184,16 @@ def _json_object(text: str) -> dict[str, Any] | None:
     return data if isinstance(data, dict) else None
 
 
-def _schema_for(class_name: str, data: Mapping[str, Any], tools: list[dict[str, Any]]) -> str:
-    """The schema that structured output is meant for: the one of its name, the only one, or the only one it fits."""
+def _schema_for(class_name: str, data: Mapping[str, Any], tools: list[dict[str, Any]], must_call: bool) -> str:
+    """The schema that an object is meant for: the one of its name, the one demanded, or the only one it fits."""
     parameters = {tool["name"]: tool.get("parameters", {}) for tool in tools if "name" in tool}
     if class_name in parameters:
         return class_name
     fitting: list[str] = [
         name
         for name, schema in parameters.items()
-        if len(parameters) == 1 or set(schema.get("required", ())) <= data.keys() <= set(schema.get("properties", ()))
+        if (must_call and len(parameters) == 1)
+        or set(schema.get("required", ())) <= data.keys() <= set(schema.get("properties", ()))
     ]
     if len(fitting) != 1:
         raise ScriptError(

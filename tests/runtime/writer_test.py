@@ -1,0 +1,145 @@
+"""Stores that fail. The waits are shortened; what is checked is that the workflow ends and the user is told."""
+
+import json
+import os
+import socket
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import mlflow
+import pytest
+
+from agentme_tools import workflow_run
+from agentme_tools.runtime import writer
+from agentme_tools.runtime.store import sqlite_path, sqlite_uri
+from tests.runtime.graphs import OK, fan_out, single, totals
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(writer, "PATIENCE", 0.3)
+
+
+@contextmanager
+def locked(store):
+    with closing(sqlite3.connect(sqlite_path(store.uri))) as connection:
+        connection.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_all_the_waits_add_up_to_under_five_seconds():
+    assert writer.PATIENCE + 3 * writer.GRACE < 5
+
+
+@pytest.mark.parametrize("fault", ["garbage", "folder", "no parent", "unknown scheme"])
+def test_a_broken_store_costs_one_warning(mlflow_store, tmp_path, caplog, fault):
+    (tmp_path / "garbage").write_text("not a database, " * 100)
+    (tmp_path / "folder").mkdir()
+    paths = {"garbage": "garbage", "folder": "folder", "no parent": "garbage/mlflow.db"}
+    uri = sqlite_uri(tmp_path / paths[fault]) if fault in paths else "nowhere://user:secret@127.0.0.1/db"
+    os.environ["MLFLOW_TRACKING_URI"] = uri
+    with workflow_run("review_workflow") as run:
+        assert fan_out().invoke({"count": 3})["evaluate_a_result"] is OK
+    assert run.run_id is None
+    [message] = [record.getMessage() for record in caplog.records if record.name == "agentme_tools"]
+    assert "goes on without one" in message
+    assert "secret" not in message
+
+
+def test_a_locked_store_gets_everything_once_it_is_free(mlflow_store, impatient, caplog):
+    with locked(mlflow_store), workflow_run("review_workflow") as run:
+        fan_out().invoke({"count": 3})
+    assert run.run_id is None
+    assert caplog.text.count("not answering in time") == 1
+    eventually(lambda: [each.info.status for each in mlflow_store.runs()] == ["FINISHED"])
+    assert totals(mlflow_store.metrics(run.run_id)) == {"evaluate_a": 3}
+
+
+def test_a_plain_run_survives_a_locked_store(mlflow_store, impatient, caplog):
+    with mlflow.start_run() as run, locked(mlflow_store):
+        fan_out().invoke({"count": 50})
+    assert caplog.text.count("not answering in time") == 1
+    eventually(lambda: totals(mlflow_store.metrics(run.info.run_id)) == {"evaluate_a": 50})
+
+
+def test_a_refused_write_is_reported(mlflow_store, caplog):
+    with workflow_run("review_workflow") as run:
+        mlflow_store.client.delete_run(run.run_id)
+        single().invoke({})
+    assert f"failed to log verdicts, so run {run.run_id} is incomplete" in caplog.text
+
+
+def test_a_closed_port_does_not_fail_the_workflow(mlflow_store, impatient, caplog, monkeypatch):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        os.environ["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        with workflow_run("review_workflow") as run:
+            assert single().invoke({})["evaluate_a_result"] is OK
+        eventually(lambda: "goes on without one" in caplog.text)
+    assert run.run_id is None
+
+
+class OpensOneRunAndHangs(BaseHTTPRequestHandler):
+    def do_GET(self):
+        if self.server.has_run.is_set():
+            self.server.released.wait()
+            return
+        if self.path.endswith("runs/create"):
+            self.server.has_run.set()
+            answer = {"run": {"info": {"run_id": "a" * 32, "experiment_id": "1", "status": "RUNNING"}}}
+            answer["run"]["info"] |= {"user_id": "u", "start_time": 1, "lifecycle_stage": "active"}
+        else:
+            answer = {"experiment": {"experiment_id": "1", "name": "w", "lifecycle_stage": "active"}}
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
+
+    do_POST = do_PATCH = do_GET
+
+    def log_message(self, *args):
+        pass
+
+
+def test_a_server_that_hangs_lets_the_process_exit_even_with_traces_queued(tmp_path):
+    script = """
+import mlflow
+from agentme_tools import JudgeVerdict, log_verdict, workflow_run
+
+for _ in range(2):
+    with workflow_run("w") as run:
+        with mlflow.start_span("work"):
+            log_verdict("evaluate_a", JudgeVerdict.from_findings([{"level": "OK", "title": "Fine"}]))
+    print(run.run_id)
+"""
+    with ThreadingHTTPServer(("127.0.0.1", 0), OpensOneRunAndHangs) as server:
+        server.has_run, server.released = threading.Event(), threading.Event()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        environment = {
+            **os.environ,
+            "MLFLOW_TRACKING_URI": f"http://127.0.0.1:{server.server_port}",
+            "MLFLOW_ASYNC_TRACE_LOGGING_MAX_INTERVAL_MILLIS": "100",
+        }
+        try:
+            # MLflow alone would wait 120 s for each request.
+            done = subprocess.run(
+                [sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, timeout=90
+            )
+        finally:
+            server.released.set()
+            server.shutdown()
+    assert (done.returncode, done.stdout.decode().split()) == (0, ["a" * 32, "None"]), done.stderr
+    assert b"when the process ended" in done.stderr
