@@ -11,7 +11,7 @@ from agentme_tools.source.plain_text import shown_path
 from agentme_tools.source.project import Project
 from agentme_tools.source.text import Place, SourceFile
 from agentme_tools.workflow.diagram_comparison import Comparison
-from agentme_tools.workflow.mermaid import escape, node_ids, render_mermaid, signed_name
+from agentme_tools.workflow.mermaid import declaration, escape, node_ids, render_mermaid, signed_name
 from agentme_tools.workflow.mermaid_reader import Flowchart, read_flowcharts
 from agentme_tools.workflow.model import Workflow
 
@@ -95,7 +95,8 @@ def rename_edits(readme: SourceFile, workflow: Workflow, old: str, new: str) -> 
 
 
 def _renamed(comparison: Comparison, old: str, new: str) -> dict[Place, str]:
-    chart, edits = comparison.chart, {}
+    chart = comparison.chart
+    edits: dict[Place, str] = {}
     word = re.compile(rf"(?<!\w){re.escape(old)}(?!\w)")
     for box in [box for box, name in comparison.matched.items() if name == old]:
         if box.id == old or chart.drawn_for:
@@ -104,6 +105,10 @@ def _renamed(comparison: Comparison, old: str, new: str) -> dict[Place, str]:
             edits |= dict.fromkeys(box.id_places, new_id)
             if new_id != new and not box.label_places:
                 edits[box.id_places[0]] = f'{new_id}["{escape(new)}"]'
+        if chart.drawn_for and box.label_places:
+            edits = {place: text for place, text in edits.items() if not box.place.contains(place)}
+            edits[box.place] = declaration(new_id, new)
+            continue
         for place in box.label_places:
             quote = '"' if place.text.strip().startswith('"') or escape(new) != new else ""
             if word.search(place.text) and box.label != old:
@@ -167,7 +172,7 @@ def _updated(path: Path, diagrams: list[Diagram], read: ReadText) -> bytes:
     text = file.text
     newline = "\r\n" if "\r\n" in text else "\n"
     replaced: dict[Place, str] = {}
-    added = []
+    added: list[str] = []
     for workflow, _, comparison in diagrams:
         if comparison and (comparison.chart.drawn_for or comparison.is_mostly_this_workflow):
             chart = comparison.chart

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agentme_tools.source.text import Place
-from agentme_tools.workflow.diagram_matching import looks_like_a_node, match_nodes
+from agentme_tools.workflow.diagram_matching import looks_like_a_node, looks_like_data, match_nodes
 from agentme_tools.workflow.mermaid_reader import DrawnNode, Flowchart
 from agentme_tools.workflow.model import END, START, Workflow
 
@@ -58,18 +58,17 @@ class Comparison:
     @cached_property
     def _strangers(self) -> dict[DrawnNode, None]:
         """The boxes that claim to be nodes and are not. Decisions and remarks at the rim make no such claim."""
-        sources, targets = {edge.source for edge in self.chart.edges}, {edge.target for edge in self.chart.edges}
+        between_nodes = self._between({box for box, name in self._names.items() if name in self.shared})
+        on_a_run = self._between(set(self._names))
         return dict.fromkeys(
             box
             for box in self.chart.nodes.values()
             if box not in self._names and not box.is_group and not self._is_junction(box)
-            if looks_like_a_node(box) or (box in sources and box in targets and box in self._on_the_way)
+            if looks_like_a_node(box) or box in between_nodes or (box in on_a_run and not looks_like_data(box))
         )
 
-    @cached_property
-    def _on_the_way(self) -> set[DrawnNode]:
-        """The unmatched boxes that lie on a path from one node to another."""
-        inside = {box for box, name in self._names.items() if name in self.shared}
+    def _between(self, inside: set[DrawnNode]) -> set[DrawnNode]:
+        """The other boxes that lie on a path from one of these to another."""
         pairs = [(edge.source, edge.target) for edge in self.chart.edges if edge.directed]
         pairs = [(source, target) for source, target in pairs if "[(" not in (source.shape, target.shape)]
         return _reached(inside, pairs) & _reached(inside, [(target, source) for source, target in pairs])

@@ -13,6 +13,19 @@ _TERMINAL_WORDS = {
     **dict.fromkeys(("start", "begin", "entry", "entrypoint"), START),
     **dict.fromkeys(("end", "stop", "done", "finish", "finished", "exit"), END),
 }
+_DATA_WORDS = {
+    "user",
+    "input",
+    "incoming",
+    "question",
+    "query",
+    "request",
+    "final",
+    "output",
+    "answer",
+    "result",
+    "return",
+}
 _FILLER = {*(suffix[1:] for suffix in ROLE_SUFFIXES.values()), "node", "the", "a", "an"}
 
 
@@ -40,9 +53,15 @@ def match_nodes(chart: Flowchart, workflow: Workflow) -> dict[DrawnNode, str]:
 def looks_like_a_node(box: DrawnNode) -> bool:
     """Whether a box is spelled as code, rather than being a remark such as "User question" or a database."""
     text = box.label.partition("\n")[0].strip()
-    if role_of(text) or _spells_a_name(text):
+    if role_of(text) or role_of(box.id) or _spells_a_name(text):
         return True
     return box.shape in ("", "[", "(") and re.fullmatch(r"[a-z]\w*", text) is not None
+
+
+def looks_like_data(box: DrawnNode) -> bool:
+    """Whether a box shows what goes in or comes out, rather than something that runs."""
+    words = name_words(box.label)
+    return box.shape in ("([", "((", "(((", "[/", "[\\", ">") or not words or words[0] in _DATA_WORDS
 
 
 def _spells_a_name(text: str) -> bool:

@@ -2,13 +2,13 @@
 
 import re
 
-from agentme_tools.conventions import Role
+from agentme_tools.conventions import Role, role_of
 from agentme_tools.workflow.model import END, START, Edge, Workflow
 
 SIGNATURE = "drawn by agentme graph"
 
-SHAPES: dict[Role | None, tuple[str, str]] = {
-    "llm": ("(", ")"),
+_SHAPES: dict[Role | None, tuple[str, str]] = {
+    "llm": ("([", "])"),
     "step": ("[", "]"),
     "tool": ("[/", "/]"),
     "agent": ("[[", "]]"),
@@ -37,12 +37,16 @@ def render_mermaid(workflow: Workflow, direction: str = "TD") -> str:
         lines.append("%% Parts of it are only known at run time, and are left out.")
     for name in names:
         if name in _TERMINALS:
-            lines.append(f'{name}(["{_TERMINALS[name]}"])')
+            lines.append(f'{name}(("{_TERMINALS[name]}"))')
         else:
-            opener, closer = SHAPES[workflow.by_name[name][0].role if name in workflow.by_name else None]
-            lines.append(f'{ids[name]}{opener}"{escape(name)}"{closer}')
+            lines.append(declaration(ids[name], name))
     lines += dict.fromkeys(f"{ids[edge.source]} {_link(edge)} {ids[edge.target]}" for edge in workflow.edges)
     return f"graph {direction}\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def declaration(node_id: str, name: str) -> str:
+    opener, closer = _SHAPES[role_of(name)]
+    return f'{node_id}{opener}"{escape(name)}"{closer}'
 
 
 def drawn_names(workflow: Workflow) -> list[str]:
@@ -56,7 +60,7 @@ def node_ids(names: list[str]) -> dict[str, str]:
     ids, taken = {}, set(names)
     for name in names:
         ids[name] = name
-        if name not in _TERMINALS and not is_plain_id(name):
+        if name not in _TERMINALS and not _is_plain_id(name):
             ids[name] = stem = f"n_{re.sub('[^A-Za-z0-9]+', '_', name)}_"
             number = 1
             while ids[name] in taken:
@@ -66,7 +70,7 @@ def node_ids(names: list[str]) -> dict[str, str]:
     return ids
 
 
-def is_plain_id(name: str) -> bool:
+def _is_plain_id(name: str) -> bool:
     return bool(_PLAIN_ID.fullmatch(name)) and not _RESERVED.fullmatch(name)
 
 
@@ -79,7 +83,7 @@ def _link(edge: Edge) -> str:
     if edge.kind == "static":
         return "-->"
     label = edge.label or (None if edge.kind == "conditional" else edge.kind)
-    return "-.->" if label is None else f'-.->|"{escape(label)}"|'
+    return "-.->" if label is None else f'-.->|"{escape(_TERMINALS.get(label, label))}"|'
 
 
 def signed_name(workflow: Workflow) -> str:
