@@ -38,7 +38,7 @@ def command(paths: tuple[Path, ...], output_format: str, write: bool, check: boo
         from agentme_tools.lint.context import open_projects
 
         contexts = open_projects(paths, use_cache=not no_cache)
-        workflows = [workflow for context in contexts for workflow in context.workflows]
+        workflows = [workflow for context in contexts for workflow in context.recovery.checked_workflows]
         status = ExitStatus.OK
         if output_format == "json":
             from agentme_tools.workflow.export import export_workflows
@@ -68,7 +68,7 @@ def _draw(workflows: list[Workflow]) -> None:
 def _diagrams(context: Context) -> list[Diagram]:
     from agentme_tools.workflow.diagram import find_diagrams, needs_diagram
 
-    documented = [workflow for workflow in context.recovery.workflows if needs_diagram(workflow, context.project)]
+    documented = [workflow for workflow in context.workflows if needs_diagram(workflow, context.project)]
     return find_diagrams(documented, context.root, context.text_file)
 
 
@@ -82,7 +82,7 @@ def _write(contexts: list[Context]) -> None:
         if _problems(context):
             tell("Nothing was written, since a diagram drawn without the files below could be wrong.")
             return
-        contents |= updated_readmes(diagrams, context.workflows, context.text_file)
+        contents |= updated_readmes(diagrams, context.recovery.checked_workflows, context.text_file)
     existing = {path for path in contents if path.exists()}
     write_all(contents)
     for path in contents:
@@ -92,7 +92,8 @@ def _write(contexts: list[Context]) -> None:
 
 
 def _check(contexts: list[Context]) -> ExitStatus:
-    diagrams = [each for context in contexts for each in _diagrams(context) if each.workflow in context.workflows]
+    checked = {workflow for context in contexts for workflow in context.recovery.checked_workflows}
+    diagrams = [diagram for context in contexts for diagram in _diagrams(context) if diagram.workflow in checked]
     stale = [diagram for diagram in diagrams if not diagram.is_current]
     for workflow, readme, comparison in stale:
         if comparison is None:

@@ -40,8 +40,8 @@ class Context:
 
     @property
     def workflows(self) -> list[Workflow]:
-        """The workflows that touch the paths asked about. `recovery.workflows` has all of the project's."""
-        return list(self.recovery.checked_workflows)
+        """All of the project's: a file asked about may hold just a router, a state or a constant of any of them."""
+        return self.recovery.workflows
 
     def text_file(self, path: Path) -> SourceFile | None:
         """A README, a Makefile or other text that isn't Python. None if it is missing or unreadable."""

@@ -162,7 +162,7 @@ def _is_exact(pair: Comparison) -> bool:
 
 def _content(chart: Flowchart) -> object:
     edges = {(edge.source.label, edge.target.label, edge.label, edge.dotted) for edge in chart.edges}
-    return chart.drawn_for, {(box.label, box.shape) for box in chart.nodes.values() if not box.is_group}, edges
+    return chart.drawn_for, {box.label for box in chart.nodes.values() if not box.is_group}, edges
 
 
 def _updated(path: Path, diagrams: list[Diagram], read: ReadText) -> bytes:

@@ -76,9 +76,12 @@ class Comparison:
     def _is_junction(self, box: DrawnNode) -> bool:
         if box in self._names or box.is_group:
             return False
-        routers = {getattr(branch.router, "name", None) for branch in self.workflow.branches}
         is_decision = box.shape in ("{", "{{") and not box.label.startswith("evaluate_")
-        return is_decision or not box.label.strip() or box.label.endswith("?") or box.label in routers
+        return is_decision or not box.label.strip() or _title(box).endswith("?") or _title(box) in self._routers
+
+    @cached_property
+    def _routers(self) -> set[str]:
+        return {found.name for branch in self.workflow.branches if (found := branch.router.definition)}
 
     def _node_differences(self) -> Iterator[Difference]:
         for name, nodes in self.workflow.by_name.items():

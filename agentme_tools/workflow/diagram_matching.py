@@ -42,6 +42,7 @@ def match_nodes(chart: Flowchart, workflow: Workflow) -> dict[DrawnNode, str]:
     if chart.drawn_for is None:
         for key in (_squeezed, _stem):
             _match_loosely(chart, names, matched, key)
+        _match_functions(chart, workflow, matched)
         _match_mentions(chart, names, matched)
     for box in chart.nodes.values():
         terminals = (_TERMINAL_WORDS.get(_squeezed(text)) for text in (box.label, box.id))
@@ -93,6 +94,16 @@ def _match_loosely(
             candidates = (by_key.get(key(text)) for text in texts)
             if name := next((each for each in candidates if each and each not in taken), None):
                 matched[box] = name
+
+
+def _match_functions(chart: Flowchart, workflow: Workflow, matched: dict[DrawnNode, str]) -> None:
+    """A box that is named after the function behind a node that is still missing."""
+    taken = set(matched.values())
+    missing = (nodes[0] for name, nodes in workflow.by_name.items() if name not in taken)
+    by_function = _unambiguous((found.name, node.name) for node in missing if (found := node.behaviour.definition))
+    for box in chart.nodes.values():
+        if box not in matched and (name := next(filter(None, map(by_function.get, _texts(box))), None)):
+            matched[box] = name
 
 
 def _match_mentions(chart: Flowchart, names: list[str], matched: dict[DrawnNode, str]) -> None:

@@ -116,6 +116,23 @@ def test_workflows_that_share_a_readme_and_node_names_keep_their_own_diagrams():
     assert README.read_text() == before.replace("draft_llm", "review_llm")
 
 
+def test_boxes_may_be_named_after_functions_and_optional_nodes_left_out():
+    code = f"""{HEADER}import os
+def fetch_rows(state): ...
+def pick_next(state): return END if state["messages"] else "load_step"
+builder = StateGraph(MessagesState)
+builder.add_node("load_step", fetch_rows)
+builder.add_edge(START, "load_step")
+builder.add_conditional_edges("load_step", pick_next)
+if os.environ.get("AUDIT"):
+    builder.add_node("audit_step", print)
+    builder.add_edge("load_step", "audit_step")
+"""
+    drawn = "```mermaid\ngraph TD\nSTART --> A[fetch_rows] --> B[pick_next] --> A & END\n```"
+    write_tree(Path(), {"graph.py": code, "README.md": drawn})
+    assert diagram_findings() == []
+
+
 def test_where_a_missing_diagram_goes():
     files = {"README.md": "# Root\n", "app/order_workflow/graph.py": TWO, "tools/flow.py": TWO, "tests/a_test.py": TWO}
     write_tree(Path(), files)

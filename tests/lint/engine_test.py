@@ -42,6 +42,14 @@ def test_a_fault_in_shared_code_is_reported_once_and_never_in_an_excluded_file()
     assert fired({**files, "pyproject.toml": '[tool.agentme]\nexclude = ["common.py"]'}, "node-role") == []
 
 
+def test_a_file_that_only_holds_a_state_is_checked_as_part_of_its_workflow():
+    files = {
+        "states.py": "class Data(TypedDict): ...",
+        "graph.py": "from states import Data\nStateGraph(Data).add_node(print)",
+    }
+    assert fired(files, "state-name", paths=["states.py"]) == ["Data"]
+
+
 def test_a_finding_in_a_readme_is_reported_for_the_readme_and_for_the_code():
     files = {
         "flow/graph.py": NODE.format("load_step"),

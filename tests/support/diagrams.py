@@ -3,6 +3,7 @@
 import json
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 from agentme_tools.source.text import Place, SourceFile
 from agentme_tools.workflow.guards import ALWAYS
@@ -42,7 +43,7 @@ def workflow_of(*edges, name="review_workflow"):
         kind = "conditional" if label else "static"
         workflow.edges.append(Edge(source, target, kind, label[0] if label else None, PLACE, ALWAYS))
     for node in dict.fromkeys(end for edge in edges for end in edge[:2] if end not in (START, END)):
-        workflow.nodes.append(Node(Mention(node, PLACE), PLACE, ALWAYS, None, {}))
+        workflow.nodes.append(Node(Mention(node, PLACE), PLACE, ALWAYS, SimpleNamespace(definition=None), {}))
     return workflow
 
 

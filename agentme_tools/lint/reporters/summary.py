@@ -8,7 +8,7 @@ from agentme_tools.source.plain_text import counted
 
 
 def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> str:
-    workflows = [workflow for project in result.projects for workflow in project.context.workflows]
+    workflows = [workflow for project in result.projects for workflow in project.context.recovery.checked_workflows]
     files = sum(len(project.context.project.checked_files) for project in result.projects)
     severities = Counter(finding.severity for finding in result.findings)
     accepted = sum(project.accepted for project in result.projects)

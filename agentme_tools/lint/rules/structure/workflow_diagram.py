@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related, path_place
-from agentme_tools.lint.rule import project_rule
+from agentme_tools.lint.rule import Clause, project_rule
 from agentme_tools.workflow.diagram import Diagram, find_diagrams, needs_diagram
 
 _SHOWN = 3
@@ -48,14 +48,14 @@ _CODE = """
             ```
         """,
     },
+    enforces=Clause("agentme-tools/edrs/application/003-workflow-structure.md", "03-the-diagram-must-match-the-code"),
 )
 def check(context: Context) -> Iterator[Finding]:
-    workflows = [workflow for workflow in context.recovery.workflows if needs_diagram(workflow, context.project)]
-    checked = set(context.workflows)
+    workflows = [workflow for workflow in context.workflows if needs_diagram(workflow, context.project)]
     for diagram in find_diagrams(workflows, context.root, context.text_file):
         if diagram.comparison is not None:
             yield from _wrong(diagram)
-        elif diagram.workflow in checked or diagram.readme in context.project.paths:
+        else:
             yield _missing(diagram, context)
 
 
