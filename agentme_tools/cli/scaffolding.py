@@ -1,0 +1,35 @@
+"""What the commands that generate files share."""
+
+import os
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from agentme_tools.scaffold.plan import Plan
+from agentme_tools.source.plain_text import printable
+
+
+def print_files(plan: Plan) -> None:
+    for verb, paths in (("created", plan.new_files), ("updated", plan.extended_files)):
+        for path in sorted(paths):
+            click.echo(printable(f"{verb} {os.path.relpath(plan.root / path)}"))
+
+
+def print_advice(notes: Iterable[str], steps: Iterable[tuple[str, str]]) -> None:
+    """Notes, then each next step as a command with its purpose."""
+    listed = [(printable(command), purpose) for command, purpose in steps]
+    width = max((len(command) for command, purpose in listed if purpose), default=0)
+    if said := [printable(note) for note in notes]:
+        click.echo("\n" + "\n".join(said))
+    click.echo("\nNext:")
+    for command, purpose in listed:
+        click.echo(f"  {command:{width}}  # {purpose}" if purpose else f"  {command}")
+
+
+def for_shell(path: Path) -> str:
+    """A path from the working folder, ready to be pasted."""
+    relative = os.path.relpath(path)
+    shortest = str(path) if relative.startswith(os.path.join(os.pardir, os.pardir)) else relative  # noqa: PTH118
+    return shlex.quote(f"./{shortest}" if shortest.startswith("-") else shortest)

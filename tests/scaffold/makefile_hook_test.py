@@ -1,0 +1,65 @@
+import pytest
+
+from agentme_tools.lint.makefiles import reaches_eval
+from agentme_tools.scaffold.makefile_hook import plan_hook
+from agentme_tools.scaffold.plan import Plan
+from tests.support.files import write_tree
+from tests.support.scaffolds import run
+
+FIRST = b"first:\n\t@echo own default\n"
+MAKEFILES = {
+    "no eval": FIRST,
+    "no last newline": FIRST.rstrip(),
+    "own eval": FIRST + b"eval: first\n\t@echo own eval\n",
+    "double colon": FIRST + b"eval::\n\t@echo own eval\n",
+    "eval in an included file": FIRST + b"include more.mk\n",
+    "CRLF": (FIRST + b"eval:\n\t@echo own eval\n").replace(b"\n", b"\r\n"),
+    "Latin-1": b"# caf\xe9\n" + FIRST,
+    "continued last line": FIRST + b"FILES = a \\\n",
+    "recipe prefix": b".RECIPEPREFIX = >\nfirst:\n>@echo own default\n",
+    "target of the same name": FIRST + b"eval-tone:\n\t@echo unrelated\n",
+    "eval of a longer name": FIRST + b"eval:\n\t@echo own eval evals/eval-tone-long\n",
+    "only in a comment": FIRST + b"# eval:\n#\t$(MAKE) -C evals/eval-tone eval\n",
+}
+
+
+def add_eval(root, folder):
+    plan = Plan(root)
+    plan_hook(plan, folder)
+    plan.apply()
+    write_tree(root, {f"evals/{folder}/Makefile": f"eval:\n\t@echo ran {folder}.\n".encode()})
+
+
+@pytest.mark.parametrize("before", MAKEFILES.values(), ids=MAKEFILES)
+def test_make_runs_the_new_evals_and_all_that_it_ran_before(tmp_path, before):
+    write_tree(tmp_path, {"Makefile": before, "more.mk": b"eval:\n\t@echo own eval\n"})
+    add_eval(tmp_path, "eval-tone")
+    add_eval(tmp_path, "eval-facts")
+
+    after = (tmp_path / "Makefile").read_bytes()
+    assert after.startswith(before)
+    assert after.count(b"\r\n") in (0, after.count(b"\n"))
+    assert reaches_eval(after.decode("latin-1").replace("\r\n", "\n"), "eval-tone")
+    printed = run("make", "--silent", "eval", cwd=tmp_path)
+    assert (printed.count("ran eval-tone."), printed.count("ran eval-facts.")) == (1, 1)
+    assert ("own eval" in printed) == (b"own eval" in before or b"include" in before)
+    assert "warning" not in printed
+    assert "unrelated" not in printed
+    assert run("make", cwd=tmp_path).strip() == "own default"
+
+
+@pytest.mark.parametrize("name", ["GNUmakefile", "makefile"])
+def test_the_file_that_make_reads_is_the_one_extended(tmp_path, name):
+    add_eval(write_tree(tmp_path, {name: FIRST}), "eval-tone")
+    assert "ran eval-tone." in run("make", "eval", cwd=tmp_path)
+
+
+def test_a_missing_makefile_is_created(tmp_path):
+    add_eval(tmp_path, "eval-tone")
+    assert "ran eval-tone." in run("make", "eval", cwd=tmp_path)
+
+
+def test_a_wildcard_that_reaches_the_eval_is_left_alone(tmp_path):
+    before = b"eval:\n\tfor each in evals/eval-*; do $(MAKE) -C $$each eval; done\n"
+    add_eval(write_tree(tmp_path, {"Makefile": before}), "eval-tone")
+    assert (tmp_path / "Makefile").read_bytes() == before
