@@ -130,7 +130,7 @@ class _Dialogue:
         return None
 
 
-def _structured(model: Any) -> "Runnable[Any, Any]":
+def _structured(model: Any) -> Any:
     """The schema is plain JSON, so that no client rejects a reply that `read` could use or explain."""
     if not hasattr(model, "invoke"):
         raise AgentmeError(f"A judge needs a LangChain chat model, such as ChatOpenAI(...), and got {model!r}.")
@@ -142,12 +142,10 @@ def _structured(model: Any) -> "Runnable[Any, Any]":
         "properties": {"findings": {"type": "array", "items": finding, "minItems": 1}},
         "required": ["findings"],
     }
-    asked: Runnable[Any, Any]
     try:
-        asked = model.with_structured_output(schema, include_raw=True)
+        return model.with_structured_output(schema, include_raw=True)
     except (AttributeError, NotImplementedError):
-        asked = model  # the instructions describe the JSON too
-    return asked
+        return model  # the instructions describe the JSON too
 
 
 def _section(tag: str, value: object) -> str:

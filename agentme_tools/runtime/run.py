@@ -136,7 +136,7 @@ class WorkflowRun:
     def _log_params(self, client: "MlflowClient") -> None:
         from mlflow.entities import Param
 
-        params = [Param(key, value) for key, value in self._params.items()]  # type: ignore[no-untyped-call]
+        params = [Param(key, value) for key, value in self._params.items()]
         client.log_batch(str(self.run_id), params=params, synchronous=True)
 
     def _enter_scope(self, writer: RunWriter) -> None:

@@ -51,7 +51,7 @@ def adopt_uri(uri: str) -> None:
     import mlflow
 
     with _setup_lock:
-        if mlflow.is_tracking_uri_set() and mlflow.get_tracking_uri() == uri:
+        if mlflow.is_tracking_uri_set() and mlflow.get_tracking_uri() == uri:  # type: ignore[no-untyped-call]
             return
         exported = os.environ.get(_URI_VARIABLE)
         _adopted_uri = uri

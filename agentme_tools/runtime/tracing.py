@@ -21,17 +21,18 @@ def traces_on_run(run_id: str | None, experiment_id: str | None) -> Iterator[Non
     from mlflow.tracing.provider import _MLFLOW_TRACE_USER_DESTINATION as destinations
 
     # mlflow.tracing.set_destination() would rebuild the tracer under the workflows that are running.
-    outer = destinations._context_local_value.get()
+    destination: Any = destinations._context_local_value
+    outer = destination.get()
     if run_id and experiment_id:
         scope = mlflow.tracing.context(metadata={"mlflow.sourceRun": run_id})
-        destinations._context_local_value.set(MlflowExperimentLocation(experiment_id))
+        destination.set(MlflowExperimentLocation(experiment_id))
     else:
         scope = mlflow.tracing.context(enabled=False)
     scope.__enter__()
     try:
         yield
     finally:
-        destinations._context_local_value.set(outer)
+        destination.set(outer)
         with suppress(ValueError):  # a generator that holds the block was finished in another context
             scope.__exit__(None, None, None)
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Call = Callable[["MlflowClient"], object]
 
-PATIENCE = 3.8
+PATIENCE = 2.8
 """Seconds that one run waits, in all, for a store that doesn't keep up."""
 GRACE = 0.3
 """Seconds granted beyond that: at exit, and to a store that has already stalled another run."""

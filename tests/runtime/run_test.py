@@ -76,8 +76,14 @@ def test_each_verdict_logs_its_metrics_at_its_own_step(mlflow_store):
         log_verdict("<lambda>", OK)
     expected = {
         "verdict": [3, 2],
-        "findings.ok": [1, 0], "findings.info": [1, 0], "findings.warning": [0, 1], "findings.error": [2, 0],
-        "verdicts.ok": [0, 0], "verdicts.info": [0, 0], "verdicts.warning": [0, 1], "verdicts.error": [1, 1],
+        "findings.ok": [1, 0],
+        "findings.info": [1, 0],
+        "findings.warning": [0, 1],
+        "findings.error": [2, 0],
+        "verdicts.ok": [0, 0],
+        "verdicts.info": [0, 0],
+        "verdicts.warning": [0, 1],
+        "verdicts.error": [1, 1],
     }
     for key, values in expected.items():
         assert mlflow_store.history(run.run_id, f"evaluate_a.{key}") == list(enumerate(values, 1))
