@@ -39,7 +39,7 @@ class Unavailable:
 
 Result = Score | Unavailable
 Measure = Callable[["Row", "Observation", float | None], Result | Awaitable[Result]]
-"""Called with a row, what the target did, and the deadline. Only what is sure to be quick returns its result at once."""
+"""Called with a row, what the target did, and the deadline. Only what is sure to be quick answers at once."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,80 @@
+"""A project's evals, as the rules of the group `evals` see them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentme_tools.conventions import EVAL_NAME, EVAL_PREFIX
+from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.rule import Clause
+from agentme_tools.lint.scope import Scope
+from agentme_tools.source.discovery import path_patterns
+
+if TYPE_CHECKING:
+    from agentme_tools.evals.checking import CheckedEval
+    from agentme_tools.evals.faults import Fault
+    from agentme_tools.lint.context import Context
+
+EXAMPLE = "evals/eval-basic"
+EXAMPLE_PROJECT = {
+    "Makefile": "eval:\n\t$(MAKE) -C evals/eval-basic eval\n",
+    f"{EXAMPLE}/eval-basic.py": "",
+    f"{EXAMPLE}/Makefile": "eval:\n\tpython eval-basic.py\nrun:\n\tpython eval-basic.py --no-enforce\n",
+    f"{EXAMPLE}/dataset/README.md": "# Support requests\n",
+    f"{EXAMPLE}/dataset/dataset.schema.json": '{"properties": {"expected": {"enum": ["refund", "exchange"]}}}',
+    f"{EXAMPLE}/dataset/cases.jsonl": '{"input": "It came late", "expected": "refund"}',
+}
+"""A complete eval, for the rules' examples to vary."""
+
+
+def clause(heading: str) -> Clause:
+    return Clause("agentme-tools/edrs/governance/004-evals.md", heading)
+
+
+def folders_in_evals(context: Context) -> list[Path]:
+    """Every folder of `evals/` that ought to be an eval."""
+    evals = context.root / "evals"
+    try:
+        folders = sorted(path for path in evals.iterdir() if path.is_dir() and not path.name.startswith(("_", ".")))
+    except OSError:
+        return []
+    for base in (context.root, evals):
+        if folders and (file := context.text_file(base / ".gitignore")):
+            ignored = path_patterns(file.text.splitlines())
+            folders = [path for path in folders if not ignored.match_file(f"{path.relative_to(base).as_posix()}/")]
+    return [path for path in folders if not context.shared(Scope, context).leaves_out(path)]
+
+
+def is_well_named(folder: Path) -> bool:
+    return folder.name.startswith(EVAL_PREFIX) and bool(EVAL_NAME.fullmatch(folder.name.removeprefix(EVAL_PREFIX)))
+
+
+def eval_folders(context: Context) -> list[Path]:
+    return [folder for folder in context.shared(folders_in_evals, context) if is_well_named(folder)]
+
+
+def checked_evals(context: Context) -> Iterator[CheckedEval]:
+    """The runner's own check of each eval that was asked about. Only this imports its libraries."""
+    for folder in eval_folders(context):
+        if context.shared(Scope, context).was_asked_about(folder):
+            yield context.shared(_check, context, folder)
+
+
+def findings_of(faults: Iterable[Fault], context: Context) -> Iterator[Finding]:
+    from agentme_tools.evals.faults import printable
+
+    for fault in faults:
+        yield Finding(
+            context.place(fault.path, fault.line), printable(fault.message), "The eval won't start with this fault."
+        )
+
+
+def _check(context: Context, folder: Path) -> CheckedEval:
+    from agentme_tools.evals.checking import check_eval
+
+    # The script is never run, so the names of any functions that it passes as scorers are unknown.
+    script = context.text_file(folder / f"{folder.name}.py")
+    may_pass_functions = script is None or "scorers" in script.text or "**" in script.text
+    return check_eval(folder, None if may_pass_functions else ())
