@@ -184,7 +184,7 @@ def _marking_aborts(recorder: Recorder, journal: Journal) -> Iterator[None]:
 
 def _require_runtime() -> None:
     with needs_runtime_extra("Running an eval"):
-        for name in ("mlflow", "langchain_core"):
+        for name in ("mlflow", "langchain_core", "langgraph"):
             if importlib.util.find_spec(name) is None:
                 raise ModuleNotFoundError(name=name)
 

@@ -6,7 +6,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,7 +16,6 @@ from agentme_tools.errors import AgentmeError, ExitStatus
 from agentme_tools.evals.reports.text import printable
 from agentme_tools.evals.settings import Settings, with_signature_of
 
-_EXIT_SECONDS = 1.0
 _FILE = click.Path(dir_okay=False)
 
 
@@ -28,7 +27,7 @@ def main(script: str | Path, **settings: Any) -> NoReturn:
         # Users' text must not crash a terminal that lacks one of its characters.
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
-    command.callback = lambda **flags: _exit(_run(script, settings, **flags))
+    command.callback = lambda **flags: sys.exit(int(_run(script, settings, **flags)))
     command.main(prog_name=Path(script).name)
 
 
@@ -119,25 +118,3 @@ def _terminate_as_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
-
-
-def _exit(status: ExitStatus) -> NoReturn:
-    """Python waits at exit for LangGraph's pool threads, and one that runs a hung node never ends."""
-
-    def leave_hung_threads() -> None:
-        if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.main_thread()):
-            with suppress(OSError, ValueError):
-                sys.stdout.flush()
-                sys.stderr.flush()
-            os._exit(status)
-
-    def watch() -> None:
-        exiting.wait()
-        threading.Event().wait(_EXIT_SECONDS)
-        leave_hung_threads()
-
-    # Handlers of the public atexit module run only after that wait, and no thread can start during it.
-    exiting = threading.Event()
-    threading.Thread(target=watch, name="agentme-exit", daemon=True).start()
-    threading._register_atexit(exiting.set)  # type: ignore[attr-defined]
-    sys.exit(int(status))

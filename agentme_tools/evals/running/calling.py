@@ -107,8 +107,7 @@ class CaseRunner:
             if outcome is None or (attempt.ended or 0) > deadline:
                 return self._timed_out(attempts)
             if isinstance(outcome, Answer):
-                limited = "limit" if attempt.capture.ended_at_limit else "error" if outcome.error else "completed"
-                return self._observe(attempts, "interrupt" if outcome.interrupted else limited, outcome)
+                return self._observe(attempts, _how_it_stopped(outcome, attempt.capture), outcome)
             if not is_transient(outcome):
                 stop: Stop = "limit" if type(outcome).__name__ in _LIMIT_ERRORS else "error"
                 return self._observe(attempts, stop, error=f"the target raised {describe_failure(outcome)}")
@@ -120,7 +119,7 @@ class CaseRunner:
         assert self._target is not None
         try:
             with attempt.trace.recording(), attempt.capture.watching(), capture_verdicts(attempt.note_verdict):
-                attempt.outcome = await self._target.answer(case.row.input)
+                attempt.outcome = await self._target.answer(case.row.input, attempt.capture)
                 attempt.ended = time.monotonic()
                 attempt.trace.set_output(attempt.outcome.output)
         except BaseException as error:  # sys.exit(0) in a target is a failed case, not a passed eval
@@ -161,6 +160,12 @@ class CaseRunner:
             attempts=len(attempts),
             trace_id=last.trace.trace_id,
         )
+
+
+def _how_it_stopped(answer: Answer, capture: Capture) -> Stop:
+    if answer.interrupted or capture.interrupted:
+        return "interrupt"
+    return "limit" if capture.ended_at_limit else "error" if answer.error else "completed"
 
 
 def _stop_if(abandoned: threading.Event) -> None:

@@ -8,9 +8,10 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.outputs import LLMResult
 from langchain_core.tracers.context import register_configure_hook
+from langgraph.callbacks import GraphCallbackHandler, GraphInterruptEvent
+from langgraph.errors import GraphInterrupt
 
 from agentme_tools.evals.observation import ToolCall
 from agentme_tools.evals.plain_data import plain_data
@@ -27,6 +28,11 @@ class CallAbandonedError(Exception):
     """Raised in a call that has run out of time, at its next step, so that it stops spending."""
 
 
+logging.getLogger("langchain_core.callbacks.manager").addFilter(
+    lambda record: CallAbandonedError.__name__ not in str(record.args)
+)
+
+
 class Usage(NamedTuple):
     names: tuple[str, ...]
     """The model as the provider named it, and as it was asked for."""
@@ -41,14 +47,15 @@ class _Event(NamedTuple):
     rank: tuple[Any, ...]
 
 
-class Capture(BaseCallbackHandler):
+class Capture(GraphCallbackHandler):
     run_inline = True
     raise_error = True
 
     def __init__(self) -> None:
         self.usage: list[Usage] = []
         self.models: dict[str, None] = {}
-        self.hit_limit = False
+        self.interrupted = False
+        self._hit_limit = False
         self.client_is_retrying = False
         self.abandoned = False
         self._lock = threading.Lock()
@@ -77,11 +84,13 @@ class Capture(BaseCallbackHandler):
 
     @property
     def ended_at_limit(self) -> bool:
-        return self.hit_limit or self._cut_short
+        return self._hit_limit or self._cut_short
 
     def on_chain_start(self, serialized: Any, inputs: Any, **event: Any) -> None:
         self._stop_if_abandoned()
         metadata = event.get("metadata") or {}
+        if event.get("parent_run_id") is None and metadata.get("ls_integration"):
+            self.interrupted = False  # the target has resumed its graph
         node = metadata.get("langgraph_node")
         if node is None or node == "__start__" or node != event.get("name"):
             return
@@ -98,7 +107,14 @@ class Capture(BaseCallbackHandler):
         if isinstance(outputs, dict) and outputs.get("jump_to") == "end":
             with self._lock:
                 last = next(reversed(self._nodes.values()), None)
-            self.hit_limit |= last is not None and "CallLimitMiddleware" in last.value
+            self._hit_limit |= last is not None and "CallLimitMiddleware" in last.value
+
+    def on_chain_error(self, error: BaseException, **event: Any) -> None:
+        self.interrupted |= isinstance(error, GraphInterrupt)
+
+    def on_interrupt(self, event: GraphInterruptEvent) -> None:
+        """The only sign of a breakpoint. LangGraph gives it only to the handlers in a call's config."""
+        self.interrupted = True
 
     def on_tool_start(self, serialized: Any, input_str: str, **event: Any) -> None:
         self._stop_if_abandoned()
@@ -184,18 +200,12 @@ def noticing_client_retries() -> Iterator[None]:
             capture.client_is_retrying = True
         return record.levelno >= levels[record.name][1]
 
-    def hide_abandoned(record: logging.LogRecord) -> bool:
-        return CallAbandonedError.__name__ not in record.getMessage()
-
-    callbacks_logger = logging.getLogger("langchain_core.callbacks.manager")
-    callbacks_logger.addFilter(hide_abandoned)
     for logger in loggers:
         logger.setLevel(min(logging.INFO, logger.getEffectiveLevel()))
         logger.addFilter(notice)
     try:
         yield
     finally:
-        callbacks_logger.removeFilter(hide_abandoned)
         for logger in loggers:
             logger.removeFilter(notice)
             logger.setLevel(levels[logger.name][0])

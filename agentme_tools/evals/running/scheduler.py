@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 from agentme_tools.evals.cases import Case
 from agentme_tools.evals.results import CaseResult
-from agentme_tools.evals.running.threads import DaemonExecutor
+from agentme_tools.evals.running.threads import DaemonExecutor, leave_pool_threads_behind
 
 TICK = 0.1
 _SHORTEST_STALL = 2.0
@@ -62,11 +62,13 @@ class _LoopThread:
         self.ended, self.abandoned = threading.Event(), threading.Event()
         self.error: BaseException | None = None
         self._queue, self._work, self._workers = iter(cases), work, min(concurrency, len(cases))
+        self._may_have_hung = False
         self._in_flight: dict[int, Case] = {}
         self._owners: WeakKeyDictionary[asyncio.Task[Any], Case | None] = WeakKeyDictionary()
         self._beats = self._beats_seen = self._silent_ticks = 0
         self._loop = asyncio.new_event_loop()
-        self._loop.set_default_executor(DaemonExecutor())
+        self._executor, self._older_threads = DaemonExecutor(), set(threading.enumerate())
+        self._loop.set_default_executor(self._executor)
         if not hasattr(asyncio.Task, "get_context"):
             self._loop.set_task_factory(self._create_owned_task)
         self._main = self._loop.create_task(self._run_workers())
@@ -89,6 +91,8 @@ class _LoopThread:
 
     def abandon(self) -> None:
         self.abandoned.set()
+        if self._executor.is_busy or self._in_flight or self._may_have_hung:
+            leave_pool_threads_behind(self._older_threads)
         with suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(self._main.cancel)
 
@@ -128,7 +132,9 @@ class _LoopThread:
                 return
             _running_case.set(case)
             self._owners[asyncio.current_task() or self._main] = self._in_flight[case.position] = case
-            self.finished.append((case, await self._work.run(case, self.abandoned)))
+            result = await self._work.run(case, self.abandoned)
+            self.finished.append((case, result))
+            self._may_have_hung |= result.observation.stop == "timeout" or any(s.value is None for s in result.scores)
             del self._in_flight[case.position]
             await asyncio.sleep(0)  # a case that never waited must not keep the others, or the heartbeat, waiting
 

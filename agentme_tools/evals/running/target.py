@@ -37,24 +37,24 @@ class Target:
         if self._async_call and _has_async_only_part(target):
             self._call = self._async_call
 
-    async def answer(self, row_input: Any) -> Answer:
+    async def answer(self, row_input: Any, handler: object) -> Answer:
         call = self._call
         try:
-            result = await self._invoke(call, row_input)
+            result = await self._invoke(call, row_input, handler)
         except (TypeError, NotImplementedError) as error:
             # An async-only tool or middleware can sit where no inspection finds it.
             if self._async_call is None or call is self._async_call or not _asks_for_async(error):
                 raise
             self._call = self._async_call
-            result = await self._invoke(self._call, row_input)
+            result = await self._invoke(self._call, row_input, handler)
         return self._take_answer(result)
 
-    async def _invoke(self, call: Callable[..., Any], row_input: Any) -> Any:
+    async def _invoke(self, call: Callable[..., Any], row_input: Any, handler: object) -> Any:
         value = copy.deepcopy(row_input)
         arguments = [value if self._input_key is None else {self._input_key: value}]
         if self._takes_config:
             # A graph with a checkpointer needs a thread, and no call may see another's.
-            arguments.append({"configurable": {"thread_id": str(uuid.uuid4())}})
+            arguments.append({"configurable": {"thread_id": str(uuid.uuid4())}, "callbacks": [handler]})
         result = call(*arguments) if inspect.iscoroutinefunction(call) else await asyncio.to_thread(call, *arguments)
         return await result if inspect.isawaitable(result) else result
 

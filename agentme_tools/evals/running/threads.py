@@ -2,8 +2,8 @@
 
 import queue
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor, thread
 from functools import partial
 from typing import Any, TypeVar
 
@@ -20,9 +20,16 @@ class DaemonExecutor(ThreadPoolExecutor):
         super().__init__(1)
         self._calls: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
         self._idle = threading.Semaphore(0)
+        self._running: set[Future[Any]] = set()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()
+        self._running.add(future)
+        future.add_done_callback(self._running.discard)
         self._calls.put((future, partial(fn, *args, **kwargs)))
         if not self._idle.acquire(blocking=False):
             threading.Thread(target=self._serve, name="agentme-call", daemon=True).start()
@@ -44,6 +51,17 @@ class DaemonExecutor(ThreadPoolExecutor):
                     future.set_exception(error)
             self._idle.release()
         self._calls.put(None)
+
+
+def leave_pool_threads_behind(older: Collection[threading.Thread]) -> None:
+    """At exit Python joins every pool's threads, even daemons, and LangGraph runs parallel nodes in a pool.
+
+    Those that a call has started are daemons, like the call's own. There is no public way to excuse them.
+    """
+    joined_at_exit: Any = getattr(thread, "_threads_queues", {})
+    for worker in threading.enumerate():
+        if worker.daemon and worker not in older:
+            joined_at_exit.pop(worker, None)
 
 
 def in_background(call: Callable[[], T]) -> Future[T]:

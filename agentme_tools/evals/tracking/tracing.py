@@ -1,6 +1,7 @@
 """A trace for each call of the target, on the eval's run. The base classes here are tracing turned off."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -47,6 +48,8 @@ class MlflowTracing(Tracing):
     def __init__(self, uri: str, run_id: str, experiment_id: str) -> None:
         adopt_uri(uri)
         _tracer_variable()
+        # At exit it announces a long flush, of a queue that is empty by then.
+        logging.getLogger("mlflow.tracing.export.async_export_queue").setLevel(logging.WARNING)
         self._ids = (run_id, experiment_id)
         self._cases = 0
         self._flushing: Future[bool] | None = None
@@ -73,10 +76,8 @@ class MlflowTracing(Tracing):
 
 class _MlflowCaseTrace(CaseTrace):
     def __init__(self, case: Case, run_id: str, experiment_id: str) -> None:
-        from mlflow.langchain.langchain_tracer import MlflowLangchainTracer
-
         self._case, self._run_id, self._experiment_id = case, run_id, experiment_id
-        self._tracer = MlflowLangchainTracer(run_inline=True)
+        self._tracer = _tracer_class()(run_inline=True)
         self._span: Any = None
 
     @contextmanager
@@ -91,16 +92,36 @@ class _MlflowCaseTrace(CaseTrace):
                 self._span.set_inputs(row.input)
                 mlflow.update_current_trace(tags={"agentme.case": row.id, "agentme.repeat": str(self._case.repeat)})
             _tracer_variable().set(self._tracer)  # for the attempt's own task only
-            yield
+            try:
+                yield
+            except BaseException:  # MLflow would take a cancellation for a success
+                self._span.set_status("ERROR")
+                raise
 
     def set_output(self, output: Any) -> None:
         self._span.set_outputs(output)
 
     def end_open_spans(self) -> None:
         """MLflow holds a trace back for as long as a span is open, and a hung call never ends its own."""
+        self._tracer.is_deaf = True
         for entry in list(getattr(self._tracer, "_run_span_mapping", {}).values()):
             with suppress(Exception):
                 entry.span.end(status="ERROR")
+
+
+@cache
+def _tracer_class() -> Any:
+    from mlflow.langchain.langchain_tracer import MlflowLangchainTracer
+
+    class CaseTracer(MlflowLangchainTracer):
+        """Can be told to ignore what an abandoned call does after its trace has ended."""
+
+        is_deaf = False
+        ignore_chain = ignore_llm = ignore_chat_model = ignore_agent = ignore_retriever = property(
+            lambda self: self.is_deaf
+        )
+
+    return CaseTracer
 
 
 @cache
