@@ -128,7 +128,11 @@ def _syntax_fault(path: Path, text: str, error: yaml.YAMLError) -> Fault:
     mark, start = error.problem_mark, error.context_mark
     cause = ", ".join(filter(None, [error.context, error.problem]))
     character = text[mark.index : mark.index + 1]
-    hints = {"\t": " Indent with spaces.", "[": ' Put a path such as "a[].b" in quotes.'}
+    hints = {
+        "\t": " Indent with spaces.",
+        "[": ' Put a path such as "a[].b" in quotes.',
+        "?": " Put the text in quotes.",
+    }
     hint = " Put a text that holds `: ` in quotes." if "mapping values" in cause else hints.get(character, "")
     # What is never closed is noticed at the end of the file, and mended where it opened.
     line = (start if start and not character else mark).line + 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -44,13 +45,11 @@ class RowSchema:
         self._validator = validator_class(contents, registry=registry)
         resource = _resource(contents)
         resolver = registry.resolver_with_root(resource)
-        if faults := list(self._reference_faults(text, resource, resolver, set())):
-            raise InvalidFilesError(faults)
-        try:
+        with self._blaming_the_schema():
+            if faults := list(self._reference_faults(text, resource, resolver, set())):
+                raise InvalidFilesError(faults)
             parts = list(_parts(contents, resolver))
             self.columns = _columns(parts)
-        except RecursionError:
-            raise InvalidFilesError([Fault(path, 1, _ENDLESS)]) from None
         types = _column(parts).types
         if types and "object" not in types:
             message = 'The schema must describe one row, which is an object. Write `"type": "object"`.'
@@ -73,8 +72,15 @@ class RowSchema:
 
     def problems(self, fields: Mapping[str, Any]) -> list[tuple[str, str]]:
         """How a row breaks the schema, as the row's key at fault and a message."""
-        try:
+        with self._blaming_the_schema():
             return [problem for error in self._validator.iter_errors(fields) for problem in _explain(error)]
+
+    @contextmanager
+    def _blaming_the_schema(self) -> Iterator[None]:
+        try:
+            yield
+        except InvalidFilesError:
+            raise
         except RecursionError:
             raise InvalidFilesError([Fault(self.path, 1, _ENDLESS)]) from None
         except Exception as error:  # a `$ref` can lead to a part that the check of the schema doesn't cover
@@ -183,13 +189,16 @@ def _column(parts: list[tuple[dict[str, Any], Any]]) -> Column:
         types.update(each for each in ([declared] if isinstance(declared, str) else declared) if isinstance(each, str))
         choices += schema.get("enum", [schema["const"]] if "const" in schema else [])
     # A choice among constants and free values, such as "none" or any text, is no set of labels.
-    alternatives = (each for schema, _ in parts for key in ("anyOf", "oneOf") for each in schema.get(key, ()))
-    free = any(
-        isinstance(each, dict) and each.get("type", "null") != "null" and not each.keys() & {"enum", "const"}
-        for each in alternatives
-    )
+    free = [
+        each.get("type")
+        for schema, _ in parts
+        for each in (*schema.get("anyOf", ()), *schema.get("oneOf", ()))
+        if isinstance(each, dict) and each.get("type") != "null" and not each.keys() & {"enum", "const", "$ref"}
+    ]
+    if None in free and "type" not in parts[0][0]:
+        return Column(frozenset(), None)
     distinct = {(json_type(choice), repr(choice)): choice for choice in choices}
-    listed = tuple(distinct.values()) if choices and not free else None
+    listed = tuple(distinct.values()) if choices and not any(free) else None
     return Column(frozenset(types | {kind for kind, _ in distinct}), listed)
 
 
@@ -210,6 +219,8 @@ def _explain(error: ValidationError) -> Iterator[tuple[str, str]]:
             if name not in known:
                 hint = did_you_mean(name, known)
                 yield key or name, f"{where} has the key {show(name)}, which the schema doesn't allow.{hint}"
+    elif error.validator == "anyOf" and (listed := _enum_errors(error)):
+        yield from _explain(listed[0])
     elif error.validator == "enum":
         hint = did_you_mean(value, (each for each in rule if isinstance(each, str))) if isinstance(value, str) else ""
         yield key, f"{where} is {show(value)}, which is not one of {show(rule, 200)}.{hint}"
@@ -219,3 +230,7 @@ def _explain(error: ValidationError) -> Iterator[tuple[str, str]]:
     else:
         message = shorten(error.message.replace(repr(value), show(value), 1), 300)
         yield key, f"{where} breaks the rule `{error.validator or 'false'}`: {message}."
+
+
+def _enum_errors(error: ValidationError) -> list[ValidationError]:
+    return [each for each in error.context or () if each.validator == "enum" and not each.relative_path]

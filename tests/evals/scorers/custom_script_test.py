@@ -1,0 +1,81 @@
+import asyncio
+import sys
+
+import psutil
+import pytest
+
+from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.scorers import Score, Unavailable
+from tests.support.scoring import result_of, setup_of
+
+
+def run(folder, body, expected=None, actual=None, seconds=None, **config):
+    function = f"import os, signal, sys, time\ndef score(expected, actual):\n    {body}"
+    setup = setup_of(folder, {"type": "custom-script", "config": {"function": function, **config}})
+    return result_of(setup, expected, actual, seconds=seconds)
+
+
+def test_the_script_gets_expected_and_actual_and_may_print(tmp_path):
+    result = run(tmp_path, "print('x' * 200_000); return expected['n'] / len(actual)", {"n": 1}, "é\ud83d\n\u2028")
+    assert result == Score(0.25, "The script returned 0.25.")
+
+
+def test_a_function_in_a_file_may_import_its_neighbours_and_give_a_reason(tmp_path):
+    files = {
+        "checks/words.py": "REASON = 'Close.'",
+        "checks/near.py": "import dataclasses, decimal, difflib, words\nasync def near(e, a): return 0.5, words.REASON",
+    }
+    setup = setup_of(
+        tmp_path, {"type": "custom-script", "config": {"path": "checks/near.py:near", "memoryLimitMb": 30}}, files
+    )
+    assert result_of(setup) == Score(0.5, "Close.")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("return actual['n']", "TypeError: 'NoneType' object is not subscriptable (its line 3)"),
+        ("return float('nan')", "nan, which is no score"),
+        ("return 1.5", "1.5, which is no score"),
+        ("return '1'", "'1', which is no score"),
+        ("pass", "None, which is no score"),
+        ("sys.exit(0)", "SystemExit"),
+        ("os._exit(3)", "exit status 3"),
+        ("return len(b'x' * 20_000_000) > 0", "`memoryLimitMb` (10)"),
+        ("x = []\n    while True: x.append([0] * 100)", "`memoryLimitMb` (10)"),
+        ("x = None\n    while True: x = (x,)", "`memoryLimitMb` (10)"),
+        (
+            "import mmap; m = mmap.mmap(-1, 40_000_000); [m.write(b'x' * 1000) for _ in range(40_000)]; time.sleep(4)",
+            "`memoryLimitMb` (10)",
+        ),
+    ],
+)
+def test_a_script_that_fails_is_unavailable(body, cause, tmp_path):
+    result = run(tmp_path, body)
+    assert isinstance(result, Unavailable) and cause in result.reason
+
+
+def test_memory_is_counted_above_the_start_up_use_and_the_data(tmp_path):
+    assert run(tmp_path, "return len(b'x' * 20_000_000) > 0", memoryLimitMb=30).value == 1
+    assert run(tmp_path, "return len(actual) > 0", actual="x" * 5_000_000, memoryLimitMb=1).value == 1
+
+
+@pytest.mark.parametrize("body", ["while True: pass", "signal.alarm(0); time.sleep(60)"])
+def test_a_script_is_killed_past_its_time(body, tmp_path):
+    assert run(tmp_path, body, timeoutMs=100) == Unavailable("The script ran past `timeoutMs` (100) and was killed.")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+def test_no_process_outlives_a_case_that_was_given_up(tmp_path):
+    function = "import os, time\ndef score(e, a): os.fork(); os.mkdir(f'pid-{os.getpid()}'); time.sleep(60)"
+    setup = setup_of(tmp_path, {"type": "custom-script", "config": {"function": function, "timeoutMs": 30_000}})
+
+    async def start_and_cancel():
+        scoring = asyncio.create_task(setup.scorers.score(setup.dataset.rows[0], Observation()))
+        while len(started := list(tmp_path.glob("pid-*"))) < 2 and not scoring.done():
+            await asyncio.sleep(0.01)
+        return [psutil.Process(int(path.name[4:])) for path in started]
+
+    processes = asyncio.run(start_and_cancel())
+    _, left = psutil.wait_procs(processes, 5)
+    assert len(processes) == 2 and all(process.status() == psutil.STATUS_ZOMBIE for process in left)
