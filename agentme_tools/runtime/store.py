@@ -103,6 +103,9 @@ def ensure_store(uri: str) -> None:
 
     import_mlflow()
     try:
+        if not _is_missing(database):  # MLflow would retry a file that it can't open for minutes
+            with closing(sqlite3.connect(database, timeout=0.2)) as connection:
+                connection.execute("PRAGMA schema_version")
         with _setup_lock:
             from sqlalchemy.orm import configure_mappers
 
@@ -111,12 +114,9 @@ def ensure_store(uri: str) -> None:
             configure_mappers()  # with the import, a second of CPU that must not be taken for a stalled store
             if _is_missing(database):
                 _create(database)
-        # MLflow would retry a file that it can't open for minutes.
-        with closing(sqlite3.connect(database, timeout=0)) as connection:
-            connection.execute("PRAGMA schema_version")
     except (OSError, sqlite3.Error) as error:
         if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
-            return
+            return  # in use, which is for the caller to wait out
         raise StoreError(
             f"The MLflow store {database} can't be used: {error}. "
             f"Repair it, move it away, or set {_URI_VARIABLE} to another store."

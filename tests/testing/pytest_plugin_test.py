@@ -35,8 +35,16 @@ graph = build_fork_workflow()
 
 
 @pytest.fixture
-def project(pytester):
+def project(pytester, monkeypatch):
     """Writes `flow.py` and one test for each statement."""
+
+    def unload_only_the_project(snapshot):
+        """pytester would unload every library that a run imported, and later tests would get their classes twice."""
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(pytester.path)):
+                del sys.modules[name]
+
+    monkeypatch.setattr("_pytest.pytester.SysModulesSnapshot.restore", unload_only_the_project)
 
     def write(workflow, *statements):
         pytester.makeini("[pytest]\npythonpath = .")
@@ -49,23 +57,7 @@ def project(pytester):
 
 
 def run(pytester, *options):
-    loaded = set(sys.modules)
-    pytester.plugins.append(keeper := KeepLibraries(loaded, str(pytester.path)))
-    result = pytester.runpytest(*options)
-    sys.modules.update(keeper.libraries)
-    return result
-
-
-class KeepLibraries:
-    """pytester unloads whatever a run imported, and compiled libraries can't be loaded twice."""
-
-    def __init__(self, loaded, folder):
-        self.loaded, self.folder, self.libraries = loaded, folder, {}
-
-    def pytest_unconfigure(self):
-        for name in sys.modules.keys() - self.loaded:
-            if self.folder not in repr(sys.modules[name]):
-                self.libraries[name] = sys.modules[name]
+    return pytester.runpytest(*options)
 
 
 def missed(result):
