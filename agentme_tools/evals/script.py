@@ -82,8 +82,9 @@ def _run(
             from agentme_tools.evals.reports.terminal import render_summary
             from agentme_tools.evals.runner import run_eval
 
+            report = Path(script).parent.resolve() / REPORT_NAME
             run = run_eval(script, **settings | given)
-            summary = render_summary(run, Path(script).resolve().with_name(REPORT_NAME))
+            summary = render_summary(run, report)
     except KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
         return ExitStatus.INTERRUPTED

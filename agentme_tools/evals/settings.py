@@ -79,7 +79,7 @@ class Settings:
 
     @property
     def folder(self) -> Path:
-        return Path(self.script).resolve().parent
+        return Path(self.script).parent.resolve()
 
 
 def read_settings(script: str | Path, given: Mapping[str, Any]) -> Settings:
@@ -89,7 +89,9 @@ def read_settings(script: str | Path, given: Mapping[str, Any]) -> Settings:
             raise AgentmeError(f"An eval has no setting `{name}`.{did_you_mean(name, known)}")
     if "target" not in given:
         raise AgentmeError('An eval needs a target. Pass target="MODULE:ATTR", a graph or a function.')
-    return Settings(script, **given)
+    # The target may change the working folder.
+    paths = {name: Path(given[name]).absolute() for name in ("journal", "junit", "html") if given.get(name)}
+    return Settings(Path(script).absolute(), **{**given, **paths})
 
 
 def with_signature_of(_: Callable[P, object]) -> Callable[[Callable[..., R]], Callable[P, R]]:

@@ -225,7 +225,7 @@ def test_a_graph_that_timed_out_takes_no_further_step(project, caplog):
         finally:
             threads.append("ended")
 
-    seen = observe(project, target, timeout=0.5, **KEYS)
+    seen = observe(project, target, timeout=1, **KEYS)
     release.set()
     wait_until(lambda: threads)
     assert (seen.stop, seen.nodes, steps, caplog.text) == ("timeout", ("hang_step",), [], "")
@@ -255,6 +255,21 @@ def test_traces_and_verdicts_land_on_the_evals_run(project, is_async):
     }
     spans = [span.name for span in by_case["002"].data.spans]
     assert sorted(spans) == sorted(["case 002", "LangGraph", *run.cases[1].observation.nodes])
+
+
+def test_a_target_that_logs_to_mlflow_itself_is_traced_once(project):
+    import mlflow
+
+    graph = chain(answer_step, evaluate_tone)
+    target = mlflow.trace(lambda state: graph.invoke(state), name="own span")
+    mlflow.langchain.autolog()
+    try:
+        run = project.run(target, tracing=True, limit=1, **KEYS)
+    finally:
+        mlflow.langchain.autolog(disable=True)
+    (trace,) = project.store.client.search_traces(locations=[run.experiment_id], run_id=run.run_id)
+    spans = sorted(span.name for span in trace.data.spans)
+    assert spans == ["LangGraph", "answer_step", "case 001", "evaluate_tone", "own span"]
 
 
 def test_a_call_that_hangs_or_raises_has_a_trace_too(project, caplog):

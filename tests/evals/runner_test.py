@@ -14,6 +14,7 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.evals import Score, scorer
 from tests.support.eval_project import numbered_rows
 from tests.support.files import write_tree
+from tests.support.openai_server import OpenAIServer, Reply
 
 
 def upper(text):
@@ -247,6 +248,35 @@ def test_the_deadline_covers_the_scorers_too(project, never, is_async):
 
     run = project.run(upper, scorers=[blocking if is_async else slow], timeout=1)
     assert outcomes(run) == ["passed", "inconclusive", "passed", "passed"]
+
+
+def test_time_that_other_cases_block_the_loop_for_counts_against_no_deadline(project):
+    async def target(text):
+        time.sleep(0.6)
+        await asyncio.sleep(0)
+        return text.upper()
+
+    assert project.run(target, timeout=2).result == "PASS"
+
+
+def test_scorers_of_the_config_file_see_the_judges_model_and_the_call(project):
+    config = """
+        evaluators:
+          - {name: finished, type: completion}
+          - {name: tone, type: llm-judge, config: {promptExtension: The answer is polite.}}
+          - {name: same, type: custom-script, config: {function: "def score(expected, actual): return 1"}}
+    """
+    write_tree(project.folder, {"evaluators.yaml": config})
+
+    def reply(request):
+        return (
+            Reply('{"reason": "cu', finish_reason="length") if "Q2" in str(request) else '{"score": 1, "reason": "ok"}'
+        )
+
+    with OpenAIServer(reply=reply) as server:
+        run = project.run(upper, judge_model=server.chat_model(), limit=2)
+    assert [[score.value for score in case.scores] for case in run.cases] == [[1, 1, 1], [1, None, 1]]
+    assert (outcomes(run), run.summary.tokens) == (["passed", "inconclusive"], None)
 
 
 def test_a_late_answer_is_no_answer(project):

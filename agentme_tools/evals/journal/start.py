@@ -104,6 +104,8 @@ def _resumed(plan: Plan, earlier: Journal) -> Start:
 
     called = sum(case.key in start.calls for case in start.cases)
     start.notices.append(f"Resuming: {called:,} of {count_of(len(start.cases), 'call')} are saved.")
+    if earlier.finished and start.continues_earlier:
+        start.notices.append(f"The run of {saved.started[:10]} had finished, so its result is only reported again.")
     if not same_scorers:
         start.notices.append("The scorers have changed, so the saved outputs are scored again.")
     return start

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agentme_tools.evals.reports.text import count_of, format_interval, format_threshold, format_value, one_line
 from agentme_tools.evals.results import EvalRun, Summary
+from agentme_tools.runtime.store import sqlite_path, sqlite_uri
 
 WIDE_INTERVAL = 0.2
 _LISTED = 5
@@ -108,6 +109,6 @@ def how_to_open(run: EvalRun, folder: Path) -> str:
     uri = run.tracking_uri
     if uri.startswith(("http://", "https://")):
         return f"{uri.rstrip('/')}/#/experiments/{run.experiment_id}/runs/{run.run_id}"
-    if uri.startswith("sqlite:///") and (store := Path(uri.removeprefix("sqlite:///"))).is_relative_to(folder):
-        uri = f"sqlite:///{store.relative_to(folder).as_posix()}"
+    if store := sqlite_path(uri):
+        uri = sqlite_uri(store.relative_to(folder) if store.is_relative_to(folder) else store)
     return shlex.join(["mlflow", "ui", "--backend-store-uri", uri])

@@ -1,8 +1,8 @@
 """One case from start to finish: call the target, retry what is transient, score, and journal each step."""
 
 import asyncio
-import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from agentme_tools.evals.reports.text import count_of
 from agentme_tools.evals.results import CaseResult
 from agentme_tools.evals.running.capture import Capture, cost_of
 from agentme_tools.evals.running.loading import describe_failure
+from agentme_tools.evals.running.scheduler import Turn
 from agentme_tools.evals.running.target import Answer, Target
 from agentme_tools.evals.scorers import Score, ScorerSet, Unavailable
 from agentme_tools.evals.settings import Settings
@@ -54,18 +55,22 @@ class CaseRunner:
     def elapsed(self) -> float:
         return time.monotonic() - self._clock_zero
 
-    async def run(self, case: Case, abandoned: threading.Event) -> CaseResult:
+    async def run(self, turn: Turn) -> CaseResult:
         await self._tracing.keep_pace()
-        deadline = time.monotonic() + self._settings.timeout
+        case, started = turn.case, time.monotonic() - turn.lost
+
+        def deadline() -> float:
+            return started + turn.lost + self._settings.timeout
+
         if case.key not in self._journal.calls:
             observation = await self._call(case, deadline)
-            _stop_if(abandoned)
+            _stop_if_abandoned(turn)
             self._save_call(case, observation)
         call = self._journal.calls[case.key]
         if missing := missing_scorers(case, call, self._scorers):
             scorers = ScorerSet(missing, self._scorers.pass_threshold)
-            results = await scorers.score(replace(case.row, evaluators=None), call.observation, deadline)
-            _stop_if(abandoned)
+            results = await scorers.score(replace(case.row, evaluators=None), call.observation, deadline())
+            _stop_if_abandoned(turn)
             for scorer, result in results:
                 self._journal.add_score(case.key, scorer.name, _as_saved(result))
         return self._result(case)
@@ -88,23 +93,24 @@ class CaseRunner:
         assert result is not None
         return result
 
-    async def _call(self, case: Case, deadline: float) -> Observation:
+    async def _call(self, case: Case, deadline: Callable[[], float]) -> Observation:
         attempts: list[_Attempt] = []
         self._attempts[case.position] = attempts
-        backoff = Backoff(deadline, self._settings.retries)
+        backoff = Backoff(deadline(), self._settings.retries)
         while True:
             attempt = _Attempt(self._tracing.new_trace(case))
             attempts.append(attempt)
             task = asyncio.create_task(self._attempt(case, attempt))
             try:
                 # Not wait_for(), which would wait for a target that ignores its cancellation.
-                await asyncio.wait([task], timeout=deadline - time.monotonic())
+                while not task.done() and (left := deadline() - time.monotonic()) > 0:
+                    await asyncio.wait([task], timeout=left)
             finally:
                 attempt.capture.abandoned = task.cancel()
             outcome = attempt.outcome
             if isinstance(outcome, KeyboardInterrupt):
                 raise outcome
-            if outcome is None or (attempt.ended or 0) > deadline:
+            if outcome is None or (attempt.ended or 0) > deadline():
                 return self._timed_out(attempts)
             if isinstance(outcome, Answer):
                 return self._observe(attempts, _how_it_stopped(outcome, attempt.capture), outcome)
@@ -168,8 +174,8 @@ def _how_it_stopped(answer: Answer, capture: Capture) -> Stop:
     return "limit" if capture.ended_at_limit else "error" if answer.error else "completed"
 
 
-def _stop_if(abandoned: threading.Event) -> None:
-    if abandoned.is_set():
+def _stop_if_abandoned(turn: Turn) -> None:
+    if turn.abandoned.is_set():
         raise asyncio.CancelledError
 
 

@@ -7,9 +7,11 @@ async function has blocked, which no asyncio timeout can end.
 import asyncio
 import contextvars
 import threading
+import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
@@ -26,9 +28,20 @@ _running_case: contextvars.ContextVar[Case | None] = contextvars.ContextVar("age
 Finished = tuple[Case, CaseResult]
 
 
+@dataclass
+class Turn:
+    """A case's time on the loop."""
+
+    case: Case
+    abandoned: threading.Event
+    """Once it is set, the case belongs to someone else, and nothing may be saved."""
+    lost: float = 0.0
+    """The seconds for which other cases blocked the loop. They don't count against this one's deadline."""
+
+
 class Work(Protocol):
-    async def run(self, case: Case, abandoned: threading.Event) -> CaseResult:
-        """Finish a case, and save nothing once `abandoned` is set."""
+    async def run(self, turn: Turn) -> CaseResult:
+        """Finish a case."""
 
     def give_up(self, case: Case) -> CaseResult:
         """Finish a case whose code has blocked the loop past its deadline."""
@@ -44,7 +57,7 @@ def run_cases(
         try:
             while waiting and not loop.abandoned.is_set():
                 ended = loop.ended.wait(TICK)
-                blockers = loop.blockers() if loop.stalled_for() > max(timeout, _SHORTEST_STALL) else []
+                blockers = loop.watch(patience=max(timeout, _SHORTEST_STALL))
                 if blockers:
                     loop.abandon()
                 finished = [loop.finished.popleft() for _ in range(len(loop.finished))]
@@ -63,9 +76,11 @@ class _LoopThread:
         self.error: BaseException | None = None
         self._queue, self._work, self._workers = iter(cases), work, min(concurrency, len(cases))
         self._may_have_hung = False
-        self._in_flight: dict[int, Case] = {}
+        self._in_flight: dict[int, Turn] = {}
         self._owners: WeakKeyDictionary[asyncio.Task[Any], Case | None] = WeakKeyDictionary()
-        self._beats = self._beats_seen = self._silent_ticks = 0
+        self._has_beaten, self._watched = True, time.monotonic()
+        self._held_for = 0.0
+        self._last_holder: Case | None = None
         self._loop = asyncio.new_event_loop()
         self._executor, self._older_threads = DaemonExecutor(), set(threading.enumerate())
         self._loop.set_default_executor(self._executor)
@@ -74,20 +89,27 @@ class _LoopThread:
         self._main = self._loop.create_task(self._run_workers())
         threading.Thread(target=self._serve, name="agentme-cases", daemon=True).start()
 
-    def stalled_for(self) -> float:
-        """Counted in the watcher's ticks, so that a suspended process or a sleeping laptop is no stall."""
-        self._silent_ticks = self._silent_ticks + 1 if self._beats == self._beats_seen else 0
-        self._beats_seen = self._beats
-        return self._silent_ticks * TICK
+    def watch(self, patience: float) -> list[Case]:
+        """Call at every tick. Returns the cases that have held the loop for longer than `patience`."""
+        stalled, self._has_beaten = not self._has_beaten, False
+        # Capped, so that a suspended process or a sleeping laptop is no stall.
+        passed, self._watched = min(time.monotonic() - self._watched, 5 * TICK), time.monotonic()
+        holder = self._holder() if stalled else None
+        self._held_for = self._held_for + passed if stalled and holder is self._last_holder else 0.0
+        self._last_holder = holder
+        turns = list(self._in_flight.copy().values()) if stalled else []
+        for turn in turns:
+            turn.lost += passed if holder is not None and turn.case is not holder else 0
+        if self._held_for <= patience:
+            return []
+        return [turn.case for turn in turns if turn.case is holder] or [turn.case for turn in turns]
 
-    def blockers(self) -> list[Case]:
-        """The case whose task holds the loop or, where that is unknown, all that are in flight."""
-        in_flight = list(self._in_flight.copy().values())
+    def _holder(self) -> Case | None:
+        """The case whose task is running, if that is known."""
         if (task := asyncio.current_task(self._loop)) is None:
-            return in_flight
+            return None
         context = getattr(task, "get_context", None)
-        owner = context().get(_running_case) if context else self._owners.get(task)
-        return [case for case in in_flight if case is owner] or in_flight
+        return context().get(_running_case) if context else self._owners.get(task)
 
     def abandon(self) -> None:
         self.abandoned.set()
@@ -120,8 +142,8 @@ class _LoopThread:
         task.result()
 
     def _beat(self) -> None:
-        self._beats += 1
-        self._loop.call_later(TICK, self._beat)
+        self._has_beaten = True
+        self._loop.call_later(TICK / 4, self._beat)
 
     async def _run_workers(self) -> None:
         await asyncio.gather(*(self._work_through_queue() for _ in range(self._workers)))
@@ -131,8 +153,9 @@ class _LoopThread:
             if self.abandoned.is_set():
                 return
             _running_case.set(case)
-            self._owners[asyncio.current_task() or self._main] = self._in_flight[case.position] = case
-            result = await self._work.run(case, self.abandoned)
+            self._owners[asyncio.current_task() or self._main] = case
+            turn = self._in_flight[case.position] = Turn(case, self.abandoned)
+            result = await self._work.run(turn)
             self.finished.append((case, result))
             self._may_have_hung |= result.observation.stop == "timeout" or any(s.value is None for s in result.scores)
             del self._in_flight[case.position]

@@ -79,6 +79,7 @@ def serve() -> None:
     while (request := requests.get()) and not parent_is_gone.is_set():
         method, arguments, environment = pickle.loads(request)
         os.environ.update(environment or {})
+        reply: tuple[str | None, Any]
         try:
             reply = (None, getattr(log, method)(*arguments))
         except Exception as error:

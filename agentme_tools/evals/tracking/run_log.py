@@ -56,7 +56,7 @@ class RunLog:
                 client.update_run(run_id, status="RUNNING")
             client.set_tag(run_id, RESULT_TAG, "INCOMPLETE", synchronous=True)
         params = [
-            Param(name, value[:_MAX_PARAM_LENGTH].encode(errors="backslashreplace").decode())  # type: ignore[no-untyped-call]
+            Param(name, value[:_MAX_PARAM_LENGTH].encode(errors="backslashreplace").decode())
             for name, value in request.params.items()
             if name not in run.data.params
         ]
