@@ -80,7 +80,7 @@ def command(
             tell("note: --unsafe-fixes changes nothing by itself. Add --fix to apply the fixes, or --diff to see them.")
         result = run(paths)
         if write_baseline and not result.crashes:
-            return _write_baseline(result, write_baseline)
+            return _write_baseline(result, write_baseline, output_format)
         _print(result, output_format, offer_fixes=not (fix and unsafe_fixes))
         if result.crashes:
             return _report_crashes(result, verbose)
@@ -125,13 +125,15 @@ def _fix(run: Callable[..., LintResult], paths: Sequence[Path], *, unsafe: bool,
     return bool(contents)
 
 
-def _write_baseline(result: LintResult, path: Path) -> int:
+def _write_baseline(result: LintResult, path: Path, output_format: str) -> int:
     from agentme_tools.lint.baseline import write_baseline
+    from agentme_tools.lint.engine import LintResult
 
     if len(result.projects) > 1:
         raise AgentmeError("These paths lie in several projects, and a baseline belongs to one. Write one for each.")
     project = result.projects[0]
     held = write_baseline(path, project.findings, project.context, project.rules)
+    sys.stdout.write(render(LintResult([]), output_format))  # nothing is new now, and a script still gets its report
     tell(f"Wrote {counted(held, 'finding')} to {shown_path(path)}.")
     if project.context.settings.baseline != path.absolute():
         tell(f"Use it with `--baseline {shown_path(path)}`, or name it as `baseline` in [tool.agentme].")

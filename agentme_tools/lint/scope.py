@@ -23,6 +23,8 @@ class Scope:
     def reports(self, finding: Finding) -> bool:
         if self.leaves_out(finding.place.path):
             return False
+        if finding.rule == "unreadable-file":  # also for a file that those asked about need
+            return True
         places = (finding.place, *(related.place for related in finding.related))
         return any(self.was_asked_about(place.path) for place in places)
 

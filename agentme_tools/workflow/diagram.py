@@ -35,8 +35,7 @@ class Diagram(NamedTuple):
         chart = self.comparison.chart
         if chart.drawn_for is None:
             return not self.comparison.differences
-        fresh = SourceFile(Path(README), f"```mermaid\n{render_mermaid(self.workflow)}```")
-        return not chart.unreadable and _content(chart) == _content(read_flowcharts(fresh)[0])
+        return not chart.unreadable and _content(chart) == _content(_drawing(self.workflow))
 
 
 def needs_diagram(workflow: Workflow, project: Project) -> bool:
@@ -135,11 +134,12 @@ def _readme_above(folder: Path, root: Path) -> Path | None:
 
 def _share_out(charts: list[Flowchart], workflows: list[Workflow]) -> dict[Workflow, Comparison]:
     """Workflows often share node names, so a flowchart is about the one that it is most like."""
-    pairs = [Comparison(chart, workflow) for chart in charts for workflow in workflows]
+    chosen = _recognised(charts, workflows)
+    owners = {pair.chart: workflow for workflow, pair in chosen.items()}
+    others = [workflow for workflow in workflows if workflow not in chosen]
+    pairs = [Comparison(chart, workflow) for chart in charts if chart not in owners for workflow in others]
     pairs = [pair for pair in pairs if pair.shared or _is_signed_for(pair)]
     pairs.sort(key=lambda pair: (not _is_exact(pair), not _is_signed_for(pair), -pair.likeness))
-    chosen: dict[Workflow, Comparison] = {}
-    owners: dict[Flowchart, Workflow] = {}
     for pair in pairs:
         if pair.workflow not in chosen and pair.chart not in owners:
             chosen[pair.workflow], owners[pair.chart] = pair, pair.workflow
@@ -152,6 +152,20 @@ def _share_out(charts: list[Flowchart], workflows: list[Workflow]) -> dict[Workf
     return chosen
 
 
+def _recognised(charts: list[Flowchart], workflows: list[Workflow]) -> dict[Workflow, Comparison]:
+    """Our own current drawings, found without comparing each with every workflow."""
+    by_content: dict[object, list[Flowchart]] = {}
+    for chart in charts:
+        if chart.drawn_for is not None:
+            by_content.setdefault(_content(chart), []).append(chart)
+    candidates = ((workflow, by_content.get(_content(_drawing(workflow)))) for workflow in workflows if by_content)
+    return {workflow: Comparison(same.pop(0), workflow) for workflow, same in candidates if same}
+
+
+def _drawing(workflow: Workflow) -> Flowchart:
+    return read_flowcharts(SourceFile(Path(README), f"```mermaid\n{render_mermaid(workflow)}```"))[0]
+
+
 def _is_signed_for(pair: Comparison) -> bool:
     return pair.chart.drawn_for == signed_name(pair.workflow)
 
@@ -162,7 +176,8 @@ def _is_exact(pair: Comparison) -> bool:
 
 def _content(chart: Flowchart) -> object:
     edges = {(edge.source.label, edge.target.label, edge.label, edge.dotted) for edge in chart.edges}
-    return chart.drawn_for, {box.label for box in chart.nodes.values() if not box.is_group}, edges
+    labels = {box.label for box in chart.nodes.values() if not box.is_group}
+    return chart.drawn_for, frozenset(labels), frozenset(edges)
 
 
 def _updated(path: Path, diagrams: list[Diagram], read: ReadText) -> bytes:

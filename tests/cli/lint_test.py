@@ -87,7 +87,7 @@ def test_an_unusable_file_is_a_finding_if_it_is_named_or_needed(content, line):
     [
         b"\xef\xbb\xbf" + BAD.encode(),
         BAD.replace("\n", "\r\n").encode(),
-        ("# coding: latin-1, for é\n" + BAD.replace("\n\n", "\n")).encode("latin-1"),
+        ("# coding: latin-1\n" + BAD.replace("\n\n", "  # é\n")).encode("latin-1"),
         (BAD + "type A[T = int] = list[T]\nt = t'{A}'\ntry:\n    pass\nexcept A, B:\n    pass\n").encode(),
     ],
     ids=["bom", "crlf", "coding line", "python 3.14"],

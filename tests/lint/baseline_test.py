@@ -16,7 +16,7 @@ def project(tmp_path, monkeypatch):
     settings = '[tool.agentme]\nselect = ["node-role"]\nbaseline = "accepted.json"'
     files = {"app/a.py": graph_with("first", "second"), "app/b.py": graph_with("third"), "pyproject.toml": settings}
     monkeypatch.chdir(write_project(tmp_path, files))
-    assert agentme("lint", "--write-baseline", BASELINE).exit_code == 0
+    assert new_findings("--write-baseline", BASELINE) == []
 
 
 def new_findings(*arguments):
