@@ -8,6 +8,7 @@ from typing import Any, TextIO
 import click
 
 from agentme_tools.errors import AgentmeError, ExitStatus
+from agentme_tools.source.plain_text import printable
 
 
 class AgentmeCommand(click.Command):
@@ -37,7 +38,8 @@ class AgentmeCommand(click.Command):
                 import traceback
 
                 traceback.print_exc()
-            click.echo(f"error: {_explain(error)}", err=True)
+            lines = f"error: {_explain(error)}".split("\n")
+            click.echo("\n".join(map(printable, lines)), err=True)
             status = ExitStatus.COULD_NOT_RUN
         ctx.exit(int(status or 0))
 

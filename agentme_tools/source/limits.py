@@ -1,12 +1,14 @@
 """Limits on what is parsed. Past them the native parser takes minutes or overflows its stack."""
 
 import re
+import sys
 
 from agentme_tools.source.text import SourceError
 
 MAX_FILE_BYTES = 2_000_000
 MAX_NOTEBOOK_BYTES = 50_000_000
 MAX_BRACKET_DEPTH = 100
+MAX_EXPRESSION_DEPTH = 250
 MAX_CHAIN_LINKS = 3_000
 """Operators, attributes, calls and adjacent strings in one expression, or `elif`s in one file."""
 
@@ -21,6 +23,11 @@ _FORMATTED_PREFIX = re.compile(r"(?i)(?:[ft]r?|r[ft])\Z")
 _FIELD = re.compile(r"\{[^}]{100,}")
 
 
+def allow_deep_recursion() -> None:
+    """Code within these limits can be deeper than Python's default allows us to walk."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))
+
+
 def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:
     if size > limit:
         raise SourceError(f"it is larger than the limit of {limit // 1_000_000} MB. Split it, or exclude it.")
@@ -28,7 +35,7 @@ def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:
 
 def check_nesting(text: str) -> None:
     if text.count("elif") > MAX_CHAIN_LINKS:
-        raise _too_deep(f"more than {MAX_CHAIN_LINKS:,} `elif` branches", text, 0)
+        raise too_deep(f"more than {MAX_CHAIN_LINKS:,} `elif` branches", text, 0)
     _scan(text, 0, len(text), 0)
 
 
@@ -45,7 +52,7 @@ def _scan(text: str, start: int, end: int, outer_depth: int) -> None:
             enclosing.append((links + 1, base))
             links = base = links + 1
             if len(enclosing) + outer_depth > MAX_BRACKET_DEPTH:
-                raise _too_deep(f"brackets nested more than {MAX_BRACKET_DEPTH} deep", text, match.start())
+                raise too_deep(f"brackets nested more than {MAX_BRACKET_DEPTH} deep", text, match.start())
         elif first in ")]}":
             links, base = enclosing.pop() if enclosing else (0, 0)
         elif first != "#":
@@ -54,9 +61,9 @@ def _scan(text: str, start: int, end: int, outer_depth: int) -> None:
                 for field in _FIELD.finditer(text, match.start(), match.end()):
                     _scan(text, field.start(), field.end(), len(enclosing) + outer_depth + 1)
         if links > MAX_CHAIN_LINKS:
-            raise _too_deep(f"an expression chained more than {MAX_CHAIN_LINKS:,} times", text, match.start())
+            raise too_deep(f"an expression chained more than {MAX_CHAIN_LINKS:,} times", text, match.start())
 
 
-def _too_deep(what: str, text: str, offset: int) -> SourceError:
+def too_deep(what: str, text: str, offset: int) -> SourceError:
     line = text.count("\n", 0, offset) + 1
     return SourceError(f"it has {what}, which is past the nesting limit. Simplify it, or exclude it.", line)

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from agentme_tools.source.limits import check_nesting, check_size
+from agentme_tools.source.limits import allow_deep_recursion, check_nesting, check_size
 from agentme_tools.source.syntax import ModuleFacts
 from agentme_tools.source.text import SourceError
 
@@ -34,6 +34,7 @@ def with_tree(text: str, use: Callable[["libcst.Module"], T]) -> T:
     """Parse `text` and pass the tree to `use`, on a stack that is deep enough for anything within the limits."""
     check_size(len(text))
     check_nesting(text)
+    allow_deep_recursion()
     results: list[T] = []
     errors: list[BaseException] = []
 

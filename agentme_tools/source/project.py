@@ -67,7 +67,10 @@ class Project:
     @cached_property
     def named_files(self) -> list[Path]:
         """The sources named one by one. They count even where they are ignored or excluded."""
-        return [path for path in self.paths if path.is_file() and path.suffix in (*SUFFIXES, "")]
+        return [path for path in self.paths if path.is_file() and (path.suffix in SUFFIXES or self._is_script(path))]
+
+    def _is_script(self, path: Path) -> bool:
+        return not path.suffix and re.match(rb"#!.*\b(?:python|uv)", self.content(path)) is not None
 
     @cached_property
     def files(self) -> list[Path]:
@@ -93,6 +96,10 @@ class Project:
             return self._read(path)
         except OSError:
             return b""
+
+    def mentions(self, path: Path, words: Iterable[str]) -> bool:
+        content = self.content(path)
+        return any(word.encode() in content for word in words)
 
     def files_matching(self, pattern: bytes, *needles: bytes) -> list[Path]:
         """The files that match a regular expression, which is tried only where one of `needles` occurs."""

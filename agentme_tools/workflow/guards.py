@@ -1,6 +1,7 @@
 """The conditions under which a statement runs, so that exclusive branches are never merged into one graph."""
 
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -30,26 +31,21 @@ def exclusive(first: Guard, second: Guard) -> bool:
         return False
     if len(first) > len(second):
         first, second = second, first
-    for condition in first:
-        if condition.negated() in second:
+    for subject, value, holds in first:
+        if (subject, value, not holds) in second:
             return True
-        if condition.holds and any(_contradict(condition, other) for other in second if other.holds):
+        if value is TRUTHY:
+            equal_to = _equalities(second)
+            if subject in equal_to and bool(equal_to[subject]) != holds:
+                return True
+        elif holds and (_equalities(second).get(subject, value) != value or (subject, TRUTHY, not value) in second):
             return True
-        if condition.value is TRUTHY and not condition.holds and _implies_truthy(condition.subject, second):
-            return True
-    return any(each.value is TRUTHY and not each.holds and _implies_truthy(each.subject, first) for each in second)
+    return False
 
 
-def _contradict(first: Condition, second: Condition) -> bool:
-    if first.subject != second.subject:
-        return False
-    if first.value is TRUTHY or second.value is TRUTHY:
-        return not (first.value and second.value)
-    return first.value != second.value
-
-
-def _implies_truthy(subject: Hashable, guard: Guard) -> bool:
-    return any(each.holds and each.value and each.subject == subject for each in guard)
+@lru_cache(maxsize=256)
+def _equalities(guard: Guard) -> dict[Hashable, Hashable]:
+    return {subject: value for subject, value, holds in guard if holds and value is not TRUTHY}
 
 
 def certainly_together(guards: Iterable[Guard]) -> bool:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentme_tools.conventions import Role, role_of
@@ -79,6 +81,8 @@ class Branch(NamedTuple):
     path_map_known: bool
     place: Place
     guard: Guard
+    has_labels: bool
+    """The path map is a dict, so what the router returns are its keys and no names of nodes."""
 
 
 class Compilation(NamedTuple):
@@ -96,6 +100,8 @@ class Invocation(NamedTuple):
     method: str
     place: Place
     guard: Guard
+    workflow: Workflow
+    """The graph as this caller builds it."""
     compilation: Compilation
     input: Shape | None
     configs: list[Shape]
@@ -120,6 +126,11 @@ class Definition(NamedTuple):
     place: Place
 
 
+class Export(NamedTuple):
+    path: Path
+    name: str
+
+
 class Workflow:
     """One `StateGraph`, with everything that any path through the source adds to it."""
 
@@ -132,6 +143,7 @@ class Workflow:
         """The functions and classes that make it, innermost first."""
         self.schema_arguments: dict[str, Shape] = {}
         """`state_schema`, `input_schema` and `output_schema`, where given."""
+        self.schema_places: dict[str, Place] = {}
         self.nodes: list[Node] = []
         """Those whose name is known. A name occurs twice if the source adds it twice."""
         self.edges: list[Edge] = []
@@ -139,10 +151,27 @@ class Workflow:
         self.mentions: list[Mention] = []
         """Every use of a name as a node's, but for `add_node` itself."""
         self.compilations: list[Compilation] = []
-        self.invocations: list[Invocation] = []
         self.unresolved: list[Unresolved] = []
-        self.parents: list[Workflow] = []
+        self.is_fragment = False
+        """Only a helper's part of it was found: `place` is the parameter by which the builder arrives."""
+        self.find_exports: Callable[[], list[Export]] = list
+        self.find_parents: Callable[[], list[Workflow]] = list
+        self.find_invocations: Callable[[], list[Invocation]] = list
+
+    @cached_property
+    def parents(self) -> list[Workflow]:
         """The workflows that run this one as, or inside, a node."""
+        return self.find_parents()
+
+    @cached_property
+    def exports(self) -> list[Export]:
+        """The module-level names that hold its compiled graph."""
+        return self.find_exports()
+
+    @cached_property
+    def invocations(self) -> list[Invocation]:
+        """Finding them reads more files, so ask only when there is a reason to."""
+        return self.find_invocations()
 
     @cached_property
     def schema(self) -> Schema | None:

@@ -6,7 +6,7 @@ from typing import Any
 import libcst as cst
 
 from agentme_tools.source import syntax
-from agentme_tools.source.limits import check_nesting
+from agentme_tools.source.limits import MAX_EXPRESSION_DEPTH, check_nesting, too_deep
 from agentme_tools.source.lowering.cursor import Cursor
 from agentme_tools.source.syntax import Expr
 
@@ -29,6 +29,7 @@ class ExpressionLowering(Cursor):
         super().__init__(text)
         self.calls: set[str] = set()
         self.yields = False
+        self._depth = 0
         self.strings: list[tuple[int, int]] = []
         self._methods: dict[type, Callable[[Any], Any]] = {}
 
@@ -41,7 +42,11 @@ class ExpressionLowering(Cursor):
     def expression(self, node: Any) -> Expr:
         for _ in node.lpar:
             self.take("(")
+        self._depth += 1
+        if self._depth > MAX_EXPRESSION_DEPTH:
+            raise too_deep(f"expressions nested more than {MAX_EXPRESSION_DEPTH} deep", self.text, self.position)
         lowered: Expr = (self._methods.get(type(node)) or self.method_for(node))(node)
+        self._depth -= 1
         for _ in node.rpar:
             self.take(")")
         return lowered
@@ -232,7 +237,9 @@ class ExpressionLowering(Cursor):
             clause = clause.inner_for_in
         if closing:
             self.take(closing)
-        return syntax.Comprehension(element.start if start is None else start, self.position, kind, key, element, clauses)
+        return syntax.Comprehension(
+            element.start if start is None else start, self.position, kind, key, element, clauses
+        )
 
     _lower_SetComp = _lower_GeneratorExp = _lower_DictComp = _lower_StarredDictComp = _lower_ListComp
 

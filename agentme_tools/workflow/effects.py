@@ -1,0 +1,169 @@
+"""The records that describe what a node or a router does."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentme_tools.conventions import result_key
+from agentme_tools.source.text import Place
+from agentme_tools.workflow.guards import Guard
+from agentme_tools.workflow.shapes import Shape
+
+
+class Return(NamedTuple):
+    """One value that can be returned; `shape.guard` says when."""
+
+    shape: Shape
+    place: Place
+    implicit: bool = False
+    """The function falls off its end; `place` is then its name."""
+
+
+class Write(NamedTuple):
+    key: str
+    place: Place
+    """Where the key is spelled."""
+    value: Shape
+    returned: Return
+    literals: tuple[Place, ...] = ()
+
+
+class Update(NamedTuple):
+    """What one return does to the state."""
+
+    returned: Return
+    writes: list[Write]
+    carries_state: bool = False
+    """It also writes every other key, with its old value."""
+    complete: bool = True
+
+
+class Exit(NamedTuple):
+    """Where a return sends the run: a router's `label`, a `goto` or a `send`."""
+
+    kind: str
+    target: Shape
+    place: Place
+    returned: Return
+    many: bool = False
+    payload: Shape | None = None
+    to_parent: bool = False
+
+
+class Handler(NamedTuple):
+    place: Place
+    caught: list[Shape] | None
+    """None for a bare `except`."""
+    reraises: bool
+
+
+class Read(NamedTuple):
+    path: tuple[str, ...]
+    """The state's key, then the keys and attributes read below it."""
+    style: str
+    """`item`, `get`, `attribute` or `contains`."""
+    place: Place
+    guard: Guard
+    in_try: bool
+    literals: tuple[Place, ...]
+
+
+class Mutation(NamedTuple):
+    path: tuple[str, ...]
+    style: str
+    """`assign`, `delete`, or the name of a method that changes a value in place."""
+    place: Place
+    guard: Guard
+
+
+class Comparison(NamedTuple):
+    path: tuple[str, ...]
+    other: Shape
+    place: Place
+
+
+class Call(NamedTuple):
+    name: str
+    place: Place
+    callee: Shape
+    receiver: Shape | None
+    """What a method is called on."""
+    positional: list[Shape]
+    keywords: dict[str, Shape]
+    result: Shape
+    handlers: list[list[Handler]]
+    """The clauses of each enclosing `try`, innermost first."""
+
+
+def is_command(shape: Shape) -> bool:
+    return shape.is_from("langgraph", "Command()", "Command[]()")
+
+
+def is_send(shape: Shape) -> bool:
+    return shape.is_from("langgraph", "Send()")
+
+
+def spread_out(shape: Shape) -> Iterator[tuple[Shape, bool]]:
+    """Each alternative of a value, or of its items if it is a list, and whether it stands for many."""
+    for option in shape.options:
+        if option.kind in ("list", "tuple"):
+            for element in option.elements:
+                yield from ((each, element.many or element.spread) for each in element.shape.options)
+        else:
+            yield option, False
+
+
+def exits_of(returned: Return, *, is_router: bool) -> Iterator[Exit]:
+    for shape, many in spread_out(returned.shape):
+        if is_send(shape):
+            yield _send(shape, returned, many, to_parent=False)
+        elif is_router:
+            yield Exit(
+                "label", shape, shape.place if returned.place.contains(shape.place) else returned.place, returned, many
+            )
+        elif is_command(shape):
+            graph, goto = shape.argument(None, "graph"), shape.argument(None, "goto", "**")
+            to_parent = graph is not None and graph.constant is not None
+            for target, several in spread_out(goto) if goto else ():
+                if is_send(target):
+                    yield _send(target, returned, many or several, to_parent)
+                elif target.constant is not None:
+                    place = shape.argument_place(None, "goto") or shape.place
+                    yield Exit(
+                        "goto",
+                        target,
+                        target.place if place.contains(target.place) else place,
+                        returned,
+                        many or several,
+                        None,
+                        to_parent,
+                    )
+
+
+def _send(shape: Shape, returned: Return, many: bool, to_parent: bool) -> Exit:
+    place = shape.argument_place(0, "node") or shape.place
+    return Exit("send", shape.argument(0, "node") or shape, place, returned, many, shape.argument(1, "arg"), to_parent)
+
+
+def updates_of(returned: Return, judge_name: str | None) -> Iterator[Update]:
+    """`judge_name` is the node's name if `@judge` stores its bare verdicts."""
+    for shape, _ in spread_out(returned.shape):
+        if is_command(shape):
+            update, graph = shape.argument(None, "update", "**"), shape.argument(None, "graph")
+            if update and (graph is None or graph.constant is None):
+                yield from (_update(each, returned) for each in update.options)
+        elif judge_name and shape.kind != "dict" and shape.constant is not None:
+            write = Write(result_key(judge_name), returned.place, shape, returned)
+            yield Update(returned, [write], complete=shape.kind != "unknown")
+        elif not is_send(shape):
+            yield _update(shape, returned)
+
+
+def _update(shape: Shape, returned: Return) -> Update:
+    if shape.kind != "dict":
+        return Update(returned, [], complete=shape.kind in ("constant", "text", "number", "bool"))
+    writes = [
+        Write(key.text, key.place, value, returned, key.literals)
+        for key, value in shape.entries
+        if key.text is not None
+    ]
+    return Update(returned, writes, shape.carries_state, shape.complete)

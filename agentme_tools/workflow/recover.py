@@ -1,0 +1,170 @@
+"""Recovering a project's workflows from its source."""
+
+from collections import defaultdict
+from functools import cached_property, partial
+from pathlib import Path
+
+from agentme_tools.source.project import Project
+from agentme_tools.source.text import Place
+from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
+from agentme_tools.workflow.evaluation.values import Builder, BuilderCall, Compiled
+from agentme_tools.workflow.evaluation.world import World
+from agentme_tools.workflow.model import Export, Invocation, Workflow
+from agentme_tools.workflow.recovery import selection
+from agentme_tools.workflow.recovery.assembly import Assembly, interrupt_mentions
+from agentme_tools.workflow.recovery.exploration import Explorer
+from agentme_tools.workflow.recovery.routes import add_routes
+from agentme_tools.workflow.shapes import Shape
+
+_CALLER_ROUNDS = 3
+
+
+def recover(project: Project) -> "Recovery":
+    """Find every `StateGraph` of the project. Nothing of it is imported or run."""
+    return Recovery(project)
+
+
+class Recovery:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.world = World(project)
+        self._explorer = Explorer(self.world)
+        self._assemblies: dict[Builder, Assembly] = {}
+        self._routed: set[Assembly] = set()
+        self._sites: dict[Place, list[Builder]] = defaultdict(list)
+        self._sited = 0
+        self._explorer.explore()
+        self._resolve_parameters()
+        self._chosen = selection.distinct(self._assemble_all())
+        self.workflows = [self._workflow_of(each.builder) for each in self._chosen]
+
+    @cached_property
+    def checked_workflows(self) -> list[Workflow]:
+        """Those that are made, or have a node or a node's function, in the files that were asked about."""
+
+        def places(workflow: Workflow) -> list[Place]:
+            functions = (node.behaviour.definition for node in workflow.nodes)
+            return [
+                workflow.place,
+                *(node.place for node in workflow.nodes),
+                *(each.place for each in functions if each),
+            ]
+
+        return [
+            each for each in self.workflows if any(place.path in self.project.checked_files for place in places(each))
+        ]
+
+    def _assembly(self, builder: Builder) -> Assembly:
+        known = self._assemblies.get(builder)
+        if known is None or (known.calls_read < len(builder.calls) and known not in self._routed):
+            known = self._assemblies[builder] = Assembly(builder, self._workflow_of)
+            known.workflow.find_exports = partial(self._exports_of, known)
+            known.workflow.find_parents = partial(self._parents_at, builder.place)
+            known.workflow.find_invocations = partial(self._invocations_at, builder.place)
+        return known
+
+    def _assemble_all(self) -> list[Assembly]:
+        # Reading one builder can force the call that makes another, which lengthens the list.
+        return [self._assembly(builder) for builder in self.world.builders if builder.made_in.trace is None]
+
+    def _workflow_of(self, builder: Builder) -> Workflow:
+        assembly = self._assembly(builder)
+        if assembly not in self._routed:
+            self._routed.add(assembly)
+            add_routes(assembly.workflow, assembly.error_handlers)
+        return assembly.workflow
+
+    def _resolve_parameters(self) -> None:
+        """Where unknown arguments leave a graph open, ask its callers, and failing them its defaults."""
+        for round_number in range(_CALLER_ROUNDS + 1):
+            still_open = [
+                (assembly, entry)
+                for same_site in selection.by_site(self._assemble_all()).values()
+                for assembly in same_site
+                if assembly.open_gaps and not selection.is_superseded(assembly, same_site)
+                if (entry := self._explorer.entry_of.get(assembly.builder.made_in.run))
+            ]
+            for assembly, entry in still_open:
+                if round_number < _CALLER_ROUNDS:
+                    self._explorer.enter_callers(entry)
+                elif defaulted := {each for each in assembly.open_parameters if each.default}:
+                    self._explorer.enter(entry, defaulted)
+
+    def _builders_at(self, site: Place) -> list[Builder]:
+        for builder in self.world.builders[self._sited :]:
+            self._sites[builder.place].append(builder)
+        self._sited = len(self.world.builders)
+        return list(self._sites[site])
+
+    def _exports_of(self, assembly: Assembly) -> list[Export]:
+        builder = assembly.builder
+        homes = dict.fromkeys(
+            [assembly.workflow.place.path, *(each.function.place.path for each in builder.made_in.stack)]
+        )
+        homes.update(dict.fromkeys(each.path for each in (builder.place, *(call.place for call in builder.calls))))
+        return [
+            Export(path, name)
+            for path in homes
+            for name, value in self.module_names(path).items()
+            if value.raw.place.path == path and value.raw.place.end or isinstance(value.raw, Compiled)
+            for option in value.options
+            if isinstance(option.value, Compiled) and option.value.builder.place == builder.place
+            if self._assembly(option.value.builder).contents <= assembly.contents
+        ]
+
+    def module_names(self, path: Path) -> dict[str, Shape]:
+        """What a module defines or imports at its top level; nothing if it can't be read."""
+        scope = self.world.scope_of(path)
+        return {name: Shape(value) for name, value in scope.names.items()} if scope else {}
+
+    def _parents_at(self, site: Place) -> list[Workflow]:
+        return self._parents.get(site, []) if len(self.workflows) > 1 else []
+
+    @cached_property
+    def _parents(self) -> dict[Place, list[Workflow]]:
+        parents = defaultdict(list)
+        for workflow in self.workflows:
+            for node in workflow.nodes:
+                invoked = [call.receiver for call in node.behaviour.calls(INVOKING_METHODS) if call.receiver]
+                for option in (each for shape in (node.behaviour.shape, *invoked) for each in shape.options):
+                    if isinstance(option.value, Compiled):
+                        parents[option.value.builder.place].append(workflow)
+        return {site: list(dict.fromkeys(found)) for site, found in parents.items()}
+
+    @cached_property
+    def _node_functions(self) -> set[Place]:
+        return {found.place for each in self.workflows for node in each.nodes if (found := node.behaviour.definition)}
+
+    def _invocations_at(self, site: Place) -> list[Invocation]:
+        self._explorer.enter_invokers(self._builders_at(site))
+        return [
+            invocation
+            for builder in self._builders_at(site)
+            for graph, call in list(builder.invocations)
+            if (invocation := self._invocation(graph, call))
+        ]
+
+    def _invocation(self, graph: Compiled, call: BuilderCall) -> Invocation | None:
+        workflow, context = self._workflow_of(graph.builder), call.context
+        compilation = next(
+            (found for made, found in self._assembly(graph.builder).compilations if made is graph.call), None
+        )
+        if compilation is None:
+            return None
+        workflow.mentions.extend(interrupt_mentions(call))
+        given = call.arguments.value(0, "input", "inputs")
+        configs = [*graph.configs, *filter(None, [call.arguments.value(1, "config", "**")])]
+        inside_node = context.trace is not None or any(
+            each.function.place in self._node_functions for each in context.stack
+        )
+        shapes = [Shape(each, context.guard) for each in configs]
+        return Invocation(
+            call.method,
+            call.place,
+            context.guard,
+            workflow,
+            compilation,
+            given and Shape(given, context.guard),
+            shapes,
+            inside_node,
+        )

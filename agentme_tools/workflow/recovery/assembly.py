@@ -1,0 +1,303 @@
+"""Reading a builder's recorded calls into a workflow: all that the builder itself is told."""
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import Literal
+
+from agentme_tools.source import syntax
+from agentme_tools.source.text import Place
+from agentme_tools.workflow import callables
+from agentme_tools.workflow.behaviour import Behaviour
+from agentme_tools.workflow.effects import spread_out
+from agentme_tools.workflow.evaluation import containers
+from agentme_tools.workflow.evaluation.choices import options
+from agentme_tools.workflow.evaluation.context import Context
+from agentme_tools.workflow.evaluation.values import (
+    Argument,
+    Arguments,
+    Builder,
+    BuilderCall,
+    Const,
+    Mapping,
+    Sequence,
+    Unknown,
+    Value,
+    parameters_of,
+)
+from agentme_tools.workflow.guards import Condition, Guard, exclusive
+from agentme_tools.workflow.model import END, START, Branch, Compilation, Edge, Mention, Node, Unresolved, Workflow
+from agentme_tools.workflow.shapes import Shape
+
+_SCHEMA_ARGUMENTS = {
+    "state_schema": (0, "state_schema"),
+    "input_schema": (None, "input_schema", "input"),
+    "output_schema": (None, "output_schema", "output"),
+}
+_About = Literal["nodes", "edges", "routes"]
+
+
+class Assembly:
+    def __init__(self, builder: Builder, workflow_of: Callable[[Builder], Workflow]) -> None:
+        self.builder, self._workflow_of = builder, workflow_of
+        self.workflow = Workflow(builder.place)
+        self.open_parameters: set[syntax.Parameter] = set()
+        """The unknown parameters that left something unresolved."""
+        self.open_gaps = 0
+        self.contents: set[Hashable] = set()
+        """What the builder was told, to recognise the same graph in another run."""
+        self.compilations: list[tuple[BuilderCall, Compilation]] = []
+        self.error_handlers: list[tuple[Node, Behaviour]] = []
+        self.calls_read = len(builder.calls)
+        self._read_builder()
+
+    def _read_builder(self) -> None:
+        builder, workflow = self.builder, self.workflow
+        workflow.is_fragment = builder.is_fragment
+        for name, spelling in _SCHEMA_ARGUMENTS.items():
+            if argument := builder.arguments.get(*spelling):
+                workflow.schema_arguments[name] = Shape(argument.value, builder.made_in.guard)
+                workflow.schema_places[name] = argument.place
+        for place, reason, cause in builder.escapes:
+            self._gap(place, reason, "nodes", cause)
+        for call in builder.calls:
+            if call.method == "compile":
+                self._compile(call)
+                continue
+            if not call.arguments.complete and not call.arguments.positional:
+                self._gap(
+                    call.place,
+                    f"the arguments of `{call.method}` aren't known",
+                    "nodes",
+                    call.arguments.value(None, "**"),
+                )
+            elif call.method != "set_node_defaults":
+                getattr(self, f"_{call.method}")(call, call.arguments)
+            for compiled, compilation in self.compilations:
+                if compiled.context.run is call.context.run:
+                    compilation.later_changes.append((call.place, call.context.guard))
+
+    def _gap(self, place: Place, reason: str, about: _About, cause: Value | None, source: str | None = None) -> None:
+        if (gap := Unresolved(place, reason, about, source)) not in self.workflow.unresolved:
+            self.workflow.unresolved.append(gap)
+        if cause is not None and (parameters := parameters_of(cause)):
+            self.open_parameters |= parameters
+            self.open_gaps += 1
+
+    def _names(
+        self, context: Context, given: Argument | None, about: _About, what: str, source: str | None = None
+    ) -> Iterator[tuple[Context, Mention]]:
+        """Each name that an argument can be, with the context in which it is."""
+        if given is None:
+            return
+        for guard, option in options(given.value, context.guard):
+            if isinstance(option, Const) and isinstance(option.value, str):
+                yield context.under(guard), Mention(option.value, _users_place(given, context), option.literals)
+            elif not (isinstance(option, Const) and option.value is None and guard):
+                self._gap(given.place, f"{what} isn't known", about, option, source)
+
+    def _mentioned(
+        self, context: Context, given: Argument | None, what: str, source: str | None = None
+    ) -> Iterator[tuple[Context, Mention]]:
+        for inner, mention in self._names(context, given, "edges", what, source):
+            self.workflow.mentions.append(mention)
+            yield inner, mention
+
+    def _add_node(self, call: BuilderCall, arguments: Arguments) -> None:
+        first, action = arguments.get(0, "node"), arguments.get(1, "action")
+        if first is not None:
+            self._nodes(call, call.context, first, action, arguments.keywords)
+
+    def _nodes(
+        self,
+        call: BuilderCall,
+        context: Context,
+        first: Argument,
+        action: Argument | None,
+        keywords: dict[str, Argument],
+    ) -> list[tuple[Context, Mention]]:
+        added: list[tuple[Context, Mention]] = []
+        for guard, option in options(first.value, context.guard):
+            inner = context.under(guard)
+            no_action = action is None or Shape(action.value, inner.guard).constant is None
+            inferred = not isinstance(option, Const) and (no_action or not isinstance(option, Unknown))
+            name = callables.inferred_name(option) if inferred else option
+            given = Argument(option, first.place) if inferred else action or Argument(Unknown(first.place), first.place)
+            for named, mention in self._names(inner, Argument(name, first.place), "nodes", "the node's name"):
+                mention = mention._replace(place=_users_place(first, context))
+                if not mention.literals and action and mention.place == first.place:
+                    mention = mention._replace(place=_users_place(action, context, otherwise=first.place))
+                self._node(call, named, mention, given, keywords, inferred)
+                added.append((named, mention))
+        return added
+
+    def _node(
+        self,
+        call: BuilderCall,
+        context: Context,
+        name: Mention,
+        action: Argument,
+        keywords: dict[str, Argument],
+        inferred: bool,
+    ) -> None:
+        alternatives = options(action.value, context.guard)
+        for index, (guard, option) in enumerate(alternatives):
+            inner = context.under(guard | {Condition(action, index, True)} if alternatives[1:] else guard)
+            behaviour = self._behaviour(Argument(option, _users_place(action, context)), inner, name.name)
+            given = {
+                key: Shape(each.value, inner.guard) for key, each in keywords.items() if key not in ("node", "action")
+            }
+            behaviour.input_override = next(
+                (given[key] for key in ("input_schema", "input") if key in given and given[key].constant is not None),
+                None,
+            )
+            node = Node(name, call.place, inner.guard, behaviour, given)
+            node.name_is_inferred = inferred or (
+                not name.literals and behaviour.definition is not None and behaviour.definition.name == name.name
+            )
+            self.workflow.nodes.append(node)
+            self.contents.add((name.name, name.place, behaviour.definition))
+            if behaviour.kind == "unknown":
+                self._gap(action.place, f"the function behind `{name.name}` isn't known", "routes", option, name.name)
+            if "error_handler" in keywords:
+                self.error_handlers.append((node, self._behaviour(keywords["error_handler"], inner, name.name)))
+
+    def _behaviour(self, action: Argument, context: Context, node_name: str | None) -> Behaviour:
+        return Behaviour(action, context, self.workflow, self._workflow_of, node_name)
+
+    def _add_sequence(self, call: BuilderCall, arguments: Arguments) -> None:
+        given = arguments.get(0, "nodes")
+        previous: list[tuple[Context, Mention]] = []
+        for item in containers.items_of(call.context, given.value) if given else ():
+            context = call.context.under(item.guard)
+            if item.spread or item.many:
+                self._gap(call.place, "the nodes of `add_sequence` aren't all known", "nodes", item.value)
+                previous = []
+                continue
+            pair = containers.fixed_items(context, item.value) if Shape(item.value).kind == "tuple" else None
+            first, action = pair if pair and len(pair) == 2 else (item.value, None)
+            added = self._nodes(call, context, _placed(first, call), action and _placed(action, call), {})
+            for before, source in previous:
+                for after, target in added:
+                    self._edge(before.under(after.guard), source.name, target)
+            if not item.guard <= call.context.guard:
+                self._gap(call.place, "the order of `add_sequence` depends on a condition", "edges", None)
+            previous = added
+
+    def _edge(self, context: Context, source: str, target: Mention, joins: tuple[str, ...] = ()) -> None:
+        self.workflow.edges.append(Edge(source, target.name, "static", None, target.place, context.guard, joins))
+        self.contents.add((source, target.name, target.place))
+
+    def _add_edge(self, call: BuilderCall, arguments: Arguments) -> None:
+        start, end = arguments.get(0, "start_key"), arguments.get(1, "end_key")
+        if start is None or end is None:
+            return self._gap(call.place, "the arguments of `add_edge` aren't known", "edges", None)
+        for guard, option in options(start.value, call.context.guard):
+            context = call.context.under(guard)
+            items = containers.items_of(context, option) if isinstance(option, Sequence) else None
+            given = [(context, Argument(option, _users_place(start, context)))]
+            if items is not None:
+                given = [(context.under(each.guard), _placed(containers.element_of(each), call)) for each in items]
+            sources = [
+                each for inner, argument in given for each in self._mentioned(inner, argument, "the edge's source")
+            ]
+            joins = tuple(mention.name for _, mention in sources) if items is not None else ()
+            for inner, source in sources:
+                for innermost, target in self._mentioned(inner, end, "the edge's target", source.name):
+                    self._edge(innermost, source.name, target, joins)
+        return None
+
+    def _set_entry_point(self, call: BuilderCall, arguments: Arguments) -> None:
+        for context, target in self._mentioned(call.context, arguments.get(0, "key"), "the entry point", START):
+            self._edge(context, START, target)
+
+    def _set_finish_point(self, call: BuilderCall, arguments: Arguments) -> None:
+        for context, source in self._mentioned(call.context, arguments.get(0, "key"), "the finish point"):
+            self._edge(context, source.name, Mention(END, source.place))
+
+    def _set_conditional_entry_point(self, call: BuilderCall, arguments: Arguments) -> None:
+        self._add_conditional_edges(call, arguments.after(Const(START, call.place)))
+
+    def _add_conditional_edges(self, call: BuilderCall, arguments: Arguments) -> None:
+        router = arguments.get(1, "path") or Argument(Unknown(call.place), call.place)
+        unsaid = Const(None, call.place) if arguments.complete else Unknown(call.place)
+        path_map = arguments.get(2, "path_map") or Argument(unsaid, call.place)
+        for context, source in self._mentioned(call.context, arguments.get(0, "source"), "the router's source"):
+            for guard, function in options(router.value, context.guard):
+                for map_guard, paths in options(path_map.value, context.guard | guard):
+                    inner = context.under(guard | map_guard)
+                    behaviour = self._behaviour(Argument(function, _users_place(router, context)), inner, None)
+                    self._branch(call, inner, source, behaviour, Argument(paths, path_map.place))
+
+    def _branch(self, call: BuilderCall, context: Context, source: Mention, router: Behaviour, given: Argument) -> None:
+        paths, known = given.value, True
+        pairs: list[tuple[Guard, Value, Value]] | None = None
+        if isinstance(paths, Mapping):
+            pairs = [(entry.guard, entry.key, entry.value) for entry in paths.entries.values()]
+            known = not paths.unknown
+        elif isinstance(paths, Sequence) and paths.kind == "list":
+            pairs = [(each.guard, containers.element_of(each), containers.element_of(each)) for each in paths.items]
+            known = paths.complete
+        elif not isinstance(paths, Const | Sequence):
+            pairs, known = [], False
+        if not known:
+            cause = Unknown(given.place, paths, *(paths.unknown if isinstance(paths, Mapping) else ()))
+            self._gap(given.place, "the path map isn't fully known", "edges", cause, source.name)
+        path_map: list[tuple[Shape, Mention | None]] | None = None if pairs is None else []
+        for guard, label, target in pairs or ():
+            if path_map is not None and not exclusive(guard, context.guard):
+                found = list(
+                    self._mentioned(
+                        context.under(guard), _placed(target, call, given.place), "a path's target", source.name
+                    )
+                )
+                path_map.extend((Shape(label, inner.guard), mention) for inner, mention in found)
+                path_map.extend([] if found else [(Shape(label, context.guard | guard), None)])
+        if router.kind == "unknown" and path_map is None:
+            self._gap(router.place, "the router isn't known", "routes", router.shape.value, source.name)
+        place = source.place if source.place.path != call.place.path else call.place
+        self.workflow.branches.append(
+            Branch(source, router, path_map, known, place, context.guard, isinstance(paths, Mapping))
+        )
+        self.contents.add((source.name, source.place, router.definition))
+
+    def _compile(self, call: BuilderCall) -> None:
+        guard = call.context.guard
+        given = {name: Shape(each.value, guard) for name, each in call.arguments.keywords.items()}
+        if first := call.arguments.get(0):
+            given["checkpointer"] = Shape(first.value, guard)
+        if not call.arguments.complete:
+            given["**"] = Shape(Unknown(call.place))
+        compilation = Compilation(call.place, guard, given, [])
+        self.compilations.append((call, compilation))
+        self.workflow.compilations.append(compilation)
+        self.workflow.mentions.extend(interrupt_mentions(call))
+
+
+def interrupt_mentions(call: BuilderCall) -> Iterator[Mention]:
+    for keyword in ("interrupt_before", "interrupt_after"):
+        if argument := call.arguments.keywords.get(keyword):
+            for shape, _ in spread_out(Shape(argument.value, call.context.guard)):
+                if shape.text not in (None, "*"):
+                    yield Mention(str(shape.text), _placed(shape.value, call, argument.place).place, shape.literals)
+
+
+def _placed(value: Value, call: BuilderCall, otherwise: Place | None = None) -> Argument:
+    """An item of a list or dict is shown where it is written, unless the call spells the collection out by names."""
+    outer = otherwise or call.place
+    is_literal_elsewhere = bool(getattr(value, "literals", ())) and not outer.text.endswith(("]", "}", ")"))
+    return Argument(value, value.place if outer.contains(value.place) or is_literal_elsewhere else outer)
+
+
+def _users_place(given: Argument, context: Context, otherwise: Place | None = None) -> Place:
+    """Where an argument was written before wrappers passed it on."""
+    place = None
+    for activation in reversed(context.stack):
+        passed = (*activation.arguments.positional, *activation.arguments.keywords.values())
+        outer = next((each.place for each in passed if _same(each.value, given.value)), None)
+        if outer is None:
+            break
+        place = outer
+    return place or otherwise or given.place
+
+
+def _same(passed: Value, value: Value) -> bool:
+    return passed is value or getattr(passed, "result", None) is value

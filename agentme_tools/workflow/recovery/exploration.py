@@ -1,0 +1,190 @@
+"""Evaluating everything that may build or invoke a graph: top levels, functions and classes."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from agentme_tools.source import syntax
+from agentme_tools.source.text import Place
+from agentme_tools.workflow.evaluation import calls, classes
+from agentme_tools.workflow.evaluation.choices import force
+from agentme_tools.workflow.evaluation.context import Context, Run
+from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
+from agentme_tools.workflow.evaluation.values import NO_ARGUMENTS, Argument, Builder, Class, Function, Instance
+from agentme_tools.workflow.evaluation.world import World
+from agentme_tools.workflow.recovery.index import GraphIndex, files_using, needs_arguments
+
+_INVOKING_CALL = rf"\.(?:{'|'.join(sorted(INVOKING_METHODS))})\("
+_MAX_NESTING = 3
+
+
+class Entry(NamedTuple):
+    """Somewhere to start: a function, or a class with the methods to call on a new instance."""
+
+    target: Function | Class
+    methods: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.target.name if isinstance(self.target, Class) else self.target.facts.name
+
+
+class Explorer:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._index = GraphIndex(world.project)
+        self._entered: set[object] = set()
+        self._runs: list[Run] = []
+        self.entry_of: dict[Run, Entry] = {}
+        world.graph_files |= self._index.files.keys()
+        world.graph_names |= self._index.names
+        world.graph_functions = self._index.creators | self._index.wirers
+
+    def explore(self) -> None:
+        for path in self._index.files:
+            self._world.scope_of(path)
+        defined = [each for path in self._index.files for each in self._defined_in(path)]
+        entries = [entry for each in defined if (entry := self._building_entry(each))]
+        called = {name for entry in entries if isinstance(entry.target, Function) for name in entry.target.facts.calls}
+        for entry in sorted(entries, key=lambda each: each.name in called):
+            self.enter(entry)
+        self._enter_fragments(defined)
+
+    def _defined_in(self, path: Path) -> list[Function | Class]:
+        run = self._world.module_runs.get(path)
+        return [each for each in run.defined if each.scope.parent is None] if run else []
+
+    def _building_entry(self, target: Function | Class) -> Entry | None:
+        creators, wirers = self._index.creators, self._index.wirers
+        if isinstance(target, Function):
+            facts = target.facts
+            return (
+                Entry(target) if facts in creators or (facts in wirers and not needs_arguments(facts, False)) else None
+            )
+        if target.name not in self._index.names and target.scope.parent is None:
+            return None
+        methods = classes.method_facts(target).values()
+        related = [each for each in methods if each in creators or each in wirers or "compile" in each.calls]
+        called = {name for each in related for name in each.calls if name != each.name}
+        usable = [each for each in related if each in creators or not needs_arguments(each, True)]
+        usable.sort(key=lambda each: (each not in creators, each not in wirers, each.name in called))
+        return Entry(target, tuple(each.name for each in usable if each.name != "__init__")) if related else None
+
+    def enter(self, entry: Entry, defaulted: Collection[syntax.Parameter] = (), nesting: int = 0) -> None:
+        """Evaluate with unknown arguments, but for the `defaulted` parameters."""
+        key = (entry.target.place, entry.methods, frozenset(defaulted))
+        if key in self._entered:
+            return
+        self._entered.add(key)
+        first_run = len(self._runs)
+        if isinstance(entry.target, Function):
+            calls.run_with_unknown_arguments(self._context(entry), entry.target, defaulted)
+        else:
+            self._enter_class(entry, entry.target, defaulted)
+        for run in self._runs[first_run:] if nesting < _MAX_NESTING else ():
+            for inner in list(run.defined):
+                if isinstance(inner, Class):
+                    nested = self._building_entry(inner)
+                else:
+                    creates = (
+                        not self._world.graph_names.isdisjoint(inner.facts.calls) and inner.facts not in run.executed
+                    )
+                    nested = Entry(inner) if creates and not _only_wires(inner.facts, self._index) else None
+                if nested and inner.scope.parent is not None:
+                    self.enter(nested, nesting=nesting + 1)
+
+    def _context(self, entry: Entry) -> Context:
+        context = self._world.new_context()
+        self.entry_of[context.run] = entry
+        self._runs.append(context.run)
+        return context
+
+    def _enter_class(self, entry: Entry, owner: Class, defaulted: Collection[syntax.Parameter]) -> None:
+        context = self._context(entry)
+        instance = Instance(owner, NO_ARGUMENTS, owner.place, context)
+        if isinstance(initialiser := force(classes.find_member(owner, "__init__") or owner), Function):
+            calls.run_with_unknown_arguments(context, initialiser.changed(receiver=instance), defaulted)
+        else:
+            classes.initialise_from_outside(
+                context, instance, NO_ARGUMENTS._replace(complete=bool(defaulted)), owner.place
+            )
+        for name in entry.methods:
+            method = force(classes.find_member(owner, name) or owner)
+            if not isinstance(method, Function):
+                continue
+            # A method that the others called with certain arguments may still hold more for other ones.
+            has_more = (
+                method.facts in self._index.creators
+                and len(method.facts.parameters) > 1
+                and "StateGraph" in method.facts.calls
+            )
+            if method.facts not in instance.methods_run or (has_more and not method.facts.stores):
+                receiver = {"static": None, "class": owner}.get(method.binding, instance)
+                calls.run_with_unknown_arguments(self._context(entry), method.changed(receiver=receiver), defaulted)
+
+    def _enter_fragments(self, defined: list[Function | Class]) -> None:
+        """A helper that wires a builder from a caller who isn't here still shows its own nodes."""
+        executed = {facts for run in (*self._runs, *self._world.module_runs.values()) for facts in run.executed}
+        for function in defined:
+            if isinstance(function, Function) and function.facts in self._index.wirers - executed:
+                for parameter in function.facts.parameters:
+                    hint = parameter.annotation
+                    if hint and "StateGraph" in Place(function.scope.file, hint.start, hint.end).text:
+                        self._enter_fragment(function, parameter)
+
+    def _enter_fragment(self, function: Function, parameter: syntax.Parameter) -> None:
+        context = self._context(Entry(function))
+        place = Place(function.scope.file, parameter.name.start, parameter.name.end)
+        builder = self._world.new_builder(context, NO_ARGUMENTS._replace(complete=False), place)
+        builder.is_fragment = True
+        builder.escapes.append((place, "the builder comes from a caller that wasn't found", None))
+        given = NO_ARGUMENTS._replace(keywords={parameter.name.id: Argument(builder, place)}, complete=False)
+        calls.run_function(context, function, given, place)
+
+    def enter_callers(self, entry: Entry) -> None:
+        """Evaluate the code that calls an entry, since it knows the arguments."""
+        names = [entry.name, *(name for name in entry.methods if name in self._index.names)]
+        self._world.graph_names.update(names)
+        self._world.graph_files.add(home := entry.target.place.path)
+        users = files_using(self._world.project, home, [entry.name], rf"\b{entry.name}\s*[(.]")
+        for path in (home, *(each for each in users if not is_test(each, self._world.project.root))):
+            for caller in self._entries_calling(path, names):
+                if caller.target is not entry.target:
+                    self.enter(caller)
+
+    def enter_invokers(self, builders: list[Builder]) -> None:
+        """Evaluate the code that may invoke these builders' graphs."""
+        project = self._world.project
+        homes = {each.path for builder in builders for each in (builder.place, *(call.place for call in builder.calls))}
+        homes |= {activation.function.place.path for builder in builders for activation in builder.made_in.stack}
+        for home in sorted(homes):
+            scope = self._world.scope_of(home)
+            names = [
+                name
+                for name, value in (scope.names if scope else {}).items()
+                if value.place.path in homes and value.place.end
+            ]
+            for path in (home, *files_using(project, home, names, _INVOKING_CALL)):
+                if path == home or not is_test(path, project.root):
+                    for entry in self._entries_calling(path, INVOKING_METHODS):
+                        self.enter(entry)
+
+    def _entries_calling(self, path: Path, names: Collection[str]) -> Iterator[Entry]:
+        self._world.scope_of(path)
+        for target in self._defined_in(path):
+            if isinstance(target, Function):
+                if not set(names).isdisjoint(target.facts.calls):
+                    yield Entry(target)
+                continue
+            own = [each.function for each in target.body if isinstance(each, syntax.FunctionDef)]
+            if callers := [each.name for each in own if not set(names).isdisjoint(each.calls)]:
+                yield Entry(target, tuple(name for name in callers if name != "__init__"))
+
+
+def _only_wires(function: syntax.Function, index: GraphIndex) -> bool:
+    return index.names.isdisjoint(function.calls)
+
+
+def is_test(path: Path, root: Path) -> bool:
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    return path.stem.startswith("test_") or path.stem.endswith("_test") or not {"test", "tests"}.isdisjoint(folders)

@@ -1,0 +1,158 @@
+"""Which files and functions have to do with graphs, judged by names alone, before anything is evaluated."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from agentme_tools.source import syntax
+from agentme_tools.source.project import Module, Project
+from agentme_tools.workflow.evaluation.langgraph_api import WIRING_METHODS
+from agentme_tools.workflow.evaluation.statements import blocks_of
+
+_WIRING_CALL = rf"\.\s*(?:{'|'.join(sorted(WIRING_METHODS))})\s*\(".encode()
+_TELLING_NAME = re.compile(r"graph|workflow|flow|node|edge|build|wire", re.IGNORECASE)
+"""A method so named is taken to be the graph method of that name in another file."""
+
+
+class Routine(NamedTuple):
+    """A top-level function or a method."""
+
+    facts: syntax.Function
+    path: Path
+    owner: str | None
+
+
+class GraphIndex:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.files: dict[Path, Module] = {}
+        self.creators: set[syntax.Function] = set()
+        """Functions that may make a builder, themselves or through a call."""
+        self.wirers: set[syntax.Function] = set()
+        """Functions that may add to one."""
+        self.names: set[str] = set()
+        self._routines: list[Routine] = []
+        self._callers: dict[str, list[Routine]] = defaultdict(list)
+        self._imported: dict[Path, dict[str, str]] = {}
+        self._classes: list[tuple[syntax.ClassDef, Path]] = []
+        self._searched: set[tuple[str, Path]] = set()
+        found = project.files_matching(rb"\bStateGraph\b", b"StateGraph")
+        if found:
+            found += [
+                each
+                for each in project.files_matching(_WIRING_CALL, b"add_", b"_point")
+                if not self._is_other_graph(each)
+            ]
+        while found:
+            for path in found:
+                self._add(path)
+            self._spread()
+            found = [path for path in dict.fromkeys(self._users()) if path not in self._imported]
+
+    def _is_other_graph(self, path: Path) -> bool:
+        mentions = self._project.mentions
+        return mentions(path, ("networkx", "pydot", "pyvis", "igraph")) and not mentions(path, ("langgraph",))
+
+    def _add(self, path: Path) -> None:
+        if path in self._imported:
+            return
+        self._imported[path] = imported = {}
+        if (module := self._project.module(path)) is None:
+            return
+        self.files[path] = module
+        for statement, owner in definitions_in(module.facts.body):
+            if isinstance(statement, syntax.Import) and statement.name:
+                imported[statement.alias or statement.name] = statement.name
+            elif isinstance(statement, syntax.ClassDef):
+                self._classes.append((statement, path))
+            elif isinstance(statement, syntax.FunctionDef):
+                self._routines.append(routine := Routine(statement.function, path, owner))
+                for name in routine.facts.calls:
+                    self._callers[imported.get(name, name)].append(routine)
+
+    def _spread(self) -> None:
+        graph_classes = {"StateGraph"} | {
+            each.name.id for each, path in self._classes if "StateGraph" in self._bases(each, path)
+        }
+        aliases = {alias for names in self._imported.values() for alias, name in names.items() if name == "StateGraph"}
+        self.creators = self._reaching(graph_classes | aliases)
+        self.wirers = self._reaching(set(WIRING_METHODS))
+        related = [each for each in self._routines if each.facts in self.creators or each.facts in self.wirers]
+        self.names = {each.owner or each.facts.name for each in related} | graph_classes | aliases
+        self.names |= {each.facts.name for each in related if _TELLING_NAME.search(each.facts.name)}
+        while (
+            heirs := {each.name.id for each, path in self._classes if self.names & self._bases(each, path)} - self.names
+        ):
+            self.names |= heirs
+
+    def _bases(self, statement: syntax.ClassDef, path: Path) -> set[str]:
+        words = re.findall(
+            r"\w+", " ".join(self.files[path].file.text[each.value.start : each.value.end] for each in statement.bases)
+        )
+        return {self._imported[path].get(word, word) for word in words}
+
+    def _reaching(self, names: set[str]) -> set[syntax.Function]:
+        pending = [routine for name in names for routine in self._callers.get(name, ())]
+        reached: set[syntax.Function] = set()
+        everywhere = set(names)
+        while pending:
+            routine = pending.pop()
+            if routine.facts in reached:
+                continue
+            reached.add(routine.facts)
+            name = routine.owner if routine.owner and routine.facts.name == "__init__" else routine.facts.name
+            if name in everywhere:
+                continue
+            if name == routine.owner or routine.owner is None or _TELLING_NAME.search(name):
+                everywhere.add(name)
+            pending.extend(
+                each for each in self._callers.get(name, ()) if name in everywhere or each.path == routine.path
+            )
+        return reached
+
+    def _users(self) -> Iterator[Path]:
+        """Files that may add to a builder without naming a builder method: by a subclass, or through a wrapper."""
+        for statement, path in self._classes:
+            if (name := statement.name.id) in self.names:
+                yield from self._search(name, path, [name], rf"class\s+\w+\s*(?:\[.*\])?\([^:]*\b{name}\b")
+        for facts, path, owner in self._routines:
+            if (
+                facts in self.wirers
+                and facts not in self.creators
+                and facts.name not in WIRING_METHODS
+                and needs_arguments(facts, bool(owner))
+            ):
+                yield from self._search(
+                    facts.name, path, [owner or facts.name], rf"@[\w.]*\b{facts.name}\b|\b{facts.name}\("
+                )
+
+    def _search(self, name: str, home: Path, imported: list[str], pattern: str) -> list[Path]:
+        if (name, home) in self._searched:
+            return []
+        self._searched.add((name, home))
+        return files_using(self._project, home, imported, pattern)
+
+
+def files_using(project: Project, home: Path, names: list[str], pattern: str) -> list[Path]:
+    """The files that import one of `names` or the module `home`, and match `pattern`."""
+    module = home.parent.name if home.name == "__init__.py" else home.stem
+    search = re.compile(pattern.encode()).search
+    return [path for path in project.files_importing([*names, module, "*"]) if search(project.content(path))]
+
+
+def needs_arguments(function: syntax.Function, is_method: bool) -> bool:
+    return any(each.default is None for each in function.parameters[is_method:])
+
+
+def definitions_in(
+    body: list[syntax.Statement], owner: str | None = None
+) -> Iterator[tuple[syntax.Statement, str | None]]:
+    """The statements outside functions, each with the class that it stands in."""
+    for statement in body:
+        yield statement, owner
+        if isinstance(statement, syntax.ClassDef):
+            yield from definitions_in(statement.body, statement.name.id)
+        for block in blocks_of(statement):
+            yield from definitions_in(block, owner)
