@@ -25,7 +25,8 @@ class Model(BaseModel):
 
 class ScorerConfig(Model):
     pass_threshold: Share | None = Field(
-        None, description="Legacy: the weighted mean of these stands in for a missing top-level `passThreshold`."
+        default=None,
+        description="Legacy: the weighted mean of these stands in for a missing top-level `passThreshold`.",
     )
 
 

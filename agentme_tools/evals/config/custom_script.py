@@ -19,11 +19,13 @@ _TYPESCRIPT = f"A TypeScript `scoreScript` can't be run: scripts are Python here
 
 class CustomScriptConfig(ScorerConfig):
     function: str | None = Field(
-        None, max_length=10_000, description="Python source that defines `score(expected, actual) -> float`."
+        default=None, max_length=10_000, description="Python source that defines `score(expected, actual) -> float`."
     )
-    path: str | None = Field(None, description="In place of `function`: `file.py:name`, relative to this file.")
-    timeout_ms: int = Field(5_000, gt=0, le=30_000, description="The script is killed after this long.")
-    memory_limit_mb: int = Field(10, gt=0, le=50, description="The memory that it may take above its start-up use.")
+    path: str | None = Field(default=None, description="In place of `function`: `file.py:name`, relative to this file.")
+    timeout_ms: int = Field(default=5_000, gt=0, le=30_000, description="The script is killed after this long.")
+    memory_limit_mb: int = Field(
+        default=10, gt=0, le=50, description="The memory that it may take above its start-up use."
+    )
 
     @property
     def file_and_name(self) -> tuple[str, str]:

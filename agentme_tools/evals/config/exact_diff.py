@@ -32,19 +32,22 @@ def parse_path(path: str, *, indexes: bool = False) -> tuple[Step, ...]:
 class PathRule(Model):
     """How one path, and what lies under it, is compared."""
 
-    ignore: Literal[True] | None = Field(None, description="Drop the path from both sides. Stands alone in its rule.")
+    ignore: Literal[True] | None = Field(
+        default=None, description="Drop the path from both sides. Stands alone in its rule."
+    )
     numeric_tolerance: NonNegative | None = Field(
-        None, description="The largest absolute difference, inclusive. Default: a relative 1e-6."
+        default=None, description="The largest absolute difference, inclusive. Default: a relative 1e-6."
     )
     allow_extra_fields: bool | None = Field(
-        None, description="False rejects keys that only the actual object has. Default: true."
+        default=None, description="False rejects keys that only the actual object has. Default: true."
     )
-    order: Literal["ordered", "unordered"] | None = Field(None, description="Default: ordered.")
+    order: Literal["ordered", "unordered"] | None = Field(default=None, description="Default: ordered.")
     items: Literal["at-least", "at-most", "exactly"] | None = Field(
-        None, description="at-least (default): every expected item is there. at-most: every actual item is expected."
+        default=None,
+        description="at-least (default): every expected item is there. at-most: every actual item is expected.",
     )
     match_by: Annotated[str | list[str] | None, either("a dotted path, or a list of them")] = Field(
-        None, description="With `order: unordered`: the field, or fields, that identify an item."
+        default=None, description="With `order: unordered`: the field, or fields, that identify an item."
     )
 
     @property
@@ -71,12 +74,17 @@ class PathRule(Model):
 
 class ExactDiffConfig(ScorerConfig):
     rules: dict[str, PathRule] | None = Field(
-        None, description="Settings by path: `$`, `a.b`, `a`, `a[]`, `a[].b`. Only the listed paths are compared."
+        default=None,
+        description="Settings by path: `$`, `a.b`, `a`, `a[]`, `a[].b`. Only the listed paths are compared.",
     )
-    paths: list[Text] | None = Field(None, description="Legacy: the paths to compare. They may hold `[0]`.")
-    unordered_paths: list[Text] | None = Field(None, description="Legacy: the arrays whose order doesn't matter.")
-    numeric_tolerance: NonNegative | None = Field(None, description="Legacy: the tolerance of every number.")
-    allow_extra_fields: bool | None = Field(None, description="Legacy: false rejects extra keys and extra items.")
+    paths: list[Text] | None = Field(default=None, description="Legacy: the paths to compare. They may hold `[0]`.")
+    unordered_paths: list[Text] | None = Field(
+        default=None, description="Legacy: the arrays whose order doesn't matter."
+    )
+    numeric_tolerance: NonNegative | None = Field(default=None, description="Legacy: the tolerance of every number.")
+    allow_extra_fields: bool | None = Field(
+        default=None, description="Legacy: false rejects extra keys and extra items."
+    )
 
     @field_validator("rules", mode="before")
     @classmethod

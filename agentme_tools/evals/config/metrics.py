@@ -36,17 +36,17 @@ class Metric(Model):
     value: Annotated[float | str, either("a number, or a reference such as `$accuracy`")] = Field(
         description="A number, or a reference.", examples=list(_FORMS)
     )
-    unit: str | None = Field(None, max_length=32, description="Shown after the value.")
-    description: str = Field("", max_length=500)
+    unit: str | None = Field(default=None, max_length=32, description="Shown after the value.")
+    description: str = Field(default="", max_length=500)
     direction: Literal["higher_is_better", "lower_is_better", "neutral"] = "higher_is_better"
     baseline: Annotated[
         Literal["last", "rolling_mean", "best"] | float, either("`last`, `rolling_mean`, `best` or a number")
-    ] = Field("last", description="What a run is compared with.")
-    baseline_value: float | None = Field(None, description="Another way to write a number as the baseline.")
-    window: int = Field(5, ge=1, description="How many values `rolling_mean` takes.")
-    tolerance: NonNegative = Field(0.0, description="The worsening that is no regression yet.")
-    tolerance_pct: NonNegative = Field(0.0, description="The same as a fraction of the baseline: 0.05 is 5%.")
-    gate: bool = Field(False, description="Whether a regression turns the result to FAIL.")
+    ] = Field(default="last", description="What a run is compared with.")
+    baseline_value: float | None = Field(default=None, description="Another way to write a number as the baseline.")
+    window: int = Field(default=5, ge=1, description="How many values `rolling_mean` takes.")
+    tolerance: NonNegative = Field(default=0.0, description="The worsening that is no regression yet.")
+    tolerance_pct: NonNegative = Field(default=0.0, description="The same as a fraction of the baseline: 0.05 is 5%.")
+    gate: bool = Field(default=False, description="Whether a regression turns the result to FAIL.")
 
     @property
     def pinned(self) -> float | None:

@@ -13,13 +13,15 @@ from agentme_tools.evals.config.metrics import Metric
 
 class LlmJudgeConfig(ScorerConfig):
     prompt_extension: str = Field(min_length=10, description="The criteria that the judge applies.")
-    model: Text | None = Field(None, description="A model's name. Default: the model that the script passes.")
+    model: Text | None = Field(default=None, description="A model's name. Default: the model that the script passes.")
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
-    doc_label: str = Field("output", min_length=1, max_length=100, description="What the judge calls the output.")
-    mode: Literal["continuous", "discrete"] = Field(
-        "continuous", description="continuous: a score from 0 to 1. discrete: one of `labels`."
+    doc_label: str = Field(
+        default="output", min_length=1, max_length=100, description="What the judge calls the output."
     )
-    labels: dict[Text, Share] | None = Field(None, description="In discrete mode: each label, and its score.")
+    mode: Literal["continuous", "discrete"] = Field(
+        default="continuous", description="continuous: a score from 0 to 1. discrete: one of `labels`."
+    )
+    labels: dict[Text, Share] | None = Field(default=None, description="In discrete mode: each label, and its score.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -33,37 +35,42 @@ class LlmJudgeConfig(ScorerConfig):
 
 
 class TrajectoryConfig(ScorerConfig):
-    of: Literal["tools", "nodes"] = Field("tools", description="Compare the tools called, or the nodes visited.")
+    of: Literal["tools", "nodes"] = Field(
+        default="tools", description="Compare the tools called, or the nodes visited."
+    )
     expected: list[Text] | None = Field(
-        None, description="The path for rows that have no `expected_tools` (or `expected_nodes`) of their own."
+        default=None, description="The path for rows that have no `expected_tools` (or `expected_nodes`) of their own."
     )
 
 
 class ContainsConfig(ScorerConfig):
     phrases: list[Text] | None = Field(
-        None, min_length=1, description="What the output must contain. Default: the row's `expected`."
+        default=None, min_length=1, description="What the output must contain. Default: the row's `expected`."
     )
     case_sensitive: bool = False
 
 
 class StepBudgetConfig(ScorerConfig):
     budget: int = Field(ge=0, description="The most steps that a case may take.")
-    of: Literal["nodes", "tools"] = Field("nodes", description="Count the nodes visited, or the tools called.")
+    of: Literal["nodes", "tools"] = Field(default="nodes", description="Count the nodes visited, or the tools called.")
 
 
 class VerdictConfig(ScorerConfig):
     node: Text = Field(description="The name of a judge node.")
-    level: FindingLevel = Field("OK", description="The worst level that its last verdict may have.")
+    level: FindingLevel = Field(default="OK", description="The worst level that its last verdict may have.")
 
 
 class _Entry(Model):
     name: str = Field(pattern=r"^[a-z0-9-]+$", max_length=64, description="Unique. Rows and metrics refer to it.")
-    description: str = Field("", max_length=500, description="For non-technical readers. Reports show it.")
+    description: str = Field(default="", max_length=500, description="For non-technical readers. Reports show it.")
     weight: NonNegative | None = Field(
-        None, description="Its share in a case's mean. Default: 1, but 0 for the gates that check how the run went."
+        default=None,
+        description="Its share in a case's mean. Default: 1, but 0 for the gates that check how the run went.",
     )
-    severity: Literal["soft", "gate"] = Field("soft", description="A gate below its threshold fails the case.")
-    threshold: Share | None = Field(None, description="Default: `passThreshold`, but 1 for a gate that uses no model.")
+    severity: Literal["soft", "gate"] = Field(default="soft", description="A gate below its threshold fails the case.")
+    threshold: Share | None = Field(
+        default=None, description="Default: `passThreshold`, but 1 for a gate that uses no model."
+    )
 
     weightless_as_gate: ClassVar[bool] = False
 
@@ -80,7 +87,7 @@ class _Entry(Model):
 
 
 class _Check(_Entry):
-    severity: Literal["soft", "gate"] = Field("gate", description="A gate below its threshold fails the case.")
+    severity: Literal["soft", "gate"] = Field(default="gate", description="A gate below its threshold fails the case.")
 
     # An easy check must not lift a wrong answer's mean.
     weightless_as_gate = True
@@ -153,7 +160,7 @@ ENTRY_MODELS: dict[str, type[Entry]] = {
 class Evaluators(Model):
     """The scorers and metrics of one eval."""
 
-    pass_threshold: Share | None = Field(None, description="The weighted mean that a case needs. Default: 0.7.")
+    pass_threshold: Share | None = Field(default=None, description="The weighted mean that a case needs. Default: 0.7.")
     evaluators: list[Annotated[Entry, Field(discriminator="type")]] = Field(default_factory=list)
     metrics: list[Metric] = Field(default_factory=list)
 

@@ -131,7 +131,7 @@ def _read_schema(path: Path) -> tuple[str, Any, Any]:
     kind: Any = Draft202012Validator
     if isinstance(contents, dict) and isinstance(contents.get("$schema"), str):
         kind = validators.validator_for(contents, default=kind)
-    faults = {}
+    faults: dict[Fault, None] = {}
     for found in kind(kind.META_SCHEMA, format_checker=kind.FORMAT_CHECKER).iter_errors(contents):
         for _, message in _explain(best_match([found])):
             faults[Fault(path, line_of(text, found.absolute_path), f"The schema is invalid: {message}")] = None

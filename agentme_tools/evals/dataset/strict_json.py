@@ -76,6 +76,8 @@ def _hint(error: json.JSONDecodeError) -> str:
         return ' Use straight double quotes (").'
     if rest.startswith(("True", "False", "None")):
         return " Write true, false and null in lower case."
+    if rest.startswith("```"):
+        return " Remove the Markdown fence."
     if rest.startswith(("#", "//")):
         return " JSON has no comments."
     if rest.startswith(("}", "]", ",")):

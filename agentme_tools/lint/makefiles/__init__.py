@@ -48,7 +48,7 @@ def reaches_eval(text: str, eval_folder: str, read: Reader = _nothing) -> bool:
             makefiles[folder] = None if found is None else Makefile(found, read, folder, files)
         return makefiles[folder]
 
-    pending: list[tuple[str, str | None]] = [(".", "eval")]
+    pending = [(".", "eval")]  # an empty target is the default goal
     seen = set(pending)
     while pending and len(seen) < _MAX_GOALS:
         folder, target = pending.pop()
@@ -64,7 +64,7 @@ def reaches_eval(text: str, eval_folder: str, read: Reader = _nothing) -> bool:
                 if any(fnmatchcase("eval", name) for name in call.goals or [own.default_goal if own else "eval"]):
                     return True
             if UNKNOWN not in there and not there.startswith(("..", "/")):
-                steps = {(there, name) for name in call.goals} or {(there, None)}
+                steps = {(there, name) for name in call.goals or [""]}
                 pending += steps - seen
                 seen |= steps
     return bool(pending)

@@ -37,7 +37,9 @@ def maximum_matching(
         end = None
         while waiting and end is None:
             item = waiting.popleft()
-            for other in [other for other in unreached if fitting(item, other)]:
+            # The item that was left over is known to fit no free partner.
+            candidates = (other for other in unreached if item != start or other not in free)
+            for other in [other for other in candidates if fitting(item, other)]:
                 del unreached[other]
                 came_from[other] = item
                 if other in free:
