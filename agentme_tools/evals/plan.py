@@ -29,7 +29,8 @@ class Plan:
 
 def make_plan(settings: Settings) -> Plan:
     folder = settings.folder
-    project_root = find_project_root(folder)
+    # Where nothing marks a root, it is the folder that holds `evals/`, as it was for `agentme new-eval`.
+    project_root = find_project_root(folder.parent.parent if folder.parent.name == "evals" else folder)
     extend_import_path(folder, project_root)
     setup = load_setup(folder, functions=settings.scorers, judge_model=settings.judge_model, metrics=settings.metrics)
     for option, path in (("--junit", settings.junit), ("--html", settings.html)):

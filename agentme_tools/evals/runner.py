@@ -1,5 +1,6 @@
 """One run of an eval: dataset → target → scores → journal → MLflow → reports read back from MLflow."""
 
+import gc
 import importlib.util
 import sys
 from collections.abc import Iterator
@@ -68,6 +69,7 @@ def _measure(plan: Plan, cases: list[Case], target: Target | None, journal: Jour
     with (
         _tracing(plan, recorder, wanted=settings.tracing and target is not None) as tracing,
         noticing_client_retries(),
+        _imports_frozen(),
         show_progress(len(cases), list(results.values())) as advance,
     ):
         runner = CaseRunner(settings, target, scorers, journal, tracing)
@@ -145,7 +147,7 @@ def _run_request(plan: Plan, start: Start, journal: Journal) -> RunRequest:
     terms |= {"limit": header.limit, "only": header.only, "pass_threshold": plan.setup.scorers.pass_threshold}
     flags = {"partial": header.partial, "rescored": header.rescored, "stand_in": header.target["stand_in"]}
     return RunRequest(
-        uri=tracking_uri(plan.folder),
+        uri=tracking_uri(plan.project_root),
         experiment=experiment_name(plan.folder.name),
         params={name: str(value) for name, value in terms.items() if value not in (None, [])},
         tags={
@@ -160,7 +162,7 @@ def _run_request(plan: Plan, start: Start, journal: Journal) -> RunRequest:
 
 @contextmanager
 def _tracing(plan: Plan, recorder: Recorder, *, wanted: bool) -> Iterator[Tracing]:
-    tracing = MlflowTracing(tracking_uri(plan.folder), *recorder.ids) if wanted and recorder.ids else Tracing()
+    tracing = MlflowTracing(tracking_uri(plan.project_root), *recorder.ids) if wanted and recorder.ids else Tracing()
     try:
         yield tracing
     except BaseException:
@@ -168,6 +170,19 @@ def _tracing(plan: Plan, recorder: Recorder, *, wanted: bool) -> Iterator[Tracin
         raise
     if not tracing.flush():
         _tell("MLflow did not take every trace in time. The results don't depend on them.")
+
+
+@contextmanager
+def _imports_frozen() -> Iterator[None]:
+    """Keeps the collector off all that the imports made: each pass over it would stall every case."""
+    if gc.get_freeze_count():
+        yield
+        return
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 @contextmanager

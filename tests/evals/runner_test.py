@@ -310,6 +310,12 @@ def test_a_named_target_is_found_without_an_install(project, place):
     assert project.run("shop.flow:tools.up").result == "PASS"
 
 
+def test_without_a_marked_root_the_project_is_the_folder_that_holds_evals(project):
+    (project.root / ".xdrs").rmdir()
+    write_tree(project.root, {"src/flow.py": "up = str.upper"})
+    assert project.run("flow:up").run_id == project.store.runs()[0].info.run_id
+
+
 def no_key():
     raise RuntimeError("Set OPENAI_API_KEY.")
 
