@@ -5,7 +5,9 @@ import re
 import sys
 import threading
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -26,6 +28,7 @@ _ABANDONED_DRAFT_SECONDS = 3600
 _setup_lock = threading.RLock()  # neither MLflow's import nor its migrations can run in two threads at once
 _experiment_locks: dict[str, threading.Lock] = {}
 _adopted_uri: str | None = None
+_project_folder: ContextVar[Path | None] = ContextVar("agentme_project_folder", default=None)
 
 
 class StoreError(AgentmeError):
@@ -34,7 +37,18 @@ class StoreError(AgentmeError):
 
 def tracking_uri(folder: Path | None = None) -> str:
     """The store that the user chose, else that of the project around `folder`. Creates nothing."""
-    return chosen_uri() or sqlite_uri(find_project_root(folder or Path.cwd()) / STORE_FOLDER / "mlflow.db")
+    root = find_project_root(folder or _project_folder.get() or Path.cwd())
+    return chosen_uri() or sqlite_uri(root / STORE_FOLDER / "mlflow.db")
+
+
+@contextmanager
+def in_project(folder: Path) -> Iterator[None]:
+    """Runs that open in this context use the store of the project around `folder`, whatever the working folder."""
+    token = _project_folder.set(folder)
+    try:
+        yield
+    finally:
+        _project_folder.reset(token)
 
 
 def chosen_uri() -> str | None:
