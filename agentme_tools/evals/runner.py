@@ -27,7 +27,7 @@ from agentme_tools.evals.tracking.reading import EVAL_TAG, FLAG_TAGS, experiment
 from agentme_tools.evals.tracking.recorder import Recorder, recording
 from agentme_tools.evals.tracking.run_log import RunRequest
 from agentme_tools.evals.tracking.tracing import MlflowTracing, Tracing
-from agentme_tools.runtime.store import tracking_uri
+from agentme_tools.runtime.store import in_project, tracking_uri
 from agentme_tools.source.writing import write_atomically
 
 _TRACE_SECONDS_ON_ABORT = 3
@@ -68,6 +68,7 @@ def _measure(plan: Plan, cases: list[Case], target: Target | None, journal: Jour
     waiting = [case for case in cases if case.position not in results]
     with (
         _tracing(plan, recorder, wanted=settings.tracing and target is not None) as tracing,
+        in_project(plan.project_root),
         noticing_client_retries(),
         _imports_frozen(),
         show_progress(len(cases), list(results.values())) as advance,

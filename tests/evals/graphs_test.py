@@ -19,7 +19,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, RetryPolicy, Send, interrupt
 
-from agentme_tools import JudgeFinding, JudgeVerdict, judge
+from agentme_tools import JudgeFinding, JudgeVerdict, judge, workflow_run
 from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.observation import ToolCall
 from agentme_tools.testing import ScriptedChatModel, tool_call
@@ -270,6 +270,20 @@ def test_a_target_that_logs_to_mlflow_itself_is_traced_once(project):
     (trace,) = project.store.client.search_traces(locations=[run.experiment_id], run_id=run.run_id)
     spans = sorted(span.name for span in trace.data.spans)
     assert spans == ["LangGraph", "answer_step", "case 001", "evaluate_tone", "own span"]
+
+
+def test_a_workflow_run_inside_the_target_uses_the_evals_store(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    graph = chain(answer_step, evaluate_tone)
+
+    def target(state):
+        with workflow_run("inner_workflow"):
+            return graph.invoke(state)
+
+    run = project.run(target, tracing=True, limit=1, **KEYS)
+    assert [logged.data.metrics["evaluate_tone.verdicts.ok"] for logged in project.store.runs()] == [1, 1]
+    assert len(project.store.client.search_traces(locations=[run.experiment_id], run_id=run.run_id)) == 1
+    assert not (tmp_path / ".mlflow").exists()
 
 
 def test_a_call_that_hangs_or_raises_has_a_trace_too(project, caplog):

@@ -364,6 +364,25 @@ def test_bad_input_is_refused_before_the_first_call(project, settings, message):
     assert calls == project.journals == []
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "rows.jsonl",
+            '\r\n{"input": "é", "expected": "É"}\r\n\r\n{"input": "007", "expected": "007"}'.encode("utf-16"),
+        ),
+        ("rows.csv", "sep=;\r\n Input ;EXPECTED\r\né;É\r\n;\r\n007;007\r\n".encode("cp1252")),
+    ],
+)
+def test_a_dataset_saved_in_another_way_is_the_same_dataset(project, name, content):
+    project.write_rows([{"input": "é", "expected": "É"}, {"input": "007", "expected": "007"}])
+    clean = project.run(upper)
+    (project.folder / "dataset/rows.jsonl").unlink()
+    (project.folder / "dataset" / name).write_bytes(content)
+    run = project.run(upper)
+    assert (run.result, run.summary, run.dataset_hash) == ("PASS", clean.summary, clean.dataset_hash)
+
+
 def test_a_fault_in_the_last_row_is_found_before_the_first_call(project):
     with (project.folder / "dataset/rows.jsonl").open("a") as file:
         file.write(json.dumps({"input": "q5"}))
