@@ -7,6 +7,7 @@ from pathlib import Path
 from agentme_tools.errors import AgentmeError, did_you_mean
 from agentme_tools.evals.dataset import Dataset, Row
 from agentme_tools.evals.faults import Fault, InvalidFilesError, shorten, show
+from agentme_tools.evals.history.gates import EvalHistory
 from agentme_tools.evals.labels import Labels
 from agentme_tools.evals.plain_data import plain_data
 from agentme_tools.evals.running.loading import extend_import_path, import_target
@@ -25,6 +26,7 @@ class Plan:
     labels: Labels
     min_accuracy: float | None
     min_f1: float | None
+    history: EvalHistory
 
 
 def make_plan(settings: Settings) -> Plan:
@@ -38,7 +40,9 @@ def make_plan(settings: Settings) -> Plan:
             raise AgentmeError(f"{option} needs a file's name, and {path} is a folder.")
     min_accuracy = 1.0 if settings.min_accuracy is None and settings.min_f1 is None else settings.min_accuracy
     labels = _read_labels(settings, setup.dataset)
-    return Plan(settings, folder, project_root, setup, labels, min_accuracy, settings.min_f1)
+    history = EvalHistory(folder, project_root, setup.metrics)
+    history.require_sound_gates(has_prices=bool(settings.prices))
+    return Plan(settings, folder, project_root, setup, labels, min_accuracy, settings.min_f1, history)
 
 
 def load_target(plan: Plan) -> Target:

@@ -52,7 +52,7 @@ def run_eval(script: str | Path, **settings: Any) -> EvalRun:
             _withdraw_reports(plan, start.header.started)
             with closing(start.open_journal(journals)) as journal, _marking_aborts(recorder, journal):
                 recorder.open(_run_request(plan, start, journal), on_open=journal.set_run_id)
-                run = _conclude(plan, _measure(plan, start.cases, target, journal, recorder), recorder)
+                run = _conclude(plan, _measure(plan, start.cases, target, journal, recorder), recorder, journal)
                 journal.finish(run.duration)
             journals.prune()
     return run
@@ -110,26 +110,20 @@ def _assemble(plan: Plan, journal: Journal, cases: list[CaseResult], duration: f
     )
 
 
-def _conclude(plan: Plan, measured: EvalRun, recorder: Recorder) -> EvalRun:
+def _conclude(plan: Plan, measured: EvalRun, recorder: Recorder, journal: Journal) -> EvalRun:
     logged = recorder.publish(measured)
-    run = _apply_history(logged, plan)
+    run = plan.history.apply(logged, plan.labels, journal.run_ids)
     if (run.result, run.notes) != (logged.result, logged.notes):
         run = recorder.publish(run)
     recorder.finish(run.result)
     if plan.settings.junit:
         _write(plan.settings.junit, render_junit(run))
     if plan.settings.html:
-        _write_html(run, plan)
+        from agentme_tools.evals.reports.html import render_run_page
+
+        _write(plan.settings.html, render_run_page(run, plan.labels, plan.history.read(), plan.project_root))
     _write(plan.folder / REPORT_NAME, render_markdown(run, plan.project_root).encode())
     return run
-
-
-def _apply_history(run: EvalRun, plan: Plan) -> EvalRun:
-    return run
-
-
-def _write_html(run: EvalRun, plan: Plan) -> None:
-    raise AgentmeError("This version has no HTML report.")
 
 
 def _withdraw_reports(plan: Plan, started: str) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from agentme_tools.conventions import LEVELS, FindingLevel
@@ -30,9 +30,6 @@ def summarise(cases: Sequence[CaseResult], labels: Labels, min_accuracy: float |
     measured = [case for case in cases if case.outcome != "inconclusive"]
     pairs = _pairs(measured, labels)
 
-    def metric(threshold: float | None, value: float, bounds: Callable[[], tuple[float, float]]) -> Metric:
-        return Metric(value, None, threshold, None if threshold is None else _status(threshold, *bounds()))
-
     if not measured:
         accuracy, f1 = (
             Metric(None, None, least, None if least is None else "INCONCLUSIVE") for least in (min_accuracy, min_f1)
@@ -44,10 +41,9 @@ def summarise(cases: Sequence[CaseResult], labels: Labels, min_accuracy: float |
         accuracy = Metric(share, wilson_interval(share, len({case.id for case in measured})), min_accuracy, status)
         if labels.names:
             figures = precision_recall_f1(pairs, labels.positive)
-            f1 = metric(min_f1, figures[2], lambda: _f1_bounds(cases, pairs, labels))
         else:
             figures = (float(passed > 0), share, _pass_f1(passed, len(measured)))
-            f1 = metric(min_f1, figures[2], lambda: (_pass_f1(passed, total), _pass_f1(total - failed, total)))
+        f1 = Metric(figures[2], None, min_f1, None if min_f1 is None else _status(min_f1, *f1_bounds(cases, labels)))
         precision, recall = Metric(figures[0]), Metric(figures[1])
 
     groups = group_by_case(cases)
@@ -105,10 +101,14 @@ def _pairs(cases: Iterable[CaseResult], labels: Labels) -> _Pairs:
     )
 
 
-def _f1_bounds(cases: Sequence[CaseResult], measured: _Pairs, labels: Labels) -> tuple[float, float]:
+def f1_bounds(cases: Sequence[CaseResult], labels: Labels) -> tuple[float, float]:
     """F1 had all inconclusive cases failed, and had they all passed."""
     inconclusive = [case for case in cases if case.outcome == "inconclusive"]
-    worst, best = measured.copy(), measured.copy()
+    if not labels.names:
+        passed = sum(case.outcome == "passed" for case in cases)
+        return _pass_f1(passed, len(cases)), _pass_f1(passed + len(inconclusive), len(cases))
+    worst = _pairs((case for case in cases if case.outcome != "inconclusive"), labels)
+    best = worst.copy()
     unanswered: Counter[str] = Counter()
     for (expected, _), count in _pairs((c for c in inconclusive if c.observation.error is not None), labels).items():
         unanswered[expected] += count

@@ -55,7 +55,8 @@ class Journal:
     def __init__(self, path: Path, header: Header) -> None:
         self.path, self.header = path, header
         self.calls: dict[Key, SavedCall] = {}
-        self.run_id: str | None = None
+        self.run_ids: list[str] = []
+        """The MLflow runs that it was logged to: more than one if it was resumed on another store."""
         self.elapsed = 0.0
         self.finished = False
         self.damaged_lines: list[int] = []
@@ -83,6 +84,10 @@ class Journal:
                         journal.damaged_lines.append(number)
         return journal
 
+    @property
+    def run_id(self) -> str | None:
+        return self.run_ids[-1] if self.run_ids else None
+
     def open(self) -> None:
         """Start appending, after the last whole line: a kill may have cut one short."""
         content = self.path.read_bytes()
@@ -106,7 +111,7 @@ class Journal:
 
     def set_run_id(self, run_id: str) -> None:
         if run_id != self.run_id:
-            self.run_id = run_id
+            self.run_ids.append(run_id)
             self._append({"kind": "mlflow", "run_id": run_id})
 
     def finish(self, elapsed: float) -> None:
@@ -155,7 +160,7 @@ class Journal:
         elif record["kind"] == "score" and (call := self.calls.get((record["id"], record["repeat"]))):
             call.scores[record["scorer"]] = SavedScore(record["value"], record["reason"], record["details"])
         elif record["kind"] == "mlflow":
-            self.run_id = record["run_id"]
+            self.run_ids.append(record["run_id"])
 
 
 def read_header(path: Path) -> Header:

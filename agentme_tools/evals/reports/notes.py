@@ -23,7 +23,7 @@ def caveats(run: EvalRun) -> Iterator[str]:
         yield "The target was not called: the scorers were applied to the outputs of an earlier run."
     if summary.accuracy.value is None:
         yield "Nothing was measured: every case is inconclusive."
-    elif run.result == "INCONCLUSIVE":
+    elif run.result == "INCONCLUSIVE" and summary.inconclusive:
         yield (
             f"The result depends on {count_of(summary.inconclusive, 'inconclusive case')}. "
             "Cure the cause and run with --resume, which repeats only what is missing."

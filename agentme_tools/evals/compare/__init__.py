@@ -1,0 +1,1 @@
+"""Two runs of an eval, side by side."""

@@ -1,0 +1,56 @@
+"""A run's outcome, figures and confusion matrix, ready to be drawn."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from agentme_tools.evals.reports.text import count_of, format_threshold, format_value
+from agentme_tools.evals.results import Confusion, EvalRun, Metric, Summary
+
+MAX_LABELS = 20
+
+
+class Matrix(NamedTuple):
+    rows: list[str]
+    columns: list[str | None]
+    counts: dict[tuple[str, str | None], int]
+    totals: Counter[str]
+    commonest: list[Confusion]
+    """In place of the rows and columns, where there are too many labels to draw."""
+
+
+def headline(run: EvalRun) -> str:
+    """The cause of the result, in a sentence."""
+    summary = run.summary
+    missed = [
+        f"{name} is {format_value(metric)}, under its threshold of {format_threshold(metric.threshold)}"
+        for name, metric in (("Accuracy", summary.accuracy), ("F1", summary.f1))
+        if metric.status == "FAIL" and metric.threshold is not None
+    ]
+    if missed:
+        return f"{'. '.join(missed)}."
+    return {
+        "PASS": "Every threshold holds.",
+        "FAIL": "The thresholds hold, but a gated metric regressed.",
+        "PARTIAL": f"The thresholds hold on {count_of(summary.samples, 'case')}, which is not a whole run.",
+        "INCONCLUSIVE": "Too little was measured to say whether this may ship.",
+    }[run.result]
+
+
+def figures(summary: Summary) -> dict[str, Metric]:
+    named = {"Accuracy": summary.accuracy, "F1 score": summary.f1, "Precision": summary.precision}
+    return named | {"Recall": summary.recall, "Mean score": summary.mean_score}
+
+
+def confusion_matrix(summary: Summary) -> Matrix | None:
+    if not summary.confusion:
+        return None
+    counts = {(cell.expected, cell.predicted): cell.count for cell in summary.confusion}
+    totals: Counter[str] = Counter()
+    for cell in summary.confusion:
+        totals[cell.expected] += cell.count
+    predicted = {cell.predicted for cell in summary.confusion}
+    rows = [label for label in summary.labels if label in totals or label in predicted]
+    if len(rows) > MAX_LABELS:
+        wrong = [cell for cell in summary.confusion if cell.predicted != cell.expected]
+        return Matrix([], [], counts, totals, wrong[:MAX_LABELS])
+    return Matrix(rows, [*rows, None] if None in predicted else [*rows], counts, totals, [])
