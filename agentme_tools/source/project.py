@@ -60,6 +60,7 @@ class Project:
         self.exclude = exclude
         self._cache = FactsCache(self.root) if use_cache else None
         self._contents = dict(overlay or {})
+        self._mentioned: dict[tuple[str, ...], bool] = {}
         self._modules: dict[Path, Module | None] = {}
         self._problems: dict[Path, Problem] = {}
         self._imported: dict[Path, set[Path]] = defaultdict(set)
@@ -100,6 +101,11 @@ class Project:
     def mentions(self, path: Path, words: Iterable[str]) -> bool:
         content = self.content(path)
         return any(word.encode() in content for word in words)
+
+    def any_file_mentions(self, *words: str) -> bool:
+        if words not in self._mentioned:
+            self._mentioned[words] = any(self.mentions(path, words) for path in self.files)
+        return self._mentioned[words]
 
     def files_matching(self, pattern: bytes, *needles: bytes) -> list[Path]:
         """The files that match a regular expression, which is tried only where one of `needles` occurs."""

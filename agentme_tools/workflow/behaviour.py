@@ -62,6 +62,11 @@ class Behaviour:
         return self._function is not None and self._function.scope.parent is not None
 
     @property
+    def is_wrapped(self) -> bool:
+        """A decorator of the project stands between LangGraph and the function."""
+        return self._function is not self._callee.function
+
+    @property
     def is_async(self) -> bool:
         """It can only be awaited."""
         outer = self._callee.function
@@ -104,6 +109,12 @@ class Behaviour:
         hint = signature.parameters[0].annotation
         schema = hint.as_schema() if hint and hint.kind in ("class", "external") else None
         return schema if schema and schema.fields else None
+
+    @property
+    def labels_from_hint(self) -> list[Shape] | None:
+        """The `Literal` return hint that LangGraph takes as the path map of a router that is given none."""
+        applies = self.kind in ("function", "method") and self.signature and self.signature.hints_apply
+        return self.signature.declared_labels if applies and self.signature else None
 
     @property
     def subgraph(self) -> Workflow | None:
@@ -157,6 +168,28 @@ class Behaviour:
     def exits(self) -> list[Exit]:
         return [each for returned in self.returns for each in effects.exits_of(returned, is_router=self.is_router)]
 
+    @property
+    def may_send(self) -> bool:
+        """Whether a router may return a `Send` that isn't in `exits`."""
+        vague = any(each.kind == "label" and each.target.kind in ("unknown", "external") for each in self.exits)
+        return vague and self._context.world.project.any_file_mentions("Send")
+
+    @property
+    def may_jump(self) -> bool:
+        """Whether a node may return a `Command(goto=...)` that isn't in `exits`, as an agent's handoff tool does."""
+        project = self._context.world.project
+        if subgraph := self.subgraph:
+            return not subgraph.nodes_known or (
+                project.any_file_mentions("PARENT", "handoff")
+                and any(each.behaviour.may_jump for each in subgraph.nodes)
+            )
+        vague = any(
+            shape.kind in ("unknown", "external", "state") and not (effects.is_command(shape) or effects.is_send(shape))
+            for each in self.returns
+            for shape, _ in effects.spread_out(each.shape)
+        )
+        return vague and (self.kind == "unknown" or project.any_file_mentions("goto", "handoff"))
+
     @cached_property
     def updates(self) -> list[Update]:
         judge_name = self._node_name if self.has_judge_decorator else None
@@ -176,6 +209,10 @@ class Behaviour:
     @property
     def mutations(self) -> list[Mutation]:
         return [Mutation(*each[:3], each.context.guard) for each in self._trace.mutations]
+
+    def reads_back(self, key: str) -> bool:
+        """Whether it reads a key of the state after assigning it."""
+        return key in self._trace.read_back
 
     @property
     def comparisons(self) -> list[Comparison]:

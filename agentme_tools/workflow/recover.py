@@ -7,7 +7,7 @@ from pathlib import Path
 from agentme_tools.source.project import Project
 from agentme_tools.source.text import Place
 from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
-from agentme_tools.workflow.evaluation.values import Builder, BuilderCall, Compiled
+from agentme_tools.workflow.evaluation.values import Builder, BuilderCall, Compiled, Unknown
 from agentme_tools.workflow.evaluation.world import World
 from agentme_tools.workflow.model import Export, Invocation, Workflow
 from agentme_tools.workflow.recovery import selection
@@ -155,7 +155,8 @@ class Recovery:
         given = call.arguments.value(0, "input", "inputs")
         configs = [*graph.configs, *filter(None, [call.arguments.value(1, "config", "**")])]
         inside_node = context.trace is not None or any(
-            each.function.place in self._node_functions for each in context.stack
+            each.function.place in self._node_functions or any(_is_tool(one) for one in each.function.decorators)
+            for each in context.stack
         )
         shapes = [Shape(each, context.guard) for each in configs]
         return Invocation(
@@ -168,3 +169,7 @@ class Recovery:
             shapes,
             inside_node,
         )
+
+
+def _is_tool(decorator: Unknown) -> bool:
+    return (decorator.name or "").removesuffix("()").endswith((".tool", ".task", ".entrypoint"))

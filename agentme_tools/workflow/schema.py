@@ -21,8 +21,8 @@ _WRAPPERS = ("Required[]", "NotRequired[]", "ReadOnly[]")
 class Field:
     def __init__(self, name: str, declared: Declared | None, place: Place, total: bool = True) -> None:
         self.name, self.place = name, declared.place if declared else place
-        self.has_default = bool(declared and declared.has_default)
         self._declared, self._total = declared, total
+        self.default: Shape | None = None
 
     @cached_property
     def _annotation(self) -> Shape | None:
@@ -172,6 +172,8 @@ def schema_of(value: Value) -> Schema | None:
         total = constant(ancestor.bases.value(None, "total"))
         for name, declared in ancestor.declared.items():
             schema.fields[name] = Field(name, declared, declared.place, total is None or bool(total.value))
+            default = classes.members(ancestor).get(name)
+            schema.fields[name].default = default and Shape(default)
     return schema
 
 

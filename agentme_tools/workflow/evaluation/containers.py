@@ -172,6 +172,8 @@ def look_up(context: Context, mapping: Mapping, key: Value, place: Place, style:
         entry = mapping.entries.get(option.value)
         if entry and exclusive(entry.guard, inner.guard):
             entry = None
+        if entry and mapping.is_state and inner.trace is not None:
+            inner.trace.read_back.add(option.value)
         if entry and entry.guard <= inner.guard:
             return narrow(entry.value, inner.guard)
         missing: Value | None = default

@@ -89,6 +89,7 @@ class Trace:
     def __init__(self) -> None:
         self.reads: list[Read] = []
         self.mutations: list[Mutation] = []
+        self.read_back: set[Hashable] = set()
         self.comparisons: list[tuple[tuple[str, ...], Value, Place]] = []
         self.escapes: list[tuple[tuple[str, ...], Place]] = []
         self.calls: list[CallMade] = []

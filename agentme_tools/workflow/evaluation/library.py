@@ -326,5 +326,5 @@ def _typed_dict(context: Context, arguments: Arguments, place: Place) -> Value |
     base = external("typing.TypedDict", place)
     owner.bases = NO_ARGUMENTS._replace(positional=[Argument(base, place)], keywords=arguments.keywords)
     for key, entry in fields.entries.items():
-        owner.declared[str(key)] = Declared(entry.key.place, entry.value, has_default=False)
+        owner.declared[str(key)] = Declared(entry.key.place, entry.value)
     return owner

@@ -106,7 +106,7 @@ def _assign(frame: Frame, statement: syntax.Assign) -> None:
     first, owner = statement.targets[0], frame.scope.owner
     if owner and statement.annotation and isinstance(first, syntax.Name):
         declared = expressions.annotation(owner.scope, frame.context, statement.annotation)
-        owner.declared[first.id] = Declared(frame.place(first), declared, statement.value is not None)
+        owner.declared[first.id] = Declared(frame.place(first), declared)
     if statement.value is not None:
         value = expressions.evaluate(frame, statement.value)
         for target in statement.targets:

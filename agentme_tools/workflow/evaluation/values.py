@@ -221,7 +221,6 @@ class Declared(NamedTuple):
 
     place: Place
     annotation: Value
-    has_default: bool
 
 
 class Class(Value):

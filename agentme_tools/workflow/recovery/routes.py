@@ -6,7 +6,7 @@ from agentme_tools.source.text import Place
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.effects import Exit, spread_out
 from agentme_tools.workflow.guards import Guard
-from agentme_tools.workflow.model import Branch, Edge, EdgeKind, Mention, Node, Unresolved, Workflow
+from agentme_tools.workflow.model import END, Branch, Edge, EdgeKind, Mention, Node, Unresolved, Workflow
 from agentme_tools.workflow.shapes import Shape
 
 
@@ -47,7 +47,8 @@ def _of_branch(workflow: Workflow, branch: Branch) -> Iterator[Edge]:
     declared = branch.path_map is not None or bool(hinted) or router.kind == "unknown"
     named = list(_of_exits(workflow, source, labels, branch.guard, declared=declared))
     for shape in hinted:
-        if (name := _mention(workflow, shape, _hint_place(shape, router))) and name not in sent_to:
+        name = _mention(workflow, shape, _hint_place(shape, router))
+        if name and name not in sent_to and (name in workflow.by_name or name == END or router.labels_from_hint):
             named.append(Edge(source, name, "conditional", None, _hint_place(shape, router), branch.guard))
     if branch.path_map is None:
         yield from named
@@ -66,6 +67,7 @@ def _of_node(workflow: Workflow, node: Node, behaviour: Behaviour) -> Iterator[E
     if destinations:
         targets = [key for key, _ in destinations.entries] or [shape for shape, _ in spread_out(destinations)]
         declared += [shape for shape in targets if shape.constant is not None]
+    binding = bool(destinations or (behaviour.signature and behaviour.signature.hints_apply))
     exits = [each for each in behaviour.exits if not each.to_parent]
     if subgraph := behaviour.subgraph:
         exits = [each for inner in subgraph.nodes for each in inner.behaviour.exits if each.to_parent]
@@ -75,7 +77,7 @@ def _of_node(workflow: Workflow, node: Node, behaviour: Behaviour) -> Iterator[E
         place = _hint_place(shape, behaviour)
         if (name := _mention(workflow, shape, place)) is None:
             workflow.unresolved.append(Unresolved(place, "a destination isn't known", "routes", node.name))
-        elif all(edge.target != name for edge in taken):
+        elif all(edge.target != name for edge in taken) and (name in workflow.by_name or name == END or binding):
             yield Edge(node.name, name, "goto", labels.get(name), place, node.guard)
 
 

@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
+from agentme_tools.workflow.behaviour import Behaviour
+from agentme_tools.workflow.guards import Guard, certainly_together
+from agentme_tools.workflow.model import START, Workflow
+
+
+@workflow_rule(
+    severity="error",
+    summary="A graph with an async node or router is run by `invoke`, `stream` or `batch`.",
+    explanation="""
+        The synchronous methods can't await, so they raise TypeError when the run gets to that node, also in a
+        subgraph.
+    """,
+    bad="""
+        async def fetch_step(state):
+            return {"total": 40}
+
+        builder = StateGraph(order_state)
+        builder.add_node(fetch_step)
+        builder.add_edge(START, "fetch_step")
+        builder.compile().invoke({})
+    """,
+    good="""
+        async def fetch_step(state):
+            return {"total": 40}
+
+        builder = StateGraph(order_state)
+        builder.add_node(fetch_step)
+        builder.add_edge(START, "fetch_step")
+        asyncio.run(builder.compile().ainvoke({}))
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    if not any(_async_parts(workflow, set())):
+        return
+    for invocation in workflow.invocations:
+        if invocation.method.startswith("a"):
+            continue
+        for name, behaviour, guard in _async_parts(invocation.workflow, set()):
+            if certainly_together([guard, invocation.guard]) or guard <= invocation.compilation.guard:
+                yield Finding(
+                    invocation.place,
+                    f"{subject(name, behaviour)} is async, so `{invocation.method}` raises TypeError when the run gets there.",
+                    f"Use `a{invocation.method}`, or make the function synchronous.",
+                    [Related(each.place, "it is async") for each in filter(None, [behaviour.definition])],
+                )
+                break
+
+
+def _async_parts(workflow: Workflow, seen: set[Workflow]) -> Iterator[tuple[str, Behaviour, Guard]]:
+    seen.add(workflow)
+    reached = {START} | workflow.reachable_from(START) if workflow.complete else None
+    for name, behaviour in behaviours(workflow):
+        if reached is not None and name not in reached:
+            continue
+        if behaviour.is_async and len(workflow.by_name.get(name, ())) < 2:
+            yield name, behaviour, behaviour.shape.guard
+        elif (subgraph := behaviour.subgraph) and subgraph not in seen:
+            yield from _async_parts(subgraph, seen)

@@ -1,0 +1,76 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, shown
+from agentme_tools.workflow.effects import Handler
+from agentme_tools.workflow.model import Workflow
+from agentme_tools.workflow.shapes import Shape
+
+
+@workflow_rule(
+    severity="error",
+    summary="An `except` catches the exception by which `interrupt()` pauses the run.",
+    explanation="""
+        `interrupt()` raises `GraphInterrupt`, an `Exception`. A broad handler around it, also in a helper or a
+        decorator, turns the pause into the error path, and the run goes on without the person's answer.
+    """,
+    bad="""
+        def ask_step(state):
+            try:
+                return {"total": int(interrupt("How much?"))}
+            except Exception:
+                return {"total": 0}
+
+        builder = StateGraph(order_state)
+        builder.add_node(ask_step)
+        builder.add_edge(START, "ask_step")
+        graph = builder.compile(checkpointer=InMemorySaver())
+        assert "__interrupt__" in graph.invoke({}, {"configurable": {"thread_id": "1"}})
+    """,
+    good="""
+        def ask_step(state):
+            try:
+                return {"total": int(interrupt("How much?"))}
+            except ValueError:
+                return {"total": 0}
+
+        builder = StateGraph(order_state)
+        builder.add_node(ask_step)
+        builder.add_edge(START, "ask_step")
+        graph = builder.compile(checkpointer=InMemorySaver())
+        assert "__interrupt__" in graph.invoke({}, {"configurable": {"thread_id": "1"}})
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    if not context.project.any_file_mentions("interrupt"):
+        return
+    for name, behaviour in behaviours(workflow):
+        for call in behaviour.calls(["interrupt"]):
+            if call.callee.is_from("langgraph", "interrupt") and (handler := _swallower(call.handlers)):
+                yield Finding(
+                    handler.place,
+                    f"This catches the `GraphInterrupt` by which `interrupt()` pauses {shown(name)}, so the run goes on without an answer.",
+                    "Catch only the errors that you expect, or put `except GraphInterrupt: raise` before it.",
+                    [Related(call.place, "the pause starts here")],
+                )
+
+
+def _swallower(enclosing: list[list[Handler]]) -> Handler | None:
+    for handlers in enclosing:
+        for handler in handlers:
+            if any(each.kind == "unknown" for each in handler.caught or ()):
+                return None
+            if handler.caught is None or any(map(_catches_interrupts, handler.caught)):
+                if not handler.reraises:
+                    return handler
+                break
+    return None
+
+
+def _catches_interrupts(caught: Shape) -> bool:
+    return caught.is_from("builtins", "Exception", "BaseException") or caught.is_from(
+        "langgraph", "GraphInterrupt", "GraphBubbleUp"
+    )

@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
+from agentme_tools.workflow.behaviour import Behaviour
+from agentme_tools.workflow.channels import Channels
+from agentme_tools.workflow.effects import Return
+from agentme_tools.workflow.guards import exclusive
+from agentme_tools.workflow.model import Workflow
+
+
+@workflow_rule(
+    severity="error",
+    summary="A node or router assigns to the state and doesn't return the change.",
+    explanation="""
+        Each node gets its own copy of the state, and only what it returns is kept. A router can't change the state at
+        all.
+
+        It is a warning where the function reads the value again itself. The rule is silent where the state is passed
+        to code that can't be followed.
+    """,
+    bad="""
+        def approve_step(state):
+            state["status"] = "approved"
+            return {"total": 40}
+
+        builder = StateGraph(order_state)
+        builder.add_node(approve_step)
+        builder.add_edge(START, "approve_step")
+        assert builder.compile().invoke({"status": "new"})["status"] == "approved"
+    """,
+    good="""
+        def approve_step(state):
+            return {"total": 40, "status": "approved"}
+
+        builder = StateGraph(order_state)
+        builder.add_node(approve_step)
+        builder.add_edge(START, "approve_step")
+        assert builder.compile().invoke({"status": "new"})["status"] == "approved"
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    channels = context.shared(Channels, workflow)
+    for name, behaviour in behaviours(workflow):
+        assignments = [each for each in behaviour.mutations if len(each.path) == 1 and each.style == "assign"]
+        if not assignments or any(not path for path, _ in behaviour.escapes):
+            continue
+        for mutation in assignments:
+            key = mutation.path[0]
+            returns = [each for each in behaviour.returns if not exclusive(each.shape.guard, mutation.guard)]
+            if key not in channels.fields or not returns or any(_keeps(behaviour, each, key) for each in returns):
+                continue
+            cure = (
+                "Move the assignment to a node, and return it there."
+                if behaviour.is_router
+                else f'Return it instead: `return {{"{key}": ...}}`.'
+            )
+            yield Finding(
+                mutation.place,
+                f"{subject(name, behaviour)} assigns `{key}` to its own copy of the state, so the change is discarded.",
+                cure,
+                [
+                    Related(each.place, "returned without it")
+                    for each in returns[:1]
+                    if not (each.implicit or behaviour.is_router)
+                ],
+                "warning" if behaviour.reads_back(key) and not behaviour.is_router else None,
+            )
+
+
+def _keeps(behaviour: Behaviour, returned: Return, key: str) -> bool:
+    payloads = [each.payload for each in behaviour.exits if each.returned is returned and each.payload]
+    if any(each.carries_state or each.get(key) or each.kind != "dict" for each in payloads):
+        return True
+    if behaviour.is_router:
+        return False
+    updates = [each for each in behaviour.updates if each.returned is returned]
+    leaves_graph = any(each.to_parent for each in behaviour.exits if each.returned is returned)
+    return leaves_graph or any(
+        each.carries_state or not each.complete or any(write.key == key for write in each.writes) for each in updates
+    )

@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE
+from agentme_tools.workflow.channels import Channels
+from agentme_tools.workflow.model import Workflow
+
+_CAUSES = {
+    "union": (
+        "inside a union",
+        "Put `Annotated` outermost, as in `Annotated[list, reducer]`; use `NotRequired[...]` for an optional key.",
+    ),
+    "not last": ("not the last item of `Annotated`", "Move the reducer to the end."),
+}
+
+
+@workflow_rule(
+    severity="error",
+    summary="A reducer is written where LangGraph doesn't look for it.",
+    explanation="""
+        LangGraph takes the last item of a field's outermost `Annotated`. Inside `Optional` or a union, or followed by
+        a description, the reducer is ignored, and each write replaces the value. `NotRequired[Annotated[...]]` is
+        fine.
+    """,
+    bad="""
+        class note_state(TypedDict):
+            total: int
+            log: Annotated[list[str], operator.add, "What happened"]
+
+        builder = StateGraph(note_state)
+        builder.add_sequence([load_step, ship_step])
+        builder.add_edge(START, "load_step")
+        assert builder.compile().invoke({})["log"] == ["loaded", "shipped"]
+    """,
+    good="""
+        class note_state(TypedDict):
+            total: int
+            log: Annotated[list[str], "What happened", operator.add]
+
+        builder = StateGraph(note_state)
+        builder.add_sequence([load_step, ship_step])
+        builder.add_edge(START, "load_step")
+        assert builder.compile().invoke({})["log"] == ["loaded", "shipped"]
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    channels = context.shared(Channels, workflow)
+    for key, fields in channels.fields.items():
+        for field in fields:
+            # Reading a type can cost a file for each name in it, so look at the text first.
+            if "Annotated" not in field.place.file.text or not field.lost_reducer:
+                continue
+            if all(each.reducer is None for each in fields):
+                where, cure = _CAUSES[field.lost_reducer]
+                yield Finding(
+                    field.place,
+                    f"The reducer of `{key}` is {where}, so LangGraph ignores it and each write replaces the value.",
+                    cure,
+                )

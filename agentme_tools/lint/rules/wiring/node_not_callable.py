@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, behaviours, plain_kind, subject
+from agentme_tools.workflow.behaviour import Behaviour
+from agentme_tools.workflow.model import Workflow
+
+
+@workflow_rule(
+    severity="error",
+    summary="The builder is given a function's result in place of the function.",
+    explanation="""
+        `add_node("a", step(state))` calls the function once, while the graph is built, and passes on what it returns.
+        LangGraph raises TypeError. The same goes for a router, and for a factory that forgets to return its function.
+    """,
+    bad="""
+        builder = StateGraph(order_state)
+        builder.add_node("load_step", load_step({}))
+        builder.add_edge(START, "load_step")
+        builder.compile().invoke({})
+    """,
+    good="""
+        builder = StateGraph(order_state)
+        builder.add_node("load_step", load_step)
+        builder.add_edge(START, "load_step")
+        builder.compile().invoke({})
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    for name, behaviour in behaviours(workflow):
+        if behaviour.kind != "value" or not _is_surely_given(workflow, name, behaviour):
+            continue
+        shape, is_call = behaviour.shape, behaviour.place.text.endswith(")")
+        # A dict of runnables is a runnable itself.
+        if shape.kind == "dict" and (
+            not is_call or any(value.kind in ("function", "external", "graph") for _, value in shape.entries)
+        ):
+            continue
+        forgot_return = is_call and shape.constant is None
+        yield Finding(
+            behaviour.place,
+            f"{subject(name, behaviour)} is given {a_kind(plain_kind(shape))}, not a function. Building the graph raises an error.",
+            "Pass the function itself, without calling it"
+            + (", or return one from the call." if forgot_return else "."),
+        )
+
+
+def _is_surely_given(workflow: Workflow, name: str, behaviour: Behaviour) -> bool:
+    """Of several alternatives, a `None` is most likely one that the code rules out in a way that can't be followed."""
+    alternatives = [each for other, each in behaviours(workflow) if other == name and each.place == behaviour.place]
+    return all(each.kind == "value" for each in alternatives) and (
+        behaviour.shape.constant is not None or behaviour.place.text.endswith(")")
+    )

@@ -1,0 +1,153 @@
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, declaration
+from agentme_tools.source.text import Place
+from agentme_tools.workflow.channels import Channels
+from agentme_tools.workflow.guards import Guard, certainly_together, exclusive
+from agentme_tools.workflow.model import Node, Workflow
+from agentme_tools.workflow.supersteps import Running, Supersteps
+
+
+class _Writing(NamedTuple):
+    key: str
+    node: Node
+    place: Place
+    guard: Guard
+    always: bool
+    spelled: bool
+    """False where the key is only passed on with the rest of the state."""
+
+
+@workflow_rule(
+    severity="error",
+    summary="Nodes that run in the same step write a key that has no reducer.",
+    explanation="""
+        A key without a reducer takes one value per step. Two parallel branches that write it, or one node that gets
+        several `Send`s, raise InvalidUpdateError. Returning the whole state writes every key, and so does a subgraph.
+
+        It is a warning where a node writes the key only on some of its paths.
+    """,
+    bad="""
+        def check_stock_step(state):
+            return {"status": "in stock"}
+
+        def check_address_step(state):
+            return {"status": "address found"}
+
+        builder = StateGraph(order_state)
+        builder.add_node(check_stock_step).add_node(check_address_step)
+        builder.add_edge(START, "check_stock_step")
+        builder.add_edge(START, "check_address_step")
+        builder.compile().invoke({})
+    """,
+    good="""
+        def check_stock_step(state):
+            return {"log": ["in stock"]}
+
+        def check_address_step(state):
+            return {"log": ["address found"]}
+
+        builder = StateGraph(order_state)
+        builder.add_node(check_stock_step).add_node(check_address_step)
+        builder.add_edge(START, "check_stock_step")
+        builder.add_edge(START, "check_address_step")
+        builder.compile().invoke({})
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    steps, channels = context.shared(Supersteps, workflow), context.shared(Channels, workflow)
+    reported: set[Place] = set()
+    for step in (step for fork in steps.forks for step in fork if len(step) > 1):
+        writers: dict[str, list[tuple[Running, _Writing]]] = {}
+        for running in step:
+            for writing in _writings(workflow, running.name, channels):
+                writers.setdefault(writing.key, []).append((running, writing))
+        for key, found in sorted(writers.items(), key=lambda each: not any(one.spelled for _, one in each[1])):
+            for running, writing in found[1:]:
+                other = next((each for each in found if _collide(*each, running, writing)), None)
+                if other and writing.place not in reported:
+                    reported.add(writing.place)
+                    related = [
+                        Related(other[1].place, "the other writer"),
+                        Related(running.edge.place, "both run in the step that this edge starts"),
+                    ]
+                    sure = writing.always and other[1].always and (writing.spelled or other[1].spelled)
+                    yield _finding(
+                        f"`{other[0].name}` and `{running.name}` run in the same step and both write `{key}`",
+                        writing,
+                        related,
+                        sure,
+                        channels,
+                    )
+    for decider in steps.deciders:
+        for pick in decider.picks:
+            sends = Counter(
+                edge.target
+                for edge, way in zip(pick.targets, pick.exits, strict=True)
+                if way.kind == "send"
+                for _ in range(1 + way.many)
+            )
+            for edge in pick.targets:
+                for writing in _writings(workflow, edge.target, channels) if sends[edge.target] > 1 else ():
+                    if writing.spelled and writing.place not in reported:
+                        reported.add(writing.place)
+                        who = f"`{edge.target}` runs once for each `Send`, all in the same step, and writes `{writing.key}`"
+                        yield _finding(who, writing, [Related(edge.place, "it is sent here")], writing.always, channels)
+
+
+def _collide(first: Running, first_write: _Writing, second: Running, second_write: _Writing) -> bool:
+    guards = {*first.guards, *second.guards, first_write.node.guard, second_write.node.guard}
+    is_earlier = first_write is not second_write and first.name != second.name
+    return is_earlier and certainly_together(guards) and not exclusive(first_write.guard, second_write.guard)
+
+
+def _writings(workflow: Workflow, name: str, channels: Channels) -> Iterator[_Writing]:
+    for node in workflow.by_name.get(name, ()):
+        behaviour = node.behaviour
+        found: dict[str, list[_Writing]] = {}
+        given = channels.input_of(behaviour, name) if name not in channels.sent_to else None
+        for update in behaviour.updates:
+            guard = update.returned.shape.guard
+            passed_on = dict.fromkeys(given.fields if given and update.carries_state else (), update.returned.place)
+            for write in update.writes:
+                passed_on.pop(write.key, None)
+                found.setdefault(write.key, []).append(
+                    _Writing(write.key, node, write.place, write.value.guard, write.value.guard <= guard, True)
+                )
+            for key, place in passed_on.items():
+                found.setdefault(key, []).append(_Writing(key, node, place, guard, True, False))
+        if (subgraph := behaviour.subgraph) and (output := subgraph.schema_of("output_schema") or subgraph.schema):
+            inner = {write.key for each in subgraph.nodes for write in each.behaviour.writes}
+            found = {
+                key: [_Writing(key, node, behaviour.place, node.guard, True, key in inner)] for key in output.fields
+            }
+        for key, writings in found.items():
+            if channels.takes_one_value(key):
+                always = len(writings) >= len(behaviour.returns) and all(each.always for each in writings)
+                guard = frozenset.intersection(*(each.guard for each in writings))
+                yield writings[0]._replace(guard=guard, always=always)
+
+
+def _finding(who: str, writing: _Writing, related: list[Related], sure: bool, channels: Channels) -> Finding:
+    field = channels.field(writing.key)
+    reducer = f"`{writing.key}: Annotated[list, operator.add]`"
+    cure = f"Give it a reducer, such as {reducer}, or write separate keys."
+    if not writing.spelled:
+        cure = (
+            "Give the subgraph an `output_schema` without that key."
+            if writing.node.behaviour.kind == "subgraph"
+            else "Return only the keys that changed, not the whole state."
+        )
+    return Finding(
+        writing.place,
+        f"{who}, which has no reducer. LangGraph raises InvalidUpdateError.",
+        cure,
+        [*related, *(declaration(field, "declared without a reducer") if field else [])],
+        None if sure else "warning",
+    )

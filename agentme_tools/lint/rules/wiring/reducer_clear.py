@@ -1,0 +1,77 @@
+from collections.abc import Iterator
+
+from agentme_tools.conventions import name_words
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, declaration
+from agentme_tools.source.text import Place
+from agentme_tools.workflow.channels import Channels
+from agentme_tools.workflow.model import Workflow
+
+_CLEARING = frozenset(
+    {"clear", "clears", "reset", "resets", "wipe", "flush", "purge", "forget", "empty", "erase", "discard"}
+)
+
+
+@workflow_rule(
+    severity="warning",
+    summary="A node returns `[]` to clear a key that has a reducer.",
+    explanation="""
+        The reducer adds the empty list to what is there, so nothing is cleared. Returning `[]` is also the ordinary
+        way to add nothing, so the rule fires only where the node's name, or a comment at that line, speaks of
+        clearing or resetting.
+    """,
+    bad="""
+        def clear_log_step(state):
+            return {"log": []}
+
+        builder = StateGraph(order_state)
+        builder.add_node(clear_log_step)
+        builder.add_edge(START, "clear_log_step")
+        assert builder.compile().invoke({"log": ["old"]})["log"] == []
+    """,
+    good="""
+        def clear_log_step(state):
+            return {"log": Overwrite([])}
+
+        builder = StateGraph(order_state)
+        builder.add_node(clear_log_step)
+        builder.add_edge(START, "clear_log_step")
+        assert builder.compile().invoke({"log": ["old"]})["log"] == []
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    channels = context.shared(Channels, workflow)
+    for node in workflow.nodes:
+        writes = node.behaviour.writes
+        is_named_so = not _CLEARING.isdisjoint(name_words(f"{node.name} {node.behaviour.name or ''}"))
+        for write in writes:
+            if not (is_named_so or _comment_says_so(write.place)) or write.value.kind != "list" or write.value.elements:
+                continue
+            field = channels.field(write.key)
+            adds_elsewhere = any(
+                each.key == write.key
+                and each.value.place != write.value.place
+                and (each.value.kind != "list" or each.value.elements)
+                for each in writes
+            )
+            if (
+                field
+                and field.reducer in ("add", "add_messages")
+                and not (adds_elsewhere and not _comment_says_so(write.place))
+            ):
+                yield Finding(
+                    write.place,
+                    f"`{node.name}` returns `[]` for `{write.key}`, but its reducer adds that to the old list. Nothing is cleared.",
+                    "Return `Overwrite([])`, from `langgraph.types`.",
+                    declaration(field, "it has a reducer"),
+                )
+
+
+def _comment_says_so(place: Place) -> bool:
+    above = place.file.line_text(max(0, place.start - place.column)).strip()
+    comments = f"{place.line_text.partition('#')[2]} {above if above.startswith('#') else ''}"
+    words = name_words(comments)
+    return not _CLEARING.isdisjoint(set(words) - {"empty"}) and {"not", "no", "t"}.isdisjoint(words)

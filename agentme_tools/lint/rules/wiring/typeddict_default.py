@@ -1,0 +1,104 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours
+from agentme_tools.workflow.channels import Channels
+from agentme_tools.workflow.effects import Read
+from agentme_tools.workflow.model import START, Workflow
+
+
+@workflow_rule(
+    severity="warning",
+    summary="A `TypedDict` state has a default, which Python ignores.",
+    explanation="""
+        A `TypedDict` is a plain dict at run time, so the key is simply missing until something writes it.
+
+        The rule fires where a node can read the key before any node writes it. It is an error where the source also
+        invokes the graph without that key.
+    """,
+    bad="""
+        class price_state(TypedDict):
+            total: int
+            shipping: int = 5
+
+        def price_step(state):
+            return {"total": state["total"] + state["shipping"]}
+
+        builder = StateGraph(price_state)
+        builder.add_node(price_step)
+        builder.add_edge(START, "price_step")
+        builder.compile().invoke({"total": 40})
+    """,
+    good="""
+        class price_state(TypedDict):
+            total: int
+            shipping: int
+
+        def price_step(state):
+            return {"total": state["total"] + state.get("shipping", 5)}
+
+        builder = StateGraph(price_state)
+        builder.add_node(price_step)
+        builder.add_edge(START, "price_step")
+        builder.compile().invoke({"total": 40})
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    channels = context.shared(Channels, workflow)
+    for schema in channels.schemas:
+        for key, field in schema.fields.items():
+            if schema.kind != "typed dict" or field.default is None:
+                continue
+            is_empty = field.default.constant in (None, 0, "") or (
+                field.default.kind in ("list", "dict") and not (field.default.elements or field.default.entries)
+            )
+            read = None if is_empty and field.reducer else _early_read(workflow, key, only_strict=is_empty)
+            if read is None:
+                continue
+            is_sure = (
+                read.style == "item"
+                and not (field.reducer or read.in_try)
+                and any(
+                    each.input
+                    and each.input.kind == "dict"
+                    and each.input.complete
+                    and not each.input.carries_state
+                    and not each.input.get(key)
+                    for each in workflow.invocations
+                )
+            )
+            effect = (
+                "reading it raises KeyError"
+                if read.style == "item" and not field.reducer
+                else "the default is never used"
+            )
+            yield Finding(
+                field.place,
+                f"A `TypedDict` ignores defaults, so unless the input has `{key}`, {effect}.",
+                f'Read it with `state.get("{key}", default)`, or make the state a dataclass or a pydantic model.',
+                [Related(read.place, "it is read here")],
+                "error" if is_sure else None,
+            )
+
+
+def _early_read(workflow: Workflow, key: str, only_strict: bool) -> Read | None:
+    writers = frozenset(
+        node.name
+        for node in workflow.nodes
+        if any(not each.complete or any(write.key == key for write in each.writes) for each in node.behaviour.updates)
+    )
+    before = {START} | workflow.reachable_from(START, avoiding=writers)
+    first_writers = {edge.target for name in before for edge in workflow.outgoing.get(name, ())}
+    for name, behaviour in behaviours(workflow):
+        if name in (before if behaviour.is_router else before | first_writers):
+            reads = [each for each in behaviour.reads if each.path == (key,)]
+            has_own_default = any(
+                each.style == "contains" or (each.style == "get" and (only_strict or "," in each.place.text))
+                for each in reads
+            )
+            if reads and not has_own_default:
+                return reads[0]
+    return None

@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+
+from agentme_tools.conventions import result_key
+from agentme_tools.errors import did_you_mean
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, definition_of
+from agentme_tools.workflow.channels import Channels
+from agentme_tools.workflow.model import Workflow
+
+
+@workflow_rule(
+    severity="error",
+    summary="A node writes a key that the state doesn't have.",
+    explanation="""
+        LangGraph drops such a key without a word, so a typo loses the value. A key that only another node's input
+        hint declares counts as declared.
+
+        It is a warning where the node returns a changed copy of its state, in which the key may be a scratch value.
+    """,
+    bad="""
+        def approve_step(state):
+            return {"staus": "approved"}
+
+        builder = StateGraph(order_state)
+        builder.add_node(approve_step)
+        builder.add_edge(START, "approve_step")
+        assert builder.compile().invoke({"total": 40}).get("status") == "approved"
+    """,
+    good="""
+        def approve_step(state):
+            return {"status": "approved"}
+
+        builder = StateGraph(order_state)
+        builder.add_node(approve_step)
+        builder.add_edge(START, "approve_step")
+        assert builder.compile().invoke({"total": 40}).get("status") == "approved"
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    channels = context.shared(Channels, workflow)
+    for node in workflow.nodes:
+        for update in node.behaviour.updates:
+            for write in update.writes:
+                is_judges = (
+                    node.behaviour.has_judge_decorator and write.key == result_key(node.name) and not write.literals
+                )
+                if is_judges or write.key in channels.fields or write.key.startswith("__") or not channels.complete:
+                    continue
+                name = workflow.schema.name if workflow.schema else "the state"
+                yield Finding(
+                    write.place,
+                    f"`{node.name}` writes `{write.key}`, which `{name}` doesn't declare. LangGraph drops it silently.",
+                    f"Declare the key in `{name}`, or don't return it.{did_you_mean(write.key, channels.fields)}",
+                    definition_of(workflow.schema),
+                    "warning" if update.carries_state else None,
+                )

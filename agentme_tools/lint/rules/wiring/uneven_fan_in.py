@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
+from agentme_tools.workflow.guards import certainly_together
+from agentme_tools.workflow.model import START, Workflow
+from agentme_tools.workflow.supersteps import Running, Supersteps
+
+
+@workflow_rule(
+    severity="warning",
+    summary="Parallel branches of different lengths meet in a node, which then runs twice.",
+    explanation="""
+        Separate edges into a node don't wait for each other: it runs after each step in which one of them fires. One
+        edge from a list of nodes waits for all, and so does `defer=True`.
+    """,
+    bad="""
+        def check_step(state):
+            return {}
+
+        builder = StateGraph(order_state)
+        builder.add_node(check_step).add_node(load_step).add_node(hold_step).add_node(ship_step)
+        builder.add_edge(START, "check_step").add_edge(START, "load_step")
+        builder.add_edge("load_step", "hold_step")
+        builder.add_edge("check_step", "ship_step").add_edge("hold_step", "ship_step")
+        assert builder.compile().invoke({})["log"].count("shipped") == 1
+    """,
+    good="""
+        def check_step(state):
+            return {}
+
+        builder = StateGraph(order_state)
+        builder.add_node(check_step).add_node(load_step).add_node(hold_step).add_node(ship_step)
+        builder.add_edge(START, "check_step").add_edge(START, "load_step")
+        builder.add_edge("load_step", "hold_step")
+        builder.add_edge(["check_step", "hold_step"], "ship_step")
+        assert builder.compile().invoke({})["log"].count("shipped") == 1
+    """,
+    preamble=PREAMBLE,
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    reported: set[str] = set()
+    for fork in context.shared(Supersteps, workflow).forks:
+        earlier: dict[str, Running] = {}
+        repeated: set[str] = set()
+        for running in (each for step in fork for each in step):
+            first = earlier.setdefault(running.name, running)
+            if first is running or not certainly_together(first.guards | running.guards):
+                continue
+            follows_a_repeat = running.edge.source in repeated
+            repeated.add(running.name)
+            is_loop = first.branches & running.branches or first.edge.source == running.edge.source
+            if follows_a_repeat or is_loop or first.edge.kind != "static" or running.name in reported:
+                continue
+            reported.add(running.name)
+            sources = [each.edge.source for each in (first, running)]
+            join = f'Use one edge that waits for both, `add_edge(["{sources[0]}", "{sources[1]}"], "{running.name}")`, or add'
+            yield Finding(
+                running.edge.place,
+                f"`{running.name}` runs twice: after {shown(sources[0])}, and again when the longer branch gets there through {shown(sources[1])}.",
+                f"{'Remove the shorter edge, or add' if sources[0] in workflow.reachable_from(START) and sources[1] in workflow.reachable_from(sources[0]) or START in sources else join} the node with `defer=True`.",
+                [Related(first.edge.place, "the shorter branch arrives here")],
+            )

@@ -1,0 +1,143 @@
+"""Which nodes run together. LangGraph runs all that one step schedules in the next step, side by side."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from agentme_tools.source.text import Place
+from agentme_tools.workflow.behaviour import Behaviour
+from agentme_tools.workflow.effects import Exit, Return
+from agentme_tools.workflow.guards import Guard, certainly_together, exclusive
+from agentme_tools.workflow.model import END, START, Branch, Edge, Workflow
+
+_LONGEST_BRANCH = 40
+
+
+class Pick(NamedTuple):
+    """The nodes that one return schedules."""
+
+    targets: list[Edge]
+    exits: list[Exit]
+    returned: Return
+
+
+class Decider(NamedTuple):
+    """A router, or a node that returns `Command(goto=...)` or a `Send`."""
+
+    source: str
+    behaviour: Behaviour
+    place: Place
+    guard: Guard
+    picks: list[Pick]
+    known: bool
+    """Whether `picks` has every way that it can decide."""
+
+
+class Running(NamedTuple):
+    """A node in a step, and how it got there from a fork."""
+
+    name: str
+    edge: Edge
+    guards: frozenset[Guard]
+    branches: frozenset[str]
+    """The first node of each branch that led here."""
+
+
+class Supersteps:
+    def __init__(self, workflow: Workflow) -> None:
+        self._workflow = workflow
+
+    @cached_property
+    def deciders(self) -> list[Decider]:
+        routers = [
+            _decider(each.source.name, each.router, each.place, each.guard, each) for each in self._workflow.branches
+        ]
+        jumping = [node for node in self._workflow.nodes if any(not each.to_parent for each in node.behaviour.exits)]
+        return [*routers, *(_decider(node.name, node.behaviour, node.place, node.guard, None) for node in jumping)]
+
+    def static_edges(self, source: str) -> list[Edge]:
+        """The edges that always fire after a node; a join waits for others, so it isn't one."""
+        return [
+            each for each in self._workflow.outgoing.get(source, ()) if each.kind == "static" and not each.joins[1:]
+        ]
+
+    @cached_property
+    def forks(self) -> list[list[list[Running]]]:
+        """For each way that several nodes start at once, the steps that surely follow until the branches meet."""
+        reachable = {START} | self._workflow.reachable_from(START) if self._workflow.complete else None
+        starts = [self.static_edges(source) for source in self._workflow.outgoing]
+        starts += [[*self.static_edges(each.source), *pick.targets] for each in self.deciders for pick in each.picks]
+        distinct = {frozenset(edges): edges for edges in starts if len({each.target for each in edges} - {END}) > 1}
+        return [
+            list(self._steps(edges)) for edges in distinct.values() if reachable is None or edges[0].source in reachable
+        ]
+
+    def _steps(self, edges: list[Edge]) -> Iterator[list[Running]]:
+        step = self._merged(
+            [Running(each.target, each, frozenset({each.guard}), frozenset({each.target})) for each in edges]
+        )
+        branch_count = len(step)
+        for _ in range(_LONGEST_BRANCH):
+            if not step:
+                return
+            yield step
+            if len(step) == 1 and len(step[0].branches) == branch_count:
+                return
+            step = self._merged(
+                [
+                    Running(edge.target, edge, each.guards | {edge.guard}, each.branches)
+                    for each in step
+                    for edge in self.static_edges(each.name)
+                    if certainly_together(each.guards | {edge.guard})
+                ]
+            )
+
+    def _merged(self, arrivals: list[Running]) -> list[Running]:
+        step: dict[tuple[str, frozenset[Guard]], Running] = {}
+        for each in arrivals:
+            nodes = self._workflow.by_name.get(each.name)
+            if nodes and not any(node.deferred for node in nodes):
+                first = step.get((each.name, each.guards), each)
+                step[each.name, each.guards] = first._replace(branches=first.branches | each.branches)
+        return list(step.values())
+
+
+def _decider(source: str, behaviour: Behaviour, place: Place, guard: Guard, branch: Branch | None) -> Decider:
+    by_return: dict[Return, list[Exit]] = {each: [] for each in behaviour.returns}
+    for each in behaviour.exits:
+        if not each.to_parent:
+            by_return[each.returned].append(each)
+    picks, known = [], True
+    for returned, exits in by_return.items():
+        known &= behaviour.is_router or returned.shape.kind != "unknown"
+        choices = [
+            (each, option, _target(option.constant, each, branch)) for each in exits for option in each.target.options
+        ]
+        known &= all(target is not None for _, _, target in choices)
+        found = [(each, option.guard, target) for each, option, target in choices if target is not None]
+        # Each item picks the return's other items that are certain to come with it.
+        for own_guard in dict.fromkeys(own for _, own, _ in found) or [guard]:
+            together = [(each, target) for each, own, target in found if own <= own_guard]
+            edges = [
+                Edge(source, target, "send" if each.kind == "send" else "conditional", None, each.place, guard)
+                for each, target in together
+            ]
+            picks.append(Pick(edges, [each for each, _ in together], returned))
+        if (
+            len(found) > 1
+            and len({own for _, own, _ in found}) > 1
+            and not _all_exclusive([own for _, own, _ in found])
+        ):
+            known = False
+    return Decider(source, behaviour, place, guard, picks, known)
+
+
+def _all_exclusive(guards: list[Guard]) -> bool:
+    return all(exclusive(first, second) for index, first in enumerate(guards) for second in guards[:index])
+
+
+def _target(label: object, way: Exit, branch: Branch | None) -> str | None:
+    if branch is None or branch.path_map is None or way.kind == "send":
+        return label if isinstance(label, str) else None
+    targets = {target and target.name for key, target in branch.path_map if key.constant == label and label is not ...}
+    return targets.pop() if len(targets) == 1 else None
