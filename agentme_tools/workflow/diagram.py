@@ -82,6 +82,13 @@ def updated_readmes(diagrams: Sequence[Diagram], wanted: Iterable[Workflow], rea
     return {path: _updated(path, own, read) for path, own in stale.items()}
 
 
+def redrawn(chart: Flowchart, workflow: Workflow) -> tuple[Place, str]:
+    """The edit that draws a flowchart again. What stands before its header, such as a title, is the user's."""
+    lines = render_mermaid(workflow, chart.direction).splitlines()
+    span = Place(chart.place.file, chart.place.start, chart.block.body.end)
+    return span, f"\n{chart.block.indent}".join(lines) + "\n"
+
+
 def rename_edits(readme: SourceFile, workflow: Workflow, old: str, new: str) -> list[tuple[Place, str]]:
     """Edits that rename a node in a README's flowcharts of the workflow, given as it is before the rename."""
     comparisons = [Comparison(chart, workflow) for chart in read_flowcharts(readme)]
@@ -190,11 +197,8 @@ def _updated(path: Path, diagrams: list[Diagram], read: ReadText) -> bytes:
     added: list[str] = []
     for workflow, _, comparison in diagrams:
         if comparison and (comparison.chart.drawn_for or comparison.is_mostly_this_workflow):
-            chart = comparison.chart
-            lines = render_mermaid(workflow, chart.direction).splitlines()
-            # What stands before the header (a title, a theme) is the user's.
-            span = Place(file, chart.place.start, chart.block.body.end)
-            replaced[span] = f"{newline}{chart.block.indent}".join(lines) + newline
+            span, drawing = redrawn(comparison.chart, workflow)
+            replaced[span] = drawing.replace("\n", newline)
         else:
             heading = f"{'##' if text.strip() or added else '#'} `{signed_name(workflow)}`"
             added.append(f"{heading}\n\n```mermaid\n{render_mermaid(workflow)}```\n".replace("\n", newline))

@@ -133,6 +133,15 @@ if os.environ.get("AUDIT"):
     assert diagram_findings() == []
 
 
+def test_fix_redraws_our_diagram_and_no_other():
+    write({"a/graph.py": TWO})
+    hand_drawn = "```mermaid\ngraph TD\nload_step --> gone_step\n```\n"
+    write_tree(Path(), {"a/graph.py": graph_with("load_step"), "b/graph.py": TWO, "b/README.md": hand_drawn})
+    agentme("lint", "--select", "workflow-diagram", "--fix")
+    assert diagram_findings() == [("error", "b/README.md")]
+    assert Path("b/README.md").read_text() == hand_drawn
+
+
 def test_where_a_missing_diagram_goes():
     files = {"README.md": "# Root\n", "app/order_workflow/graph.py": TWO, "tools/flow.py": TWO, "tests/a_test.py": TWO}
     write_tree(Path(), files)

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
-from agentme_tools.lint.finding import Finding, Related, path_place
+from agentme_tools.lint.finding import Edit, EditFix, Finding, Related, path_place
 from agentme_tools.lint.rule import Clause, project_rule
-from agentme_tools.workflow.diagram import Diagram, find_diagrams, needs_diagram
+from agentme_tools.workflow.diagram import Diagram, find_diagrams, needs_diagram, redrawn
 
 _SHOWN = 3
 _CURE = "Run `agentme graph --write` to draw it from the code"
@@ -49,12 +49,13 @@ _CODE = """
         """,
     },
     enforces=Clause("agentme-tools/edrs/application/003-workflow-structure.md", "03-the-diagram-must-match-the-code"),
+    fix="`--fix` redraws a wrong diagram that `agentme graph` drew, and leaves hand-drawn ones alone.",
 )
 def check(context: Context) -> Iterator[Finding]:
     workflows = [workflow for workflow in context.workflows if needs_diagram(workflow, context.project)]
     for diagram in find_diagrams(workflows, context.root, context.text_file):
         if diagram.comparison is not None:
-            yield from _wrong(diagram)
+            yield from _wrong(diagram, context)
         else:
             yield _missing(diagram, context)
 
@@ -71,7 +72,7 @@ def _missing(diagram: Diagram, context: Context) -> Finding:
     return Finding(workflow.place, message, f"{_CURE}.", related, severity="warning")
 
 
-def _wrong(diagram: Diagram) -> Iterator[Finding]:
+def _wrong(diagram: Diagram, context: Context) -> Iterator[Finding]:
     workflow, comparison = diagram.workflow, diagram.comparison
     if comparison is None or not comparison.differences:
         return
@@ -81,6 +82,9 @@ def _wrong(diagram: Diagram) -> Iterator[Finding]:
         told.append(f"differs in {len(differences) - _SHOWN} more")
     sentence = " and ".join(filter(None, [", ".join(told[:-1]), told[-1]]))
     related = [Related(each.place, f"the diagram {each.text}") for each in differences[: 2 * _SHOWN]]
+    # A drawing made without one of the workflow's files could be the wrong one.
+    can_redraw = comparison.chart.drawn_for is not None and not context.project.problems
+    edit = Edit(*redrawn(comparison.chart, workflow))
     yield Finding(
         comparison.chart.place,
         f"The diagram of `{workflow.name}` {sentence}.",
@@ -88,4 +92,5 @@ def _wrong(diagram: Diagram) -> Iterator[Finding]:
         [*related, Related(workflow.place, "the workflow")],
         # Mermaid may have grown a syntax that isn't known here.
         severity="warning" if comparison.chart.unreadable else None,
+        fix=EditFix("Draw the diagram again", [edit], safe=True) if can_redraw else None,
     )
