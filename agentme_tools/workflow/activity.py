@@ -1,0 +1,120 @@
+"""What a node works with: models, agents, outside systems, or nothing but its state."""
+
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from agentme_tools.source.text import Place
+from agentme_tools.workflow.behaviour import Behaviour
+from agentme_tools.workflow.chat_models import Kind, Runnable, runnables_in
+from agentme_tools.workflow.effects import Call
+from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
+from agentme_tools.workflow.shapes import Shape
+
+ASKING = ("ask_judge", "aask_judge")
+_SDK_METHODS = ("create", "parse", "completion", "acompletion", "generate_content")
+_SDK_CALL = re.compile(
+    r"(?:openai\..*\.(?:completions|responses)|anthropic\..*\.messages)\.(?:create|parse)$|litellm\.a?completion$|"
+    r"google\..*\.generate_content$"
+)
+_HINTS = ("invoke(", "stream(", "batch(", "stream_events(", "ask_judge", "completion", "anthropic", "generate_content")
+_OUTSIDE_SYSTEMS = frozenset(
+    """aiohttp arxiv asyncpg boto3 ddgs duckduckgo_search elasticsearch ftplib googleapiclient grpc httpx imaplib
+    paramiko psycopg psycopg2 pymongo pymysql redis requests serpapi slack_sdk smtplib socket sqlalchemy sqlite3 stripe
+    subprocess tavily twilio urllib3 wikipedia yfinance""".split()
+)
+_MAY_REACH_OUT = frozenset({"asyncio", "concurrent", "http", "importlib", "multiprocessing", "threading"})
+_COMPUTING = re.compile(r"(?:langchain(?:_core)?\.(?:messages|documents)|langgraph\.types|pydantic|numpy|loguru)\.")
+
+
+class Use(NamedTuple):
+    runnable: Runnable
+    place: Place
+
+    @property
+    def kind(self) -> Kind:
+        return self.runnable.kind
+
+
+class _Names(Collection[str]):
+    """The calls to report, apart from the words that make a helper's file worth reading."""
+
+    def __init__(self, wanted: Callable[[object], bool], hints: Collection[str]) -> None:
+        self._wanted, self._hints = wanted, hints
+
+    def __contains__(self, name: object) -> bool:
+        return self._wanted(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._hints)
+
+    def __len__(self) -> int:
+        return len(self._hints)
+
+
+def every_call(behaviour: Behaviour) -> Iterator[Call]:
+    """Each helper is followed, wherever it is, so stop as soon as the answer is known."""
+    return behaviour.calls(_Names(lambda name: True, [""]))
+
+
+class Activity:
+    def __init__(self, behaviour: Behaviour) -> None:
+        self._behaviour = behaviour
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        """What it invokes, or is."""
+        behaviour = self._behaviour
+        if behaviour.kind == "tool node":
+            return [Use(Runnable("tool", (behaviour.shape,)), behaviour.place)]
+        if not behaviour.followed:
+            return [Use(each, behaviour.place) for each in runnables_in(behaviour.shape)]
+        wanted = {*INVOKING_METHODS, *ASKING, *_SDK_METHODS}
+        calls = behaviour.calls(_Names(wanted.__contains__, _HINTS))
+        return [Use(each, call.place) for call in calls for each in _invoked_by(call)]
+
+    def first(self, *kinds: Kind) -> Use | None:
+        return next((use for use in self.uses if use.kind in kinds), None)
+
+    @cached_property
+    def reach(self) -> str:
+        """Besides `uses`: `outside` if it calls another system, `inside` if it only computes, else `unknown`."""
+        if not self._behaviour.followed:
+            return "unknown"
+        known = {use.place for use in self.uses if use.kind in ("model", "plain")}
+        for call in every_call(self._behaviour):
+            reaches = {"inside"} if call.place in known else {_reach_of(each) for each in call.callee.options}
+            if reaches != {"inside"}:
+                return "outside" if "outside" in reaches else "unknown"
+        return "inside"
+
+
+def _invoked_by(call: Call) -> Iterator[Runnable]:
+    if call.name in ASKING:
+        model = call.positional[0] if call.positional else call.keywords.get("model")
+        if model and call.callee.is_from("agentme_tools", *ASKING):
+            yield from (each._replace(kind="model") for each in runnables_in(model))
+    elif call.name in _SDK_METHODS:
+        steps = [each.step for each in call.callee.ancestry()]
+        if _SDK_CALL.match(call.callee.name or "") or steps[1:3] == ["completions", "chat"]:
+            yield Runnable("model", (call.callee,))
+    elif call.receiver and call.callee.kind != "function":
+        yield from runnables_in(call.receiver)
+
+
+def _reach_of(callee: Shape) -> str:
+    if callee.kind in ("function", "class"):
+        return "inside"
+    *_, root = lineage = list(callee.ancestry())
+    if name := next((each.name for each in lineage if each.name), None):
+        package = name.partition(".")[0]
+        if package in _OUTSIDE_SYSTEMS or name.startswith("urllib.request."):
+            return "outside"
+        is_standard = package in sys.stdlib_module_names and package not in _MAY_REACH_OUT
+        return "inside" if is_standard or _COMPUTING.match(name) else "unknown"
+    if callee.step in INVOKING_METHODS or root is callee:
+        return "unknown"
+    is_data = root.kind in ("state", "constant", "text", "number", "bool", "dict", "list", "tuple", "set")
+    return "inside" if is_data else "unknown"
