@@ -4,11 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from agentme_tools.lint.makefiles import defines_target, reaches_eval
+from agentme_tools.lint.makefiles import MAKEFILE_NAMES, can_make, defines_target, reaches_eval
 from agentme_tools.scaffold.plan import Plan
-
-# In the order in which make looks for them.
-MAKEFILE_NAMES = ("GNUmakefile", "makefile", "Makefile")
 
 
 def plan_hook(plan: Plan, eval_folder: str) -> None:
@@ -18,13 +15,26 @@ def plan_hook(plan: Plan, eval_folder: str) -> None:
         plan.new_files[path] = _rule("", eval_folder).encode()
         return
     before = (plan.root / path).read_bytes()
-    text = before.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    if reaches_eval(text, eval_folder):
+    text = _as_text(before)
+    if _is_reached(plan.root, text, eval_folder):
         return
     # The blank line also ends a last line that is continued with a backslash.
     gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
     addition = gap + _rule(text, eval_folder)
     plan.extended_files[path] = before + addition.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode()
+
+
+def _as_text(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _is_reached(root: Path, makefile: str, eval_folder: str) -> bool:
+    def read(path: str) -> str | None:
+        return _as_text((root / path).read_bytes()) if (root / path).is_file() else None
+
+    # The linter gives the benefit of the doubt to a Makefile that it can't read in full. Here that would lose the eval.
+    seems_to_make_anything = can_make(makefile, "a target that nothing has", read, ".")
+    return reaches_eval(makefile, eval_folder) if seems_to_make_anything else reaches_eval(makefile, eval_folder, read)
 
 
 def _rule(makefile: str, eval_folder: str) -> str:

@@ -7,6 +7,7 @@ import unicodedata
 
 from agentme_tools.conventions import EVAL_NAME, EVAL_PREFIX, SNAKE_CASE, name_words, pascal_case
 from agentme_tools.scaffold.plan import ScaffoldError
+from agentme_tools.workflow.names import is_descriptive_workflow_name
 
 WORKFLOW_SUFFIX = "_workflow"
 # Up to these lengths, the generated code needs no reformatting.
@@ -82,11 +83,6 @@ def eval_folder_name(given: str) -> str:
         return EVAL_PREFIX + name
     near = _joined(name, "-", MAX_EVAL_LENGTH).removeprefix(EVAL_PREFIX) or "reply-tone"
     raise ScaffoldError(f"The eval name {given!r} {problem}. Try `{near}`.")
-
-
-def is_descriptive_workflow_name(name: str) -> bool:
-    generic = {"workflow", "main", "agent", "graph", "process", "flow", "run", "my", "new", "test"}
-    return any(word.rstrip("0123456789") not in {*generic, ""} for word in name_words(name))
 
 
 def _is_taken(name: str) -> bool:

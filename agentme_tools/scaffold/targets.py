@@ -15,7 +15,6 @@ from agentme_tools.workflow.diagram import needs_diagram
 from agentme_tools.workflow.evaluation.values import Compiled
 from agentme_tools.workflow.model import Workflow
 from agentme_tools.workflow.schema import Field
-from agentme_tools.workflow.shapes import Shape
 
 _ASIDE = re.compile(r"(^|/)(evals|examples?|docs?)/")
 
@@ -90,21 +89,20 @@ def _checked_reference(root: Path, given: str) -> str:
 
 
 def _is_product_code(workflow: Workflow, context: Context) -> bool:
-    path = Path(os.path.relpath(workflow.place.path, context.root))
-    return path.suffix == ".py" and needs_diagram(workflow, context.project) and not _ASIDE.search(path.as_posix())
+    path = workflow.place.path
+    return path.suffix == ".py" and needs_diagram(workflow, context.project) and not _is_aside(path, context)
 
 
 def _references(workflow: Workflow, context: Context) -> Iterator[str]:
-    """The module-level names of the compiled graph: in the file that builds it, then in those that import that."""
+    """The importable names of the compiled graph: where it is built, then in the modules that import its maker."""
     home = workflow.place.path
     makers = [each.name for each in (workflow.variable, *workflow.enclosing) if each]
     importers = context.project.files_importing([home.parent.name if home.stem == "__init__" else home.stem, *makers])
-    for path in dict.fromkeys([home, *importers]):
+    for path in dict.fromkeys([*(export.path for export in workflow.exports), *importers]):
         module = module_name(context.root, path)
-        is_aside = _ASIDE.search(Path(os.path.relpath(path, context.root)).as_posix())
-        scope = context.recovery.world.scope_of(path) if module and not is_aside else None
-        for name, value in sorted(scope.names.items(), key=lambda item: item[0] != "graph") if scope else ():
-            if any(_is_importable_graph(option.value, workflow) for option in Shape(value).options):
+        names = context.recovery.module_names(path) if module and not _is_aside(path, context) else {}
+        for name in sorted(names, key=lambda name: name != "graph"):
+            if any(_is_importable_graph(option.value, workflow) for option in names[name].options):
                 yield f"{module}:{name}"
 
 
@@ -112,6 +110,10 @@ def _is_importable_graph(value: object, workflow: Workflow) -> bool:
     if not (isinstance(value, Compiled) and value.builder.place == workflow.place):
         return False
     return not any(condition.value == "__main__" and condition.holds for condition in value.call.context.guard)
+
+
+def _is_aside(path: Path, context: Context) -> bool:
+    return bool(_ASIDE.search(Path(os.path.relpath(path, context.root)).as_posix()))
 
 
 def _likeliest(keys: list[str], preferred: list[str]) -> str | None:

@@ -13,6 +13,7 @@ MAKEFILES = {
     "own eval": FIRST + b"eval: first\n\t@echo own eval\n",
     "double colon": FIRST + b"eval::\n\t@echo own eval\n",
     "eval in an included file": FIRST + b"include more.mk\n",
+    "include of an unknown file": FIRST + b"-include $(shell echo none.mk)\n",
     "CRLF": (FIRST + b"eval:\n\t@echo own eval\n").replace(b"\n", b"\r\n"),
     "Latin-1": b"# caf\xe9\n" + FIRST,
     "continued last line": FIRST + b"FILES = a \\\n",
@@ -42,7 +43,7 @@ def test_make_runs_the_new_evals_and_all_that_it_ran_before(tmp_path, before):
     assert reaches_eval(after.decode("latin-1").replace("\r\n", "\n"), "eval-tone")
     printed = run("make", "--silent", "eval", cwd=tmp_path)
     assert (printed.count("ran eval-tone."), printed.count("ran eval-facts.")) == (1, 1)
-    assert ("own eval" in printed) == (b"own eval" in before or b"include" in before)
+    assert ("own eval" in printed) == (b"own eval" in before or b"more.mk" in before)
     assert "warning" not in printed
     assert "unrelated" not in printed
     assert run("make", cwd=tmp_path).strip() == "own default"
@@ -59,7 +60,10 @@ def test_a_missing_makefile_is_created(tmp_path):
     assert "ran eval-tone." in run("make", "eval", cwd=tmp_path)
 
 
-def test_a_wildcard_that_reaches_the_eval_is_left_alone(tmp_path):
-    before = b"eval:\n\tfor each in evals/eval-*; do $(MAKE) -C $$each eval; done\n"
-    add_eval(write_tree(tmp_path, {"Makefile": before}), "eval-tone")
+WILDCARD = b"eval:\n\tfor each in evals/eval-*; do $(MAKE) -C $$each eval; done\n"
+
+
+@pytest.mark.parametrize("before", [WILDCARD, b"include more.mk\n"])
+def test_a_wildcard_that_reaches_the_eval_is_left_alone(tmp_path, before):
+    add_eval(write_tree(tmp_path, {"Makefile": before, "more.mk": WILDCARD}), "eval-tone")
     assert (tmp_path / "Makefile").read_bytes() == before
