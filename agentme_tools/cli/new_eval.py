@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from agentme_tools.cli.analysis import without_garbage_collection
 from agentme_tools.cli.base import agentme_command
 
 EXAMPLE = """agentme new-eval routing --from tickets.csv
@@ -47,7 +48,9 @@ def command(
     from agentme_tools.source.project_root import find_project_root
 
     root = find_project_root(Path.cwd())
-    plan = plan_eval(root, EvalRequest(name, target, input_key, output_key, rows_file, input_column, expected_column))
+    request = EvalRequest(name, target, input_key, output_key, rows_file, input_column, expected_column)
+    with without_garbage_collection():
+        plan = plan_eval(root, request)
     plan.apply()
 
     print_files(plan)

@@ -61,7 +61,8 @@ def choose_target(root: Path, eval_folder: str, given: str | None, notes: list[s
     if reference:
         return Target(reference, next((each for each in workflows if reference in exposed[each]), None))
 
-    top_level = [each for each in workflows if not each.parents]
+    # Finding parents reads every node's code, which is wasted where no graph can be named anyway.
+    top_level = [each for each in workflows if not each.parents] if any(exposed.values()) else workflows
     named = [each for each in top_level if _stem(each.name) == _stem(eval_folder.removeprefix(EVAL_PREFIX))]
     candidates = named or top_level
     if len(candidates) == 1 and (references := exposed[candidates[0]]):
@@ -72,7 +73,7 @@ def choose_target(root: Path, eval_folder: str, given: str | None, notes: list[s
     if options := [exposed[each][0] for each in top_level if exposed[each]]:
         notes += ["The project's workflows:", *(f"  {option}" for option in options)]
     elif top_level:
-        notes.append(f"No module exposes `{top_level[0].name}` compiled. A function that builds and calls it will do.")
+        notes.append("No module exposes a compiled workflow. A function that builds and calls one will do as well.")
     return None
 
 
