@@ -1,0 +1,105 @@
+"""The rows of the eval runner and of the verdict runtime."""
+
+import json
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+
+from tests.benchmarks.measuring import PROGRAMS, Job, require
+from tests.benchmarks.rows import Row
+from tests.benchmarks.workspace import Workspace
+
+_EVAL = Path("evals", "eval-bench")
+_ROWS = 1000
+_VERDICTS = 500
+
+
+class EvalRows:
+    def __init__(self, workspace: Workspace, *, with_inspect: bool) -> None:
+        self._workspace, self._with_inspect = workspace, with_inspect
+
+    def thousand_rows(self) -> list[Row]:
+        python = self._workspace.peers / "python"
+        references = [
+            self._peer("bare asyncio loop", python, "eval_bare.py"),
+            self._peer("bare loop and one MLflow batch", sys.executable, "eval_bare.py", "--mlflow"),
+        ]
+        if self._with_inspect:
+            references.append(self._peer("inspect-ai", self._workspace.inspect / "python", "eval_inspect.py"))
+        peer = self._peer("pydantic-evals", python, "eval_pydantic.py")
+        return [Row("Eval of 1,000 rows, with MLflow and report", self._untraced, peer, 1.0, references=references)]
+
+    def tracing(self) -> list[Row]:
+        traced = self._ours("agentme, 1,000 rows, traced", _ROWS, runs=1, tracing=True)
+        return [Row("The same with tracing, against without", traced, self._untraced, None)]
+
+    def many_rows(self) -> list[Row]:
+        large = self._ours("agentme, 10,000 rows", 10 * _ROWS, runs=1)
+        return [Row("Eval of 10,000 rows against 1,000", large, self._untraced, 10, scaling=True)]
+
+    def verdict(self) -> list[Row]:
+        def job(name: str, mode: str, key: str) -> Job:
+            folder = self._workspace.project(f"verdict-{mode}")
+
+            def check(output: str) -> float:
+                _require_stored(folder, f"metrics where key = '{key}'", _VERDICTS)
+                return float(output)
+
+            command = [sys.executable, PROGRAMS / "verdict.py", mode, str(_VERDICTS)]
+            return Job(name, command, folder, check, 3, prepare=lambda: self._reset_store(folder))
+
+        ours = job("agentme, one verdict", "node", "evaluate_draft.verdict")
+        stored = job("agentme, one verdict with its writes", "stored", "evaluate_draft.verdict")
+        peer = job("`mlflow.log_metric`", "log_metric", "verdict")
+        return [Row("One verdict, time added to the node", ours, peer, 0.05, references=[stored])]
+
+    @cached_property
+    def _untraced(self) -> Job:
+        return self._ours("agentme, 1,000 rows", _ROWS, runs=3)
+
+    def _ours(self, name: str, rows: int, *, runs: int, tracing: bool = False) -> Job:
+        folder = self._workspace.project(name)
+
+        def check(_output: str) -> None:
+            _require_stored(folder, "metrics where key = 'case.passed' and value = 1", rows)
+            _require_stored(folder, "trace_info where status = 'OK'", rows if tracing else 0)
+            _require_stored(folder, "spans", 3 * rows if tracing else 0)  # the case, the graph and its node
+            require("PASS" in (folder / _EVAL / "eval-report.md").read_text(), "the report doesn't say PASS")
+
+        command = [sys.executable, _EVAL / "eval-bench.py", *([] if tracing else ["--no-tracing"])]
+        return Job(name, command, folder, check, runs, prepare=lambda: self._reset(folder, "eval_agentme.py", rows))
+
+    def _peer(self, name: str, python: str | Path, program: str, *flags: str) -> Job:
+        folder = self._workspace.project(name)
+
+        def check(output: str) -> None:
+            require(output.split()[-1] == str(_ROWS), f"{output[-100:]!r} cases passed")
+            _require_stored(folder, "metrics", _ROWS if "--mlflow" in flags else 0)
+
+        command = [python, _EVAL / "eval-bench.py", *flags]
+        return Job(name, command, folder, check, 3, prepare=lambda: self._reset(folder, program, _ROWS))
+
+    def _reset(self, folder: Path, program: str, rows: int) -> None:
+        """Every run starts with no history, no journal and an empty store."""
+        self._reset_store(folder)
+        shutil.rmtree(folder / "evals", ignore_errors=True)
+        (dataset := folder / _EVAL / "dataset").mkdir(parents=True)
+        cases = ({"input": f"question {number}", "expected": f"QUESTION {number}"} for number in range(rows))
+        (dataset / "cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
+        schema = {"properties": {"input": {"type": "string"}, "expected": {"type": "string"}}}
+        (dataset / "dataset.schema.json").write_text(json.dumps(schema))
+        shutil.copy(PROGRAMS / program, folder / _EVAL / "eval-bench.py")
+        shutil.copy(PROGRAMS / "answering.py", folder / _EVAL)
+
+    def _reset_store(self, folder: Path) -> None:
+        shutil.rmtree(folder / ".mlflow", ignore_errors=True)
+        shutil.copytree(self._workspace.empty_store, folder / ".mlflow")
+
+
+def _require_stored(folder: Path, rows: str, expected: int) -> None:
+    with closing(sqlite3.connect(folder / ".mlflow" / "mlflow.db")) as database:
+        (count,) = database.execute(f"select count(*) from {rows}").fetchone()
+    require(count == expected, f"MLflow holds {count} {rows}, not {expected}")
