@@ -19,7 +19,7 @@ _LISTED = 10
 def read_two_runs(name: str, run_ids: Sequence[str], folder: Path) -> tuple[EvalRun, EvalRun]:
     """The runs whose ids start so, else the last two, the older first. `name` may lack `eval-`, or be a path."""
     name = Path(name).name.removesuffix(".py")
-    uri = _store_of(name, folder)
+    uri = _store_around(folder)
     if (database := sqlite_path(uri)) and not database.exists():
         raise AgentmeError(f"There is no MLflow store at {database}. Run the eval twice, or set MLFLOW_TRACKING_URI.")
     try:
@@ -37,10 +37,11 @@ def read_two_runs(name: str, run_ids: Sequence[str], folder: Path) -> tuple[Eval
         raise AgentmeError(without_password(f"MLflow at {uri} can't be read: {describe_error(error)}")) from error
 
 
-def _store_of(name: str, folder: Path) -> str:
-    """As the eval itself finds it, which matters where it is not in the project around `folder`."""
-    homes = (folder / "evals" / each for each in (f"eval-{name}", name))
-    return tracking_uri(next((home for home in homes if home.is_dir()), folder))
+def _store_around(folder: Path) -> str:
+    """In a project that nothing marks, an eval's store is beside the `evals/` that holds it."""
+    if folder.parent.name == "evals":
+        folder = folder.parent
+    return tracking_uri(folder.parent if folder.name == "evals" else folder)
 
 
 def _find_eval(client: "MlflowClient", name: str, limit: int | None) -> tuple[str, list[RunHeading]]:

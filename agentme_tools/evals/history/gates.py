@@ -87,10 +87,10 @@ class EvalHistory:
         ids, sha = {run.run_id, *earlier_ids}, _git_sha(self._eval_folder)
         pairs = zip(self._metrics, self.read(), strict=True)
         checks = [_check(metric, series, run, labels, ids, sha) for metric, series in pairs]
-        result = _result(run, checks)
-        if result != "INCONCLUSIVE" and not run.rescored:
+        run = replace(run, result=_result(run, checks))
+        if _is_recorded(run):
             self._record(checks)
-        return replace(run, result=result, notes=tuple(self._notes(run, checks, ids)))
+        return replace(run, notes=tuple(self._notes(run, checks, ids)))
 
     def _record(self, checks: list[_Check]) -> None:
         try:
@@ -134,6 +134,10 @@ def _why_not_compared(run: EvalRun) -> str | None:
     if run.stand_in:
         return "used a stand-in model"
     return "is partial" if run.partial else "is inconclusive" if run.result == "INCONCLUSIVE" else None
+
+
+def _is_recorded(run: EvalRun) -> bool:
+    return run.result != "INCONCLUSIVE" and not run.rescored
 
 
 def _check(metric: _Tracked, series: Series, run: EvalRun, labels: Labels, ids: set[str], sha: str | None) -> _Check:
@@ -189,7 +193,7 @@ def _consequence(run: EvalRun, metric: _Tracked, series: Series, entry: Entry) -
     effect = "It is a gate, so the eval fails." if metric.rule.gate else "It is no gate, so the result stands."
     if metric.rule.strategy == "pinned":
         return f"{effect} If that is intended, change the pinned baseline."
-    first = "run the eval afresh and then" if run.rescored else "run"
+    first = "run" if _is_recorded(run) else "run the eval afresh and then"
     return f"{effect} If that is intended, {first}: agentme metrics --accept {shlex.quote(series.title)}"
 
 

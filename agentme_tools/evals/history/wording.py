@@ -35,7 +35,7 @@ def status(run: Entry) -> str:
     return "neutral" if run.rule.direction == "neutral" else "first run" if run.baseline is None else "ok"
 
 
-def strategy(rule: Rule) -> str:
+def _strategy(rule: Rule) -> str:
     names = {"last": "the last good value", "best": "the best value", "pinned": "a pinned value"}
     return names.get(rule.strategy, f"the mean of the last {rule.window} good values")
 
@@ -47,14 +47,11 @@ def describe_rule(rule: Rule) -> str:
     tolerances += [f"{number(rule.tolerance_pct * 100)}%"] if rule.tolerance_pct else []
     tolerance = f"a tolerance of {' or '.join(tolerances)}" if tolerances else "no tolerance"
     gate = " A regression fails the eval." if rule.gate else ""
-    return f"{rule.direction.replace('_', ' ').capitalize()}. Compared with {strategy(rule)}, with {tolerance}.{gate}"
+    return f"{rule.direction.replace('_', ' ').capitalize()}. Compared with {_strategy(rule)}, with {tolerance}.{gate}"
 
 
 def describe_regression(run: Entry) -> str:
     value, baseline = value_and_baseline(run)
     allowance = run.rule.allowance(run.baseline or 0)
-    tolerance = f"a tolerance of {number(allowance)}" if allowance else "no tolerance"
-    return (
-        f"{run.name} regressed: {value} against a baseline of {baseline} ({strategy(run.rule)}), "
-        f"a change of {change(run.value, run.baseline)} with {tolerance}."
-    )
+    beyond = f", beyond the tolerance of {number(allowance, run.unit)}" if allowance else ""
+    return f"{run.name} regressed: {value} against a baseline of {baseline}{beyond}."

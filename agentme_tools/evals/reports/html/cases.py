@@ -72,11 +72,13 @@ def _score(score: CaseScore) -> dict[str, Any]:
         "reason": _text(score.reason),
     }
     if scorer.type in ("equals", "exact-diff") and score.value == 0:
-        shown["differs"] = True
-    if scorer.type == "exact-diff" and details:
-        keys = ("path", "kind", "expected", "actual")
-        shown["differences"] = [[_text(each.get(key, "")) for key in keys] for each in details["differences"]]
-        shown["moreDifferences"] = details["count"] - len(details["differences"])
+        differences = details["differences"] if details else []
+        if all(each["path"] == "$" for each in differences):
+            shown["differs"] = True  # as a whole, so the page marks the words
+        else:
+            keys = ("path", "kind", "expected", "actual")
+            shown["differences"] = [[_text(each.get(key, "")) for key in keys] for each in differences]
+            shown["moreDifferences"] = details["count"] - len(differences)
     elif details and not (reached and scorer.type in ("trajectory", "step-budget")) and scorer.type != "verdict":
         shown["details"] = _text(details)
     return shown

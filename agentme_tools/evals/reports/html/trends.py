@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from agentme_tools.evals.history.entry import Entry
+from agentme_tools.evals.history.rules import Rule
 from agentme_tools.evals.history.series import Series
 from agentme_tools.evals.history.wording import number
 
@@ -47,8 +48,7 @@ class Trend:
 
 def trend_of(series: Series, tail: int | None = None, this_run: str | None = None) -> Trend:
     runs, changes = series.runs[-(tail or DRAWN_RUNS) :], series.dataset_changes()
-    baselines = [None if run.rule.direction == "neutral" else run.baseline for run in runs]
-    ticks = _round_ticks([*(run.value for run in runs), *(each for each in baselines if each is not None)])
+    ticks = _round_ticks([value for run in runs for value in (run.value, run.baseline) if value is not None])
     low, high = ticks[0], ticks[-1]
 
     def height(value: float) -> float:
@@ -59,24 +59,24 @@ def trend_of(series: Series, tail: int | None = None, this_run: str | None = Non
             run,
             x=(index + 0.5) / len(runs),
             y=height(run.value),
-            baseline_y=None if baseline is None else height(baseline),
-            limit_y=None if baseline is None else height(_limit(run, baseline)),
+            baseline_y=None if run.baseline is None else height(run.baseline),
+            limit_y=None if run.baseline is None else height(_limit(run.rule, run.baseline)),
             new_dataset=run.run_id in changes,
         )
-        for index, (run, baseline) in enumerate(zip(runs, baselines, strict=True))
+        for index, run in enumerate(runs)
     ]
     digits = next((each for each in range(4, 16) if len({number(tick, None, each) for tick in ticks}) == len(ticks)), 4)
     labelled = [(height(tick), number(tick, None, digits)) for tick in ticks]
     return Trend(series, points, labelled, 1 / len(runs), this_run in (None, runs[-1].run_id))
 
 
-def _limit(run: Entry, baseline: float) -> float:
-    allowance = run.rule.allowance(baseline)
-    return baseline + allowance if run.rule.direction == "lower_is_better" else baseline - allowance
+def _limit(rule: Rule, baseline: float) -> float:
+    worse = {"higher_is_better": -1, "lower_is_better": 1, "neutral": 0}[rule.direction]
+    return baseline + worse * rule.allowance(baseline)
 
 
 def _round_ticks(values: list[float]) -> list[float]:
-    """Three to six round numbers that span the values."""
+    """A few round numbers that span the values."""
     low, high = min(values), max(values)
     if math.isclose(low, high, abs_tol=1e-12):
         margin = max(abs(low) / 10, 1e-9) if low else 1.0

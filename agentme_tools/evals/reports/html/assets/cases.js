@@ -26,14 +26,13 @@ const brief = (text) => text.slice(0, 400).replace(/\s+/g, " ");
 function searchText(item) {
   const reasons = (item.scores ?? []).filter((score) => score.outcome !== "passed").map((s) => [s.name, s.reason]);
   const { id, input, expected, actual, reason, nodes, tools, verdicts } = item;
-  item.searchText ??= [id, input, expected, actual, reason, reasons, nodes, tools, verdicts].flat(4).join("\n").toLowerCase();
-  return item.searchText;
+  return [id, input, expected, actual, reason, reasons, nodes, tools, verdicts].flat(4).join("\n").toLowerCase();
 }
 
 function matches(item) {
   if (view.outcome && item.outcome !== view.outcome) return false;
   if (view.cell && !view.cell.every((label, side) => item.cell?.[side] === label)) return false;
-  return view.words.every((word) => searchText(item).includes(word));
+  return view.words.every((word) => (item.searchText ??= searchText(item)).includes(word));
 }
 
 // Both texts, with the words that are not in their longest common subsequence marked.
@@ -78,7 +77,7 @@ function verdictLine([node, level, findings]) {
 }
 
 function detail(item) {
-  const differs = item.scores?.some((score) => score.differs && !score.differences?.some(([path]) => path !== "$"));
+  const differs = item.scores?.some((score) => score.differs);
   const [expected, actual] = differs ? markDifferences(item.expected, item.actual) : [item.expected, item.actual];
   const facts = Object.entries(item.facts).map(([name, fact]) => element("div", "", element("dt", "", name), element("dd", "", fact)));
   return element("div", "detail",
