@@ -22,10 +22,11 @@ MISTAKES = [
 
 
 def main(folder: Path) -> None:
-    os.environ["MODEL_PROVIDER"] = "stand-in"
-    os.environ.pop("MLFLOW_TRACKING_URI", None)
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     project, broken = folder / "help-desk", folder / "broken-copy"
+    os.environ["MODEL_PROVIDER"] = "stand-in"
+    os.environ["PYTHONPATH"] = str(project / "lib/src")  # in place of building the project an environment of its own
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
 
     heading("1. Start a project: a workflow with an agent and a judge loop, its tests and an eval")
     agentme("init", project.name, "--no-input", cwd=folder)
