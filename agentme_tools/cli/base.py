@@ -1,13 +1,12 @@
 """What every command shares: `--verbose`, an example in its help, and errors as one message."""
 
 import os
-import sys
 from collections.abc import Callable
 from typing import Any, TextIO
 
 import click
 
-from agentme_tools.errors import AgentmeError, ExitStatus
+from agentme_tools.errors import ExitStatus, escape_unencodable_output, explain
 from agentme_tools.source.plain_text import printable
 
 
@@ -22,10 +21,7 @@ class AgentmeCommand(click.Command):
 
     def invoke(self, ctx: click.Context) -> None:
         verbose = ctx.params["verbose"] if self._takes_verbose else ctx.params.pop("verbose")
-        for stream in (sys.stdout, sys.stderr):
-            # Users' text must not crash a terminal that lacks one of its characters.
-            if reconfigure := getattr(stream, "reconfigure", None):
-                reconfigure(errors="backslashreplace")
+        escape_unencodable_output()
         try:
             status = super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
@@ -38,18 +34,10 @@ class AgentmeCommand(click.Command):
                 import traceback
 
                 traceback.print_exc()
-            lines = f"error: {_explain(error)}".split("\n")
+            lines = f"error: {explain(error)}".split("\n")
             click.echo("\n".join(map(printable, lines)), err=True)
             status = ExitStatus.COULD_NOT_RUN
         ctx.exit(int(status or 0))
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, AgentmeError):
-        return str(error)
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return f"unexpected {type(error).__name__}: {error}. Run again with --verbose to see where."
 
 
 def agentme_command(name: str, *, example: str) -> Callable[[Callable[..., int | None]], click.Command]:

@@ -27,7 +27,9 @@ def path_patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
         return GitIgnoreSpec.from_lines([line for line in lines if len(path_patterns([line]))])
 
 
-def find_sources(root: Path, start: Path, exclude: Sequence[str] = ()) -> list[Path]:
+def find_sources(
+    root: Path, start: Path, exclude: Sequence[str] = (), suffixes: tuple[str, ...] = SUFFIXES
+) -> list[Path]:
     """The sources under `start`. Ignore files apply from `root` down, but `start` itself is always entered."""
     excluded: _Ignores = ((_prefix(root), path_patterns(exclude)),) if exclude else ()
     ignores = _with_ignore_file((), root, root / ".git" / "info" / "exclude")
@@ -36,10 +38,10 @@ def find_sources(root: Path, start: Path, exclude: Sequence[str] = ()) -> list[P
             ignores = _with_ignore_file(ignores, folder, folder / ".gitignore")
     if start != root:
         ignores, excluded = (() if _ignored(each, f"{start}/") else each for each in (ignores, excluded))
-    return list(_walk(start, ignores, excluded))
+    return list(_walk(start, ignores, excluded, suffixes))
 
 
-def _walk(start: Path, ignores: _Ignores, excluded: _Ignores) -> Iterator[Path]:
+def _walk(start: Path, ignores: _Ignores, excluded: _Ignores, suffixes: tuple[str, ...]) -> Iterator[Path]:
     real_start = _prefix(start.resolve())
     visited: set[str] = set()
     pending = [(start, ignores)]
@@ -67,9 +69,12 @@ def _walk(start: Path, ignores: _Ignores, excluded: _Ignores) -> Iterator[Path]:
                 skipped = entry.name.startswith(".") or entry.name in SKIPPED_FOLDERS
                 if not (skipped or _ignored(ignores, f"{entry.path}/") or _ignored(excluded, f"{entry.path}/")):
                     subfolders.append((folder / entry.name, ignores))
-            elif entry.name.endswith(SUFFIXES) and entry.is_file():
-                if not (_ignored(ignores, entry.path) or _ignored(excluded, entry.path)):
-                    yield folder / entry.name
+            elif (
+                entry.name.endswith(suffixes)
+                and entry.is_file()
+                and not (_ignored(ignores, entry.path) or _ignored(excluded, entry.path))
+            ):
+                yield folder / entry.name
         pending.extend(reversed(subfolders))
 
 

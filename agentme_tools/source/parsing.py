@@ -73,7 +73,9 @@ def _parse(text: str) -> "libcst.Module":
 
 
 def _syntax_error(text: str, error: "libcst.ParserSyntaxError") -> SourceError:
-    message = re.sub(r"^(?:parser|tokenizer) error: (?:error at \d+:\d+: )?", "", error.message).strip()
+    message = re.sub(
+        r"^(?:parser|tokenizer) error: (?:error at \d+:\d+: )?| at byte range [\d.]+", "", error.message
+    ).strip()
     if message.startswith("expected one of") and len(message) > 60:
         message = "invalid syntax"
     line, column = error.raw_line, error.raw_column + 1

@@ -6,7 +6,7 @@ Chains, operators and `elif`s are flat, so that the tree is only as deep as the 
 from __future__ import annotations
 
 import json
-from typing import Any, ClassVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, dataclass_transform
 
 Scalar = str | int | float | bool | None
 
@@ -17,6 +17,10 @@ class Record:
 
     kinds: ClassVar[dict[str, type[Record]]] = {}
     fields: ClassVar[tuple[str, ...]] = ()
+
+    if TYPE_CHECKING:
+
+        def __bool__(self) -> Literal[True]: ...
 
     def __init_subclass__(cls) -> None:
         cls.fields = (*cls.fields, *cls.__annotations__)

@@ -1,5 +1,6 @@
 """A file's text, and places in it."""
 
+import codecs
 import io
 import re
 import tokenize
@@ -87,10 +88,16 @@ class Place(NamedTuple):
         return f"{self.path.name}:{self.line}:{self.column}"
 
 
+def _ascii_head(content: bytes) -> bytes:
+    """Python accepts any bytes beside a coding line; `detect_encoding` insists on UTF-8."""
+    bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    return bom + content[len(bom) : 2000].decode("ascii", "ignore").encode()
+
+
 def decode_python(path: Path, content: bytes) -> SourceFile:
     """Decode as Python does: a BOM or a coding line, else UTF-8."""
     try:
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(_ascii_head(content)).readline)
     except SyntaxError as error:
         if "unknown encoding" in error.msg or "encoding problem" in error.msg:
             raise SourceError(f"its coding line can't be used ({error.msg}). Save it as UTF-8.") from error

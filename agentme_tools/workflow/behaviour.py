@@ -22,7 +22,7 @@ _TRANSPARENT_DECORATORS = frozenset(
     "override retry start_as_current_span staticmethod trace traceable track typechecked validate_call".split()
 )
 """They leave what a function returns as it is; `judge` is accounted for in `updates`."""
-_STEPS_PER_NODE = 20_000
+_STEPS_PER_NODE = 2_500
 
 
 class Behaviour:
@@ -140,6 +140,7 @@ class Behaviour:
         schema = self.own_input or self._workflow.schema
         state.owner = schema.owner if schema else None
         calls.call_now(context, self._callee.target, Arguments([Argument(state, self.place)], {}), self.place)
+        context.run.steps_left = _STEPS_PER_NODE  # for the calls that are followed on demand
         return trace
 
     @cached_property
@@ -233,16 +234,20 @@ class Behaviour:
             if not isinstance(settled(value), Deferred)
         )
 
-    def calls(self, names: Collection[str], *, only_in_try: bool = False) -> Iterator[Call]:
-        """Its calls to functions and methods with these names, also through helpers whose file mentions one."""
+    def calls(self, names: Collection[str] | None, *, hints: Collection[str] | None = None) -> Iterator[Call]:
+        """Its calls to functions and methods with these names (None for all), also those that its helpers make.
+
+        A helper is followed only if its file mentions one of `hints`, which by default are the names.
+        """
+        hints = names if hints is None else hints
         for made in self._trace.calls:  # Following a helper appends to this list.
-            if only_in_try and not made.context.catches:
-                continue
             callee = settled(made.callee)
             name = (callee.name or "").rpartition(".")[2] if isinstance(callee, Unknown) and callee.name else made.name
-            if name in names:
+            if names is None or name in names:
                 yield _call(name, made)
-            if isinstance(settled(made.result), Deferred) and self._may_lead_to(callee, names):
+            if isinstance(settled(made.result), Deferred) and self._may_lead_to(
+                callee, [""] if hints is None else hints
+            ):
                 force(made.result)
 
     def _may_lead_to(self, callee: Value, names: Collection[str]) -> bool:

@@ -8,6 +8,9 @@ from agentme_tools.source.text import Place
 from agentme_tools.workflow.guards import Guard
 from agentme_tools.workflow.shapes import Shape
 
+Slot = tuple[object, int]
+"""A list and a position in it. Values in one slot are alternatives; those of one list come together."""
+
 
 class Return(NamedTuple):
     """One value that can be returned; `shape.guard` says when."""
@@ -45,6 +48,7 @@ class Exit(NamedTuple):
     place: Place
     returned: Return
     many: bool = False
+    slot: Slot | None = None
     payload: Shape | None = None
     to_parent: bool = False
 
@@ -104,44 +108,40 @@ def is_send(shape: Shape) -> bool:
 
 def spread_out(shape: Shape) -> Iterator[tuple[Shape, bool]]:
     """Each alternative of a value, or of its items if it is a list, and whether it stands for many."""
+    return ((each, many) for each, many, _ in _slots(shape))
+
+
+def _slots(shape: Shape) -> Iterator[tuple[Shape, bool, Slot | None]]:
     for option in shape.options:
-        if option.kind in ("list", "tuple"):
-            for element in option.elements:
-                yield from ((each, element.many or element.spread) for each in element.shape.options)
-        else:
-            yield option, False
+        if option.kind not in ("list", "tuple"):
+            yield option, False, None
+        for index, element in enumerate(option.elements if option.kind in ("list", "tuple") else ()):
+            yield from ((each, element.many or element.spread, (option.value, index)) for each in element.shape.options)
 
 
 def exits_of(returned: Return, *, is_router: bool) -> Iterator[Exit]:
-    for shape, many in spread_out(returned.shape):
+    for shape, many, slot in _slots(returned.shape):
         if is_send(shape):
-            yield _send(shape, returned, many, to_parent=False)
+            yield _send(shape, returned)._replace(many=many, slot=slot)
         elif is_router:
-            yield Exit(
-                "label", shape, shape.place if returned.place.contains(shape.place) else returned.place, returned, many
-            )
+            yield Exit("label", shape, _within(returned.place, shape), returned, many, slot)
         elif is_command(shape):
             graph, goto = shape.argument(None, "graph"), shape.argument(None, "goto", "**")
             to_parent = graph is not None and graph.constant is not None
-            for target, several in spread_out(goto) if goto else ():
-                if is_send(target):
-                    yield _send(target, returned, many or several, to_parent)
-                elif target.constant is not None:
-                    place = shape.argument_place(None, "goto") or shape.place
-                    yield Exit(
-                        "goto",
-                        target,
-                        target.place if place.contains(target.place) else place,
-                        returned,
-                        many or several,
-                        None,
-                        to_parent,
-                    )
+            for target, several, inner_slot in _slots(goto) if goto else ():
+                place = _within(shape.argument_place(None, "goto") or shape.place, target)
+                way = _send(target, returned) if is_send(target) else Exit("goto", target, place, returned)
+                if target.constant is not None:
+                    yield way._replace(many=many or several, slot=slot or inner_slot, to_parent=to_parent)
 
 
-def _send(shape: Shape, returned: Return, many: bool, to_parent: bool) -> Exit:
+def _within(place: Place, shape: Shape) -> Place:
+    return shape.place if place.contains(shape.place) else place
+
+
+def _send(shape: Shape, returned: Return) -> Exit:
     place = shape.argument_place(0, "node") or shape.place
-    return Exit("send", shape.argument(0, "node") or shape, place, returned, many, shape.argument(1, "arg"), to_parent)
+    return Exit("send", shape.argument(0, "node") or shape, place, returned, payload=shape.argument(1, "arg"))
 
 
 def updates_of(returned: Return, judge_name: str | None) -> Iterator[Update]:

@@ -38,7 +38,9 @@ def exclusive(first: Guard, second: Guard) -> bool:
             equal_to = _equalities(second)
             if subject in equal_to and bool(equal_to[subject]) != holds:
                 return True
-        elif holds and (_equalities(second).get(subject, value) != value or (subject, TRUTHY, not value) in second):
+        elif holds and (
+            _equalities(second).get(subject, value) != value or Condition(subject, TRUTHY, not value) in second
+        ):
             return True
     return False
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 START = "__start__"
 END = "__end__"
+
+INVOKING_METHODS = frozenset({"invoke", "ainvoke", "stream", "astream", "batch", "abatch", "astream_events"})
 
 EdgeKind = Literal["static", "conditional", "goto", "send"]
 
@@ -156,7 +158,7 @@ class Workflow:
         """Only a helper's part of it was found: `place` is the parameter by which the builder arrives."""
         self.find_exports: Callable[[], list[Export]] = list
         self.find_parents: Callable[[], list[Workflow]] = list
-        self.find_invocations: Callable[[], list[Invocation]] = list
+        self.find_invocations: Callable[[Collection[str]], list[Invocation]] = lambda methods: []
 
     @cached_property
     def parents(self) -> list[Workflow]:
@@ -171,7 +173,7 @@ class Workflow:
     @cached_property
     def invocations(self) -> list[Invocation]:
         """Finding them reads more files, so ask only when there is a reason to."""
-        return self.find_invocations()
+        return self.find_invocations(INVOKING_METHODS)
 
     @cached_property
     def schema(self) -> Schema | None:

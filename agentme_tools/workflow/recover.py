@@ -1,15 +1,15 @@
 """Recovering a project's workflows from its source."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property, partial
 from pathlib import Path
 
 from agentme_tools.source.project import Project
 from agentme_tools.source.text import Place
-from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
 from agentme_tools.workflow.evaluation.values import Builder, BuilderCall, Compiled, Unknown
 from agentme_tools.workflow.evaluation.world import World
-from agentme_tools.workflow.model import Export, Invocation, Workflow
+from agentme_tools.workflow.model import INVOKING_METHODS, Export, Invocation, Workflow
 from agentme_tools.workflow.recovery import selection
 from agentme_tools.workflow.recovery.assembly import Assembly, interrupt_mentions
 from agentme_tools.workflow.recovery.exploration import Explorer
@@ -33,10 +33,12 @@ class Recovery:
         self._routed: set[Assembly] = set()
         self._sites: dict[Place, list[Builder]] = defaultdict(list)
         self._sited = 0
+        self._listed: dict[Place, list[Assembly]] = {}
         self._explorer.explore()
         self._resolve_parameters()
-        self._chosen = selection.distinct(self._assemble_all())
-        self.workflows = [self._workflow_of(each.builder) for each in self._chosen]
+        chosen = selection.distinct(self._assemble_all())
+        self._listed = selection.by_site(chosen)
+        self.workflows = [self._workflow_of(each.builder) for each in chosen]
 
     @cached_property
     def checked_workflows(self) -> list[Workflow]:
@@ -68,7 +70,11 @@ class Recovery:
         return [self._assembly(builder) for builder in self.world.builders if builder.made_in.trace is None]
 
     def _workflow_of(self, builder: Builder) -> Workflow:
+        """The workflow of a builder, or the listed one that is just the same."""
         assembly = self._assembly(builder)
+        listed = self._listed.get(builder.place, [])
+        if assembly not in listed:
+            assembly = next((each for each in listed if each.is_same_graph(assembly)), assembly)
         if assembly not in self._routed:
             self._routed.add(assembly)
             add_routes(assembly.workflow, assembly.error_handlers)
@@ -106,7 +112,7 @@ class Recovery:
             Export(path, name)
             for path in homes
             for name, value in self.module_names(path).items()
-            if value.raw.place.path == path and value.raw.place.end or isinstance(value.raw, Compiled)
+            if (value.raw.place.path == path and value.raw.place.end) or isinstance(value.raw, Compiled)
             for option in value.options
             if isinstance(option.value, Compiled) and option.value.builder.place == builder.place
             if self._assembly(option.value.builder).contents <= assembly.contents
@@ -135,13 +141,13 @@ class Recovery:
     def _node_functions(self) -> set[Place]:
         return {found.place for each in self.workflows for node in each.nodes if (found := node.behaviour.definition)}
 
-    def _invocations_at(self, site: Place) -> list[Invocation]:
-        self._explorer.enter_invokers(self._builders_at(site))
+    def _invocations_at(self, site: Place, methods: Collection[str]) -> list[Invocation]:
+        self._explorer.enter_invokers(self._builders_at(site), methods)
         return [
             invocation
             for builder in self._builders_at(site)
             for graph, call in list(builder.invocations)
-            if (invocation := self._invocation(graph, call))
+            if call.method in methods and (invocation := self._invocation(graph, call))
         ]
 
     def _invocation(self, graph: Compiled, call: BuilderCall) -> Invocation | None:

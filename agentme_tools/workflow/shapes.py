@@ -217,6 +217,13 @@ class Shape:
         """It depends on an argument that the caller, or LangGraph, passes in."""
         return bool(values.parameters_of(self.value))
 
+    @staticmethod
+    def is_parameter(subject: Hashable) -> bool:
+        """Whether a condition's subject is an unknown parameter itself."""
+        return (
+            isinstance(subject, Unknown) and bool(subject.parameters) and subject.parent is None and bool(subject.step)
+        )
+
     @property
     def made_at(self) -> str | None:
         """Where a call's result was made: at a `module`'s top level, in a `node`, or in another `function`."""

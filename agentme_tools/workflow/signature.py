@@ -79,7 +79,7 @@ class Signature:
         """The members of a `Command[Literal[...]]` return hint."""
         members = union_members(self.returns) if self.returns else []
         command = next((each for each in members if each.is_from("langgraph", "Command[]")), None)
-        return command and _literal_members(command.argument(0))
+        return _literal_members(command.argument(0)) if command else None
 
     def hinted_names(self) -> list[Shape]:
         """The members of every `Literal` in the return hint, however deep."""

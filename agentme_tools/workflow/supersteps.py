@@ -8,7 +8,7 @@ from agentme_tools.source.text import Place
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.effects import Exit, Return
 from agentme_tools.workflow.guards import Guard, certainly_together, exclusive
-from agentme_tools.workflow.model import END, START, Branch, Edge, Workflow
+from agentme_tools.workflow.model import END, START, Branch, Edge, EdgeKind, Workflow
 
 _LONGEST_BRANCH = 40
 
@@ -18,7 +18,13 @@ class Pick(NamedTuple):
 
     targets: list[Edge]
     exits: list[Exit]
-    returned: Return
+    guard: Guard
+
+
+class _Way(NamedTuple):
+    exit: Exit
+    edge: Edge
+    guard: Guard
 
 
 class Decider(NamedTuple):
@@ -66,7 +72,11 @@ class Supersteps:
         """For each way that several nodes start at once, the steps that surely follow until the branches meet."""
         reachable = {START} | self._workflow.reachable_from(START) if self._workflow.complete else None
         starts = [self.static_edges(source) for source in self._workflow.outgoing]
-        starts += [[*self.static_edges(each.source), *pick.targets] for each in self.deciders for pick in each.picks]
+        starts += [
+            [*(edge for edge in self.static_edges(each.source) if not exclusive(edge.guard, pick.guard)), *pick.targets]
+            for each in self.deciders
+            for pick in each.picks
+        ]
         distinct = {frozenset(edges): edges for edges in starts if len({each.target for each in edges} - {END}) > 1}
         return [
             list(self._steps(edges)) for edges in distinct.values() if reachable is None or edges[0].source in reachable
@@ -107,33 +117,31 @@ def _decider(source: str, behaviour: Behaviour, place: Place, guard: Guard, bran
     for each in behaviour.exits:
         if not each.to_parent:
             by_return[each.returned].append(each)
-    picks, known = [], True
+    picks: list[Pick] = []
+    known = True
     for returned, exits in by_return.items():
         known &= behaviour.is_router or returned.shape.kind != "unknown"
-        choices = [
-            (each, option, _target(option.constant, each, branch)) for each in exits for option in each.target.options
-        ]
-        known &= all(target is not None for _, _, target in choices)
-        found = [(each, option.guard, target) for each, option, target in choices if target is not None]
-        # Each item picks the return's other items that are certain to come with it.
-        for own_guard in dict.fromkeys(own for _, own, _ in found) or [guard]:
-            together = [(each, target) for each, own, target in found if own <= own_guard]
-            edges = [
-                Edge(source, target, "send" if each.kind == "send" else "conditional", None, each.place, guard)
-                for each, target in together
+        ways = []
+        for way in exits:
+            for option in way.target.options:
+                target = _target(option.constant, way, branch)
+                known &= target is not None
+                kind: EdgeKind = "send" if way.kind == "send" else "conditional"
+                ways += [_Way(way, Edge(source, target, kind, None, way.place, guard), option.guard)] if target else []
+        for anchor in {(each.guard, each.exit.slot[0] if each.exit.slot else each): each for each in ways}.values():
+            chosen = [
+                each for each in ways if each is anchor or (_share_list(each, anchor) and each.guard <= anchor.guard)
             ]
-            picks.append(Pick(edges, [each for each, _ in together], returned))
-        if (
-            len(found) > 1
-            and len({own for _, own, _ in found}) > 1
-            and not _all_exclusive([own for _, own, _ in found])
-        ):
-            known = False
+            may_join = (each for each in ways if _share_list(each, anchor) and not exclusive(each.guard, anchor.guard))
+            known &= sum(1 for _ in may_join) == len(chosen) - 1
+            picks.append(Pick([each.edge for each in chosen], [each.exit for each in chosen], anchor.guard))
+        picks += [] if ways else [Pick([], [], returned.shape.guard)]
     return Decider(source, behaviour, place, guard, picks, known)
 
 
-def _all_exclusive(guards: list[Guard]) -> bool:
-    return all(exclusive(first, second) for index, first in enumerate(guards) for second in guards[:index])
+def _share_list(first: _Way, second: _Way) -> bool:
+    one, other = first.exit.slot, second.exit.slot
+    return one is not None and other is not None and one[0] is other[0] and one[1] != other[1]
 
 
 def _target(label: object, way: Exit, branch: Branch | None) -> str | None:

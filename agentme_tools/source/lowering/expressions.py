@@ -73,7 +73,9 @@ class ExpressionLowering(Cursor):
 
     def arguments(self, arguments: Sequence[cst.Arg]) -> list[syntax.Argument]:
         return [
-            syntax.Argument(each.keyword and self.name(each.keyword).id, each.star, self.expression(each.value))
+            syntax.Argument(
+                self.name(each.keyword).id if each.keyword else None, each.star, self.expression(each.value)
+            )
             for each in arguments
         ]
 

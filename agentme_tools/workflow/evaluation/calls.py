@@ -19,8 +19,8 @@ from agentme_tools.workflow.evaluation.values import (
     Function,
     Instance,
     Item,
-    Mapping,
     Method,
+    Mutable,
     Partial,
     Pending,
     Sequence,
@@ -32,6 +32,7 @@ from agentme_tools.workflow.evaluation.values import (
 _LOGGING_METHODS = ("debug", "info", "warning", "error", "exception", "critical", "print")
 _MAX_DEPTH = 16
 _MAX_DEPTH_IN_NODE = 7
+_DEPTH_TO_FOLLOW_STATE = 4
 
 
 class NeverReturns(Unknown):
@@ -46,7 +47,11 @@ def call(context: Context, callee: Value, arguments: Arguments, place: Place, *,
     if for_effect and isinstance(callee, Deferred) and callee.name not in _LOGGING_METHODS:
         for value in arguments.values:
             containers.forget_contents(settled(value), Unknown(place))
-    waiting = callee if isinstance(callee, Deferred) else Deferred(lambda: callee, place, cheap=context.trace is None)
+    waiting = (
+        callee
+        if isinstance(callee, Deferred)
+        else Deferred(lambda: callee, place, cheap=context.trace is None and context.run.follows_effects)
+    )
     return later(context, waiting, place, lambda inner, option: _call(inner, option, arguments, place))
 
 
@@ -58,19 +63,39 @@ def _must_run(context: Context, callee: Function | Class | Deferred, arguments: 
     if any(langgraph_api.builders_in(value) for value in arguments.values):
         return True
     if context.trace is not None:
-        paths = [path for value in arguments.values for path in state.paths_in(value)]
-        if any(not path or path[0].endswith("_result") for path in paths):
-            return True
-    elif context.world.concerns_graphs(callee):
+        return _must_run_in_node(context, callee, arguments, for_effect)
+    if context.world.concerns_graphs(callee):
         return True
+    if not context.run.follows_effects:
+        return isinstance(callee, Function) and callee.facts.name == "__init__"
     if isinstance(callee, Deferred):
         return callee.cheap and (for_effect or callee.name in methods.MUTATORS)
-    if isinstance(callee, Class):
-        return False
-    changes_receiver = callee.receiver is not None and (
-        bool(callee.facts.stores) or isinstance(callee.receiver, Mapping)
+    return isinstance(callee, Function) and (for_effect or (callee.receiver is not None and bool(callee.facts.stores)))
+
+
+def _must_run_in_node(
+    context: Context, callee: Function | Class | Deferred, arguments: Arguments, for_effect: bool
+) -> bool:
+    given = [*arguments.values, *filter(None, [getattr(callee, "receiver", None)])]
+    paths = [path for value in given for path in state.paths_in(value)]
+    if any(not path or path[0].endswith("_result") for path in paths):
+        if len(context.stack) < _DEPTH_TO_FOLLOW_STATE:
+            return True
+        for value in given:
+            state.note_escape(context, value, callee.place)
+    if not isinstance(callee, Function):
+        return isinstance(callee, Deferred) and callee.cheap and callee.name in methods.MUTATORS
+    if callee.scope.is_in_node:
+        return True
+    changeable = (each for each in map(settled, given) if isinstance(each, Mutable))
+    return for_effect and (
+        _ends_in_raise(callee.facts) or any(each.made_in.trace is context.trace for each in changeable)
     )
-    return for_effect or changes_receiver or callee.scope.is_in_node
+
+
+def _ends_in_raise(function: syntax.Function) -> bool:
+    last = function.body[-1] if function.body else None
+    return isinstance(last, syntax.Jump) and last.kind == "raise"
 
 
 def _call(context: Context, callee: Value, arguments: Arguments, place: Place) -> Value:

@@ -161,7 +161,7 @@ def for_each(context: Context, value: Value, apply: Callable[[Context, Value], V
     if len(found) == 1:
         return apply(context, found[0][1])
     context.run.steps_left -= len(found) * 4
-    if context.run.steps_left <= 0:
+    if context.run.is_overdrawn:
         return Unknown(value.place, value)
     return choose([(guard, apply(context.under(guard), option)) for guard, option in found], value.place)
 
@@ -196,7 +196,7 @@ def combine(context: Context, values: list[Value], place: Place, apply: Callable
 
     def compute() -> Value:
         picks = combinations(values, context.guard)
-        if picks is None or (len(picks) > 1 and context.run.steps_left <= 0):
+        if picks is None or (len(picks) > 1 and context.run.is_overdrawn):
             return Unknown(place, *values)
         context.run.steps_left -= len(picks)
         return choose([(guard, apply(picked)) for guard, picked in picks], place)

@@ -167,7 +167,9 @@ def look_up(context: Context, mapping: Mapping, key: Value, place: Place, style:
                 state.note_comparison(inner.trace, "In", option, mapping, place)
             state.note_escape(inner, mapping, place)
             open_ended = mapping.unknown or mapping.over_state or not mapping.entries
-            rest = [Unknown(place, option, *mapping.unknown)] if open_ended else [default] if default else []
+            rest: list[Value] = (
+                [Unknown(place, option, *mapping.unknown)] if open_ended else [default] if default else []
+            )
             return _any_of(option, mapping, rest, place)
         entry = mapping.entries.get(option.value)
         if entry and exclusive(entry.guard, inner.guard):

@@ -13,6 +13,8 @@ from agentme_tools.workflow.guards import ALWAYS, TRUTHY, Condition, Guard
 if TYPE_CHECKING:
     from agentme_tools.workflow.evaluation.world import World
 
+_OVERDRAFT = 6_000
+
 
 class Scope:
     owner: Class | None = None
@@ -43,9 +45,16 @@ class Run:
 
     def __init__(self, steps: int) -> None:
         self.steps_left = steps
-        """Once they are spent, calls and loops give unknown values."""
+        """Once they are spent, no further call is followed."""
+        self.follows_effects = True
+        """False where only calls that lead to a graph matter."""
         self.defined: list[Function | Class] = []
         self.executed: set[syntax.Function] = set()
+
+    @property
+    def is_overdrawn(self) -> bool:
+        """Even the bodies under way took too long: loops and alternatives now give unknown values."""
+        return self.steps_left < -_OVERDRAFT
 
 
 class Catch(NamedTuple):

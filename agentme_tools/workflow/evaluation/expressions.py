@@ -16,14 +16,13 @@ from agentme_tools.workflow.evaluation import (
     methods,
     state,
 )
-from agentme_tools.workflow.evaluation.choices import choose, combine, constant, force, later, narrow, only, settled
+from agentme_tools.workflow.evaluation.choices import choose, combine, constant, later, narrow, only
 from agentme_tools.workflow.evaluation.context import CallMade, Context, Frame, Scope
 from agentme_tools.workflow.evaluation.values import (
     Argument,
     Arguments,
     Const,
     Deferred,
-    Function,
     Item,
     Mapping,
     Sequence,

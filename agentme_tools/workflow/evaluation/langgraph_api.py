@@ -19,13 +19,12 @@ from agentme_tools.workflow.evaluation.values import (
     Value,
     derived,
 )
-from agentme_tools.workflow.model import END, START
+from agentme_tools.workflow.model import END, INVOKING_METHODS, START
 
 WIRING_METHODS = frozenset(
     "add_node add_edge add_conditional_edges add_sequence set_entry_point set_conditional_entry_point "
     "set_finish_point set_node_defaults".split()
 )
-INVOKING_METHODS = frozenset("invoke ainvoke stream astream batch abatch astream_events".split())
 _RECONFIGURING_METHODS = frozenset("with_config with_retry with_types with_listeners copy".split())
 _CONSTANTS = {"START": START, "END": END, "PARENT": "__parent__"}
 

@@ -46,11 +46,19 @@ def call(context: Context, callee: Unknown, arguments: Arguments, place: Place) 
         return context.world.new_builder(context, arguments, place)
     if name == "functools.wraps()" and isinstance(wrapper := only(arguments.value(0)), Function):
         return wrapper.changed(wraps=callee.arguments.value(0, "wrapped"))
+    if callee.is_from("agentme_tools", "judge") and (judged := only(arguments.value(0))):
+        return _with_decorator(judged, callee)
     if name in _EXITS:
         return calls.NeverReturns(place)
     if name in _RESULT_KINDS:
         return Unknown(place, *arguments.values, kind=_RESULT_KINDS[name])
     return _MODELS[name](context, arguments, place) if name in _MODELS else None
+
+
+def _with_decorator(target: Value, decorator: Unknown) -> Value | None:
+    if isinstance(target, Partial) and (inner := _with_decorator(force(target.function), decorator)):
+        return Partial(inner, target.arguments, target.place)
+    return target.changed(decorators=(decorator, *target.decorators)) if isinstance(target, Function) else None
 
 
 def _models(*names: str) -> Callable[[_Model], _Model]:

@@ -44,7 +44,7 @@ def _items(frame: Frame, iterable: syntax.Expr) -> Iterator[Item]:
     if frame.context.trace is not None and len(items) > _MAX_ROUNDS_IN_NODE:
         items = [Item(choose([(item.guard, containers.element_of(item)) for item in items], value.place), many=True)]
     for item in items:
-        if frame.context.run.steps_left <= 0:
+        if frame.context.run.is_overdrawn:
             yield Item(Unknown(value.place), spread=True)
             return
         yield item

@@ -67,7 +67,7 @@ def _string_method(
     plain = [each.value for each in (text, *values) if isinstance(each, Const) and each.firm]
     if len(plain) <= len(values) or not isinstance(plain[0], str) or name not in TEXT_METHODS | _OTHER_STRING_METHODS:
         return unknown
-    if name == "format" and re.search(r"\{[^}]*[.\[]", plain[0]) or _WIDE_FORMAT.search(plain[0]):
+    if (name == "format" and re.search(r"\{[^}]*[.\[]", plain[0])) or _WIDE_FORMAT.search(plain[0]):
         return unknown
     count = len(given.positional)
     keywords = dict(zip(given.keywords, plain[1 + count :], strict=False))

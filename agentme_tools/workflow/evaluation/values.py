@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentme_tools.source import syntax
 from agentme_tools.source.text import Place
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 class Value:
     place: Place
+
+    if TYPE_CHECKING:
+
+        def __bool__(self) -> Literal[True]: ...
 
     @property
     def subject(self) -> Hashable:

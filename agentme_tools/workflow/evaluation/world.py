@@ -21,6 +21,7 @@ from agentme_tools.workflow.evaluation.values import (
     Value,
     external,
 )
+from agentme_tools.workflow.model import INVOKING_METHODS
 
 _LIBRARIES = frozenset({"langgraph", "langchain_core", "deepagents", "mlflow", "agentme_tools", "pydantic"})
 """Known by name, even where a folder of the project is called the same."""
@@ -78,7 +79,7 @@ class World:
     def concerns_graphs(self, callee: Function | Class | Deferred) -> bool:
         if isinstance(callee, Function):
             return callee.facts in self.graph_functions or not self.graph_names.isdisjoint(callee.facts.calls)
-        is_graph_method = callee.name in langgraph_api.INVOKING_METHODS or callee.name == "compile"
+        is_graph_method = callee.name in INVOKING_METHODS or callee.name == "compile"
         if is_graph_method and isinstance(callee, Deferred):
             return (
                 callee.cheap

@@ -28,9 +28,9 @@ from agentme_tools.workflow.model import END, START, Branch, Compilation, Edge, 
 from agentme_tools.workflow.shapes import Shape
 
 _SCHEMA_ARGUMENTS = {
-    "state_schema": (0, "state_schema"),
-    "input_schema": (None, "input_schema", "input"),
-    "output_schema": (None, "output_schema", "output"),
+    "state_schema": ("state_schema",),
+    "input_schema": ("input_schema", "input"),
+    "output_schema": ("output_schema", "output"),
 }
 _About = Literal["nodes", "edges", "routes"]
 
@@ -49,11 +49,15 @@ class Assembly:
         self.calls_read = len(builder.calls)
         self._read_builder()
 
+    def is_same_graph(self, other: "Assembly") -> bool:
+        schemas = ([shape.value for shape in each.workflow.schema_arguments.values()] for each in (self, other))
+        return self.contents == other.contents and next(schemas) == next(schemas)
+
     def _read_builder(self) -> None:
         builder, workflow = self.builder, self.workflow
         workflow.is_fragment = builder.is_fragment
         for name, spelling in _SCHEMA_ARGUMENTS.items():
-            if argument := builder.arguments.get(*spelling):
+            if argument := builder.arguments.get(0 if name == "state_schema" else None, *spelling):
                 workflow.schema_arguments[name] = Shape(argument.value, builder.made_in.guard)
                 workflow.schema_places[name] = argument.place
         for place, reason, cause in builder.escapes:

@@ -9,13 +9,12 @@ from agentme_tools.source.text import Place
 from agentme_tools.workflow.evaluation import calls, classes
 from agentme_tools.workflow.evaluation.choices import force
 from agentme_tools.workflow.evaluation.context import Context, Run
-from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
 from agentme_tools.workflow.evaluation.values import NO_ARGUMENTS, Argument, Builder, Class, Function, Instance
 from agentme_tools.workflow.evaluation.world import World
 from agentme_tools.workflow.recovery.index import GraphIndex, files_using, needs_arguments
 
-_INVOKING_CALL = rf"\.(?:{'|'.join(sorted(INVOKING_METHODS))})\("
 _MAX_NESTING = 3
+_STEPS_TO_FIND_INVOCATIONS = 3_000
 
 
 class Entry(NamedTuple):
@@ -23,6 +22,8 @@ class Entry(NamedTuple):
 
     target: Function | Class
     methods: tuple[str, ...] = ()
+    only_invokes: bool = False
+    """It is evaluated for its invocations alone, which needs far less of it."""
 
     @property
     def name(self) -> str:
@@ -95,6 +96,8 @@ class Explorer:
 
     def _context(self, entry: Entry) -> Context:
         context = self._world.new_context()
+        if entry.only_invokes:
+            context.run.follows_effects, context.run.steps_left = False, _STEPS_TO_FIND_INVOCATIONS
         self.entry_of[context.run] = entry
         self._runs.append(context.run)
         return context
@@ -152,7 +155,7 @@ class Explorer:
                 if caller.target is not entry.target:
                     self.enter(caller)
 
-    def enter_invokers(self, builders: list[Builder]) -> None:
+    def enter_invokers(self, builders: list[Builder], methods: Collection[str]) -> None:
         """Evaluate the code that may invoke these builders' graphs."""
         project = self._world.project
         homes = {each.path for builder in builders for each in (builder.place, *(call.place for call in builder.calls))}
@@ -164,10 +167,10 @@ class Explorer:
                 for name, value in (scope.names if scope else {}).items()
                 if value.place.path in homes and value.place.end
             ]
-            for path in (home, *files_using(project, home, names, _INVOKING_CALL)):
+            for path in (home, *files_using(project, home, names, rf"\.(?:{'|'.join(methods)})\(")):
                 if path == home or not is_test(path, project.root):
-                    for entry in self._entries_calling(path, INVOKING_METHODS):
-                        self.enter(entry)
+                    for entry in self._entries_calling(path, methods):
+                        self.enter(entry._replace(only_invokes=True), nesting=_MAX_NESTING)
 
     def _entries_calling(self, path: Path, names: Collection[str]) -> Iterator[Entry]:
         self._world.scope_of(path)

@@ -1,4 +1,4 @@
-"""One `StateGraph(...)` call is evaluated once for each way to reach it. This picks the distinct graphs and names them."""
+"""One `StateGraph(...)` call is evaluated once for each way to reach it; this picks and names the distinct graphs."""
 
 import re
 from collections import Counter, defaultdict

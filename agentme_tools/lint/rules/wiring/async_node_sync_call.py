@@ -39,14 +39,13 @@ from agentme_tools.workflow.model import START, Workflow
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     if not any(_async_parts(workflow, set())):
         return
-    for invocation in workflow.invocations:
-        if invocation.method.startswith("a"):
-            continue
+    for invocation in workflow.find_invocations(("invoke", "stream", "batch")):
         for name, behaviour, guard in _async_parts(invocation.workflow, set()):
             if certainly_together([guard, invocation.guard]) or guard <= invocation.compilation.guard:
                 yield Finding(
                     invocation.place,
-                    f"{subject(name, behaviour)} is async, so `{invocation.method}` raises TypeError when the run gets there.",
+                    f"{subject(name, behaviour)} is async, so `{invocation.method}` raises TypeError when the run "
+                    f"gets there.",
                     f"Use `a{invocation.method}`, or make the function synchronous.",
                     [Related(each.place, "it is async") for each in filter(None, [behaviour.definition])],
                 )

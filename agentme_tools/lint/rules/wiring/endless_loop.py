@@ -57,7 +57,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         names = " → ".join(edge.source for edge in (*cycle[:_NAMES_SHOWN], cycle[0]))
         yield Finding(
             last.place,
-            f"The loop `{names}` has no way out. It runs until LangGraph raises GraphRecursionError, by default after 10,007 steps.",
+            f"The loop `{names}` has no way out. It runs until LangGraph raises GraphRecursionError, "
+            f"by default after 10,007 steps.",
             "Replace one of its edges with a router that can return `END`.",
             [Related(edge.place, "part of the loop") for edge in cycle[:_NAMES_SHOWN] if edge is not last],
             None if all(each.followed or each.kind == "tool node" for each in members) else "warning",

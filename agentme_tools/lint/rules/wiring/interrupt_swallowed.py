@@ -52,7 +52,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if call.callee.is_from("langgraph", "interrupt") and (handler := _swallower(call.handlers)):
                 yield Finding(
                     handler.place,
-                    f"This catches the `GraphInterrupt` by which `interrupt()` pauses {shown(name)}, so the run goes on without an answer.",
+                    f"This catches the `GraphInterrupt` by which `interrupt()` pauses {shown(name)}, "
+                    f"so the run goes on without an answer.",
                     "Catch only the errors that you expect, or put `except GraphInterrupt: raise` before it.",
                     [Related(call.place, "the pause starts here")],
                 )

@@ -49,8 +49,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for edge in workflow.edges:
         incoming.setdefault(edge.target, []).append(edge)
     deciders: dict[str, list[Decider]] = {}
-    for decider in context.shared(Supersteps, workflow).deciders:
-        deciders.setdefault(decider.source, []).append(decider)
+    for each in context.shared(Supersteps, workflow).deciders:
+        deciders.setdefault(each.source, []).append(each)
     for join in joins.values():
         for source in _nearest_choices(join.joins, incoming):
             decider = deciders[source][0] if len(deciders.get(source, ())) == 1 else None

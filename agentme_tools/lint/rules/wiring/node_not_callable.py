@@ -42,7 +42,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         forgot_return = is_call and shape.constant is None
         yield Finding(
             behaviour.place,
-            f"{subject(name, behaviour)} is given {a_kind(plain_kind(shape))}, not a function. Building the graph raises an error.",
+            f"{subject(name, behaviour)} is given {a_kind(plain_kind(shape))}, not a function. "
+            f"Building the graph raises an error.",
             "Pass the function itself, without calling it"
             + (", or return one from the call." if forgot_return else "."),
         )

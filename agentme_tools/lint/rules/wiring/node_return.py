@@ -64,7 +64,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if any(map(is_send, items)):
                 yield Finding(
                     returned.place,
-                    f"`{node.name}` returns a list of `Send`, which only a router may do. LangGraph raises InvalidUpdateError.",
+                    f"`{node.name}` returns a list of `Send`, which only a router may do. "
+                    f"LangGraph raises InvalidUpdateError.",
                     "Return `Command(goto=[Send(...), ...])`, or pass the function to `add_conditional_edges`.",
                     [Related(node.place, "it is added as a node here")],
                 )

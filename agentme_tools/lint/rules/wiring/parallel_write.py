@@ -97,7 +97,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 for writing in _writings(workflow, edge.target, channels) if sends[edge.target] > 1 else ():
                     if writing.spelled and writing.place not in reported:
                         reported.add(writing.place)
-                        who = f"`{edge.target}` runs once for each `Send`, all in the same step, and writes `{writing.key}`"
+                        who = f"`{edge.target}` runs for several `Send`s at once and writes `{writing.key}`"
                         yield _finding(who, writing, [Related(edge.place, "it is sent here")], writing.always, channels)
 
 

@@ -62,7 +62,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 edit = Edit(parameter.annotation_place, "RunnableConfig")
                 yield Finding(
                     parameter.place,
-                    f"{subject(name, behaviour)} gets no `config`, because LangGraph doesn't recognise its hint, {seen_as}. {effect}",
+                    f"{subject(name, behaviour)} gets no `config`, because LangGraph doesn't recognise its hint, "
+                    f"{seen_as}. {effect}",
                     "Hint it as `RunnableConfig`.",
                     fix=EditFix("Hint it as `RunnableConfig`", [edit])
                     if written.startswith("RunnableConfig") and not parameter.has_default
@@ -75,7 +76,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             ):
                 yield Finding(
                     parameter.place,
-                    f"{subject(name, behaviour)} has the parameter `{parameter.name}`, which LangGraph doesn't fill. {effect}",
+                    f"{subject(name, behaviour)} has the parameter `{parameter.name}`, which LangGraph doesn't fill. "
+                    f"{effect}",
                     "Call it `config`."
                     if means_config
                     else "Bind it with `functools.partial`, or read it from `runtime.context`.",

@@ -64,7 +64,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             ):
                 yield Finding(
                     write.place,
-                    f"`{node.name}` returns `[]` for `{write.key}`, but its reducer adds that to the old list. Nothing is cleared.",
+                    f"`{node.name}` returns `[]` for `{write.key}`, but its reducer adds that to the old list. "
+                    f"Nothing is cleared.",
                     "Return `Overwrite([])`, from `langgraph.types`.",
                     declaration(field, "it has a reducer"),
                 )

@@ -54,7 +54,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 if _holds_old_value(write.value, write.key) and (field := _adding(channels, write.key)):
                     yield Finding(
                         write.place,
-                        f"`{node.name}` returns the old `{write.key}` within the new one, and its reducer adds that to the old one again.",
+                        f"`{node.name}` returns the old `{write.key}` within the new one, "
+                        f"and its reducer adds that to the old one again.",
                         "Return only what is to be added, or wrap the whole value in `Overwrite(...)`.",
                         declaration(field, "its reducer adds"),
                     )
@@ -68,7 +69,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 field = (filled or fields)[0]
                 yield Finding(
                     update.returned.place,
-                    f"`{node.name}` returns the whole state, so the reducer of `{field.name}` adds its old entries again.",
+                    f"`{node.name}` returns the whole state, "
+                    f"so the reducer of `{field.name}` adds its old entries again.",
                     "Return only the keys that changed.",
                     declaration(field, "its reducer adds"),
                     None if filled else "warning",
@@ -104,8 +106,10 @@ def _of_subgraph(workflow: Workflow, node: Node, subgraph: Workflow, channels: C
         if filler:
             yield Finding(
                 node.place,
-                f"The subgraph `{node.name}` is given `{key}` and returns all of it, so the parent's reducer adds the old entries again.",
-                f"Leave `{key}` out of the subgraph's state or `input_schema`, or call it from a node that returns only what is new.",
+                f"The subgraph `{node.name}` is given `{key}` and returns all of it, "
+                f"so the parent's reducer adds the old entries again.",
+                f"Leave `{key}` out of the subgraph's state or `input_schema`, "
+                f"or call it from a node that returns only what is new.",
                 [Related(filler.place, "it is filled before, by this node"), *declaration(field, "its reducer adds")],
             )
 

@@ -64,7 +64,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 )
                 yield Finding(
                     write.place,
-                    f"`{node.name}` writes {a_kind(kind)} to `{write.key}`, whose reducer adds it to a `{field.type_name}`. That raises TypeError.",
+                    f"`{node.name}` writes {a_kind(kind)} to `{write.key}`, "
+                    f"whose reducer adds it to a `{field.type_name}`. That raises TypeError.",
                     cure,
                     declaration(field, "its reducer adds"),
                     None if value.guard <= write.returned.shape.guard else "warning",

@@ -56,7 +56,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if resumes or (stops_itself and given.constant is None):
                 yield Finding(
                     invocation.compilation.place,
-                    f"This graph is resumed but has no checkpointer, so resuming raises {'RuntimeError' if resumes else 'EmptyInputError'}.",
+                    f"This graph is resumed but has no checkpointer, "
+                    f"so resuming raises {'RuntimeError' if resumes else 'EmptyInputError'}.",
                     "Compile it with one, such as `checkpointer=InMemorySaver()`, and pass a `thread_id`.",
                     [Related(invocation.place, "it is resumed here")],
                 )

@@ -8,6 +8,7 @@ from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
 from agentme_tools.workflow.channels import Channels
 from agentme_tools.workflow.guards import TRUTHY, Guard
 from agentme_tools.workflow.model import Workflow
+from agentme_tools.workflow.shapes import Shape
 
 
 @workflow_rule(
@@ -54,6 +55,11 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 returned.shape.guard, context.shared(Channels, workflow)
             ):
                 continue
+            # A helper's `None` is for all its callers, and this one may never get it.
+            if not returned.place.contains(returned.shape.place) and returned.shape.place.line_text.lstrip().startswith(
+                ("return", "def ")
+            ):
+                continue
             is_spelled_out = (
                 not returned.implicit
                 and returned.place.contains(returned.shape.place)
@@ -74,6 +80,8 @@ def _is_impossible(guard: Guard, channels: Channels) -> bool:
     """Whether the tests that failed on the way here leave a field of the state no value."""
     excluded: dict[tuple[str, ...], set[Hashable]] = {}
     for tested, value, holds in guard:
+        if not holds and isinstance(value, str) and Shape.is_parameter(tested):
+            return True  # The builder's argument is one of the values that the router knows.
         if isinstance(tested, tuple) and tested[0] == "state" and (not holds or value is TRUTHY):
             excluded.setdefault(tested[1], set()).add(not holds if value is TRUTHY else value)
     for path, values in excluded.items():

@@ -4,7 +4,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
-from agentme_tools.workflow.guards import certainly_together
+from agentme_tools.workflow.guards import certainly_together, exclusive
 from agentme_tools.workflow.model import END, Workflow
 from agentme_tools.workflow.supersteps import Supersteps
 
@@ -48,14 +48,13 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if edge.target == END or not certainly_together([edge.guard, decider.guard]):
                 continue
             chosen = [
-                each for each in workflow.outgoing[edge.source] if each.kind != "static" and each.guard >= decider.guard
+                each
+                for each in workflow.outgoing[edge.source]
+                if each.kind != "static" and each.guard >= decider.guard and not exclusive(each.guard, edge.guard)
             ]
             naming = [each for each in chosen if each.target == edge.target]
-            without = [
-                pick
-                for pick in decider.picks
-                if pick.targets and all(each.target != edge.target for each in pick.targets)
-            ]
+            picks = [pick for pick in decider.picks if pick.targets and not exclusive(pick.guard, edge.guard)]
+            without = [pick for pick in picks if all(each.target != edge.target for each in pick.targets)]
             may_differ = not decider.known and any(each.target != edge.target for each in chosen)
             is_sent_to = any(each.kind == "send" for each in naming)
             if not naming or not (without or may_differ or is_sent_to):

@@ -66,7 +66,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         for read in {each.path: each for each in reversed(reads) if each.style in (strict_style, "get")}.values():
             key = read.path[0]
             if key in given.fields or (
-                read.style != "get" and (read.path in tested or read.in_try and not _is_own(read, behaviour))
+                read.style != "get" and (read.path in tested or (read.in_try and not _is_own(read, behaviour)))
             ):
                 continue
             if read.style != "get" or _is_suspect(key, given, workflow, channels):

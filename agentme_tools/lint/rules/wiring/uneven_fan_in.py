@@ -55,11 +55,12 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if follows_a_repeat or is_loop or first.edge.kind != "static" or running.name in reported:
                 continue
             reported.add(running.name)
-            sources = [each.edge.source for each in (first, running)]
-            join = f'Use one edge that waits for both, `add_edge(["{sources[0]}", "{sources[1]}"], "{running.name}")`, or add'
+            short, long = first.edge.source, running.edge.source
+            is_shortcut = short == START or long in workflow.reachable_from(short)
+            join = f'Use one edge that waits for both, `add_edge(["{short}", "{long}"], "{running.name}")`'
             yield Finding(
                 running.edge.place,
-                f"`{running.name}` runs twice: after {shown(sources[0])}, and again when the longer branch gets there through {shown(sources[1])}.",
-                f"{'Remove the shorter edge, or add' if sources[0] in workflow.reachable_from(START) and sources[1] in workflow.reachable_from(sources[0]) or START in sources else join} the node with `defer=True`.",
+                f"`{running.name}` runs twice: after {shown(short)}, and later again after {shown(long)}.",
+                f"{'Remove the shorter edge' if is_shortcut else join}, or add the node with `defer=True`.",
                 [Related(first.edge.place, "the shorter branch arrives here")],
             )

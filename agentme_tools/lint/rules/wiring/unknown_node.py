@@ -77,7 +77,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         if nodes and is_declared and all(exclusive(node.guard, edge.guard) for node in nodes):
             yield Finding(
                 edge.place,
-                f"`{edge.target}` is only added in another branch than this edge. Building the graph raises ValueError.",
+                f"`{edge.target}` is only added in another branch than this edge. "
+                f"Building the graph raises ValueError.",
                 "Add the node and its edges under the same condition.",
                 [Related(nodes[0].place, "the node is added here")],
             )
