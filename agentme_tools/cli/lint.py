@@ -105,18 +105,17 @@ def _print(result: LintResult, output_format: str, *, offer_fixes: bool) -> None
 def _fix(run: Callable[..., LintResult], paths: Sequence[Path], *, unsafe: bool, preview: bool) -> bool:
     """Returns whether any file changes."""
     from agentme_tools.lint.context import paths_by_project
-    from agentme_tools.lint.fixes import plan_fixes
-    from agentme_tools.source.writing import write_all
+    from agentme_tools.lint.fixes import plan_fixes, write_plans
 
     def relint(own_paths: Sequence[Path], overlay: Mapping[Path, bytes]) -> LintResult:
         return run(own_paths, overlay=overlay)
 
     plans = [plan_fixes(partial(relint, own_paths), unsafe=unsafe) for own_paths in paths_by_project(paths).values()]
-    contents = {path: content for plan in plans for path, content in plan.contents.items()}
+    contents = {path for plan in plans for path in plan.contents}
     if preview:
-        click.echo("".join(plan.diff() for plan in plans), nl=False)
+        click.echo(b"".join(plan.diff() for plan in plans), nl=False)
     else:
-        write_all(contents)
+        write_plans(plans)
     for plan in plans:
         for note in plan.notes:
             tell(note)

@@ -37,11 +37,11 @@ class EditFix(NamedTuple):
 
 
 class RenameNode(NamedTuple):
-    """Rename a node everywhere. Without `new`, the role is inferred from the node's body."""
+    """Rename a node everywhere."""
 
     workflow: Workflow
     old: str
-    new: str | None = None
+    new: str
     safe: bool = False
 
 

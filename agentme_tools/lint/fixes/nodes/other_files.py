@@ -1,0 +1,93 @@
+"""A node's name outside Python: diagrams, the settings and datasets of evals, and any other text."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from agentme_tools.lint.fixes.change import Change, Doubt
+from agentme_tools.lint.fixes.nodes.spellings import Spellings
+from agentme_tools.lint.fixes.snapshot import Snapshot
+from agentme_tools.source.text import Place, SourceFile
+from agentme_tools.workflow.diagram import rename_edits
+
+_EXPECTED_NODES = re.compile(r'(?<!\\)"expected_nodes"\s*:\s*\[((?:\s*"(?:[^"\\]|\\.)*"\s*,?)*)\s*\]')
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_PROSE_SUFFIXES = (".md", ".rst", ".mmd")
+_GENERATED = ("eval-report.md", "CHANGELOG.md")
+"""They tell of the past."""
+
+
+def rename_in_diagrams(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
+    context, diagrams = snapshot.context, snapshot.diagrams
+    own = [each for each in diagrams if each.workflow in spellings.workflows]
+    charts = {each.comparison.chart for each in own if each.comparison}
+    foreign = [each.comparison.chart for each in diagrams if each.comparison and each.comparison.chart not in charts]
+    for diagram in own:
+        readme = diagram.readme and context.text_file(diagram.readme)
+        if readme and diagram.comparison:
+            for place, text in rename_edits(readme, diagram.workflow, spellings.name, new):
+                if not any(chart.block.body.contains(place) for chart in foreign):
+                    change.edits[place] = text
+
+
+def rename_in_evals(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
+    """An eval doesn't say which graph it means, so this needs a name that only one node has."""
+    old = spellings.name
+    for file in _eval_files(snapshot, old) if spellings.is_only_one else ():
+        if file.path.suffix == ".jsonl":
+            lists = _EXPECTED_NODES.finditer(file.text)
+            names = (name for found in lists for name in _JSON_STRING.finditer(file.text, *found.span(1)))
+            wanted = json.dumps(old, ensure_ascii=False)
+            change.respell([Place(file, *name.span()) for name in names if name[0] == wanted], old, new)
+        elif file.path.name == "evaluators.yaml":
+            for place in _node_settings(file, old):
+                is_plain = place.text == old and not new.isidentifier()
+                change.edits[place] = f'"{new}"' if is_plain else place.text.replace(old, new)
+
+
+def _eval_files(snapshot: Snapshot, word: str) -> Iterator[SourceFile]:
+    for file in snapshot.text_files:
+        if word in file.text and "evals" in file.path.relative_to(snapshot.context.root).parts:
+            yield file
+
+
+def _node_settings(file: SourceFile, name: str) -> Iterator[Place]:
+    """The `node` of a `verdict` scorer, and the `expected` of a `trajectory` of nodes."""
+    import yaml
+
+    def entries(node: object) -> dict[str, Any]:
+        pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+        return {key.value: value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
+
+    def items(node: object) -> list[Any]:
+        return node.value if isinstance(node, yaml.SequenceNode) else []
+
+    def text(node: object) -> str | None:
+        return node.value if isinstance(node, yaml.ScalarNode) else None
+
+    try:
+        document = yaml.compose(file.text, yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError):
+        return
+    for scorer in map(entries, items(entries(document).get("evaluators"))):
+        kind, config = text(scorer.get("type")), entries(scorer.get("config"))
+        is_path = kind == "trajectory" and text(config.get("of")) == "nodes"
+        for node in [config.get("node")] if kind == "verdict" else items(config.get("expected")) if is_path else ():
+            place = node and Place(file, node.start_mark.index, node.end_mark.index)
+            if text(node) == name and place and place.text.strip("'\"") == name:
+                yield place
+
+
+def list_text_mentions(snapshot: Snapshot, change: Change, name: str) -> None:
+    """A plain word such as `plan` counts only in quotes or backticks, or as a whole value in YAML."""
+    word = re.escape(name)
+    is_distinctive = re.search(r"[a-z0-9][_A-Z]", name) is not None
+    in_prose = rf"(?<![\w-]){word}(?![\w-])" if is_distinctive else rf"""(?<=["'`]){word}(?=["'`])"""
+    in_data = rf"(?m){in_prose}|(?<=[:-] ){word}(?=\s*$)"
+    for file in snapshot.text_files:
+        if name in file.text and file.path.name not in _GENERATED:
+            edited = [place for place in change.edits if place.file is file]
+            starts = {offset for place in edited for offset in range(place.start, place.end)}
+            matches = re.finditer(in_prose if file.path.suffix in _PROSE_SUFFIXES else in_data, file.text)
+            change.doubts += [Doubt(Place(file, *match.span())) for match in matches if match.start() not in starts]

@@ -1,0 +1,84 @@
+"""The strings that equal a node's name, where recovery didn't see what they are for."""
+
+from agentme_tools.lint.fixes.change import Change, Doubt
+from agentme_tools.lint.fixes.nodes.spellings import Spellings
+from agentme_tools.lint.fixes.outline import Site
+from agentme_tools.lint.fixes.snapshot import Snapshot
+from agentme_tools.source import syntax
+
+_NODE_KEYWORDS = ("goto", "as_node", "interrupt_before", "interrupt_after")
+_WIRING = ("add_edge", "set_entry_point", "set_finish_point")
+_PREBUILT_NODES = ("agent", "model", "tools", "supervisor")
+"""Graphs that libraries build have nodes of these names."""
+
+
+def names_a_node(site: Site) -> bool:
+    """Whether it stands where LangGraph takes nothing but a node's name."""
+    outer = site.outermost
+    call, position = outer.passed_as or (None, None)
+    if call:
+        return position in _NODE_KEYWORDS or (call.callee == "Send" and position in (0, "node"))
+    subscripts = [each.callee for each in outer.ancestry() if isinstance(each.record, syntax.Subscript)]
+    return subscripts[:2] == ["Literal", "Command"]
+
+
+def sort_other_strings(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
+    """Rename those that can mean nothing else, and list the rest."""
+    old, explained = spellings.name, snapshot.uses.explained(spellings.name)
+    is_unmistakable = spellings.is_only_one and old not in _PREBUILT_NODES
+    is_passed_around = any(not _is_written_in_place(snapshot.site(place)) for place in spellings.literals)
+    homes = {place.path for place in (*spellings.literals, *spellings.places)}
+    change.doubts = [each for each in change.doubts if each.risk or each.place not in spellings.literals]
+    for site in snapshot.strings(old):
+        place = site.place
+        if place in explained or place in change.edits or place in spellings.literals:
+            continue
+        is_wiring = _builder_of(site) is not None
+        if (names_a_node(site) and is_unmistakable) or (spellings.is_only_one and _is_own_wiring(site, spellings)):
+            change.respell([place], old, new)
+        elif names_a_node(site) or (is_wiring and place.path in homes):
+            change.doubts.append(Doubt(place, f"this names a node `{old}`, but of which graph isn't known"))
+        elif is_passed_around and place.path in homes and (site.is_key or _is_compared(site)):
+            change.doubts.append(Doubt(place, "the node's name is passed around, and may be matched with this string"))
+        else:
+            change.doubts.append(Doubt(place))
+    change.doubts = [each for each in change.doubts if each.risk or each.place not in change.edits]
+
+
+def _builder_of(site: Site) -> str | None:
+    """What stands before the dot, if it is a node's name in a call of a builder's method."""
+    outer = site.outermost
+    is_target = outer.parent and isinstance(outer.parent.record, syntax.DictDisplay) and not outer.is_key
+    call, position = (outer.parent if is_target and outer.parent else outer).passed_as or (None, None)
+    if call is None or call.parent is None:
+        return None
+    is_routing = call.callee == "add_conditional_edges" and position in (0, 2, "source", "path_map")
+    if not (is_routing or call.callee in _WIRING or (call.callee == "add_node" and position == 0)):
+        return None
+    is_listed_label = is_routing and position in (2, "path_map") and not is_target
+    return "" if is_listed_label else call.parent.place.text.partition(".")[0].strip()
+
+
+def _is_own_wiring(site: Site, spellings: Spellings) -> bool:
+    """A call on the workflow's own variable, in a branch that today's constants rule out."""
+    for workflow in spellings.workflows:
+        variable = workflow.variable
+        made = variable and site.outline.file is variable.place.file and site.outline.at(variable.place)
+        if variable and made and variable.name == _builder_of(site) and made.scope is site.scope:
+            return len(site.outline.bindings[made.scope, variable.name]) == 1
+    return False
+
+
+def _is_written_in_place(site: Site | None) -> bool:
+    """It goes straight to LangGraph, and so can meet no other string."""
+    if site is None or names_a_node(site) or _builder_of(site) is not None:
+        return True
+    holder = site.outermost.parent
+    if holder is None or isinstance(holder.record, syntax.DictDisplay):
+        return False
+    return isinstance(holder.record, syntax.Jump | syntax.Function) or holder.callee == "Literal"
+
+
+def _is_compared(site: Site) -> bool:
+    holder = site.outermost.parent
+    return holder is not None and isinstance(holder.record, syntax.Comparison | syntax.Case)

@@ -1,0 +1,99 @@
+"""The string literals that must change together for a node to have a new name, and the workflows that share them."""
+
+from collections.abc import Iterable, Sequence
+
+from agentme_tools.lint.fixes.change import RefusalError, where
+from agentme_tools.lint.fixes.snapshot import Snapshot
+from agentme_tools.lint.fixes.string_uses import hinted_labels, labels_of, returned_labels
+from agentme_tools.source.text import Place
+from agentme_tools.workflow.model import Branch, Mention, Workflow
+from agentme_tools.workflow.shapes import Shape
+
+
+class Spellings:
+    def __init__(self, snapshot: Snapshot, chosen: Sequence[Workflow], name: str) -> None:
+        self.name, self._snapshot = name, snapshot
+        self.workflows: list[Workflow] = []
+        self.literals: set[Place] = set()
+        self.places: set[Place] = set()
+        """The expressions that use the name as a node's."""
+        self.computed: list[Mention] = []
+        """Uses that no literal spells."""
+        self.pinned: list[Branch] = []
+        """Their routers go on returning the old name, so they need a path map that leads it to the new."""
+        pending = list(chosen)
+        while pending:
+            for workflow in pending:
+                self._add(workflow)
+            while self._add_labels():
+                pass
+            pending = [each for each in snapshot.workflows if each not in self.workflows and self._shares(each)]
+        self.drawn_in = [each for each in self.workflows if each not in chosen]
+        """The workflows that weren't asked for."""
+        self.nodes = [node for workflow in self.workflows for node in workflow.by_name.get(name, ())]
+        self.is_only_one = not any(name in each.by_name for each in snapshot.workflows if each not in self.workflows)
+        """No other workflow has a node of this name."""
+
+    def _mentions(self, workflow: Workflow) -> list[Mention]:
+        return [
+            each for each in (*(node.mention for node in workflow.nodes), *workflow.mentions) if each.name == self.name
+        ]
+
+    def _shares(self, workflow: Workflow) -> bool:
+        return any(not self.literals.isdisjoint(mention.literals) for mention in self._mentions(workflow))
+
+    def _add(self, workflow: Workflow) -> None:
+        self.workflows.append(workflow)
+        pinned = [branch for branch in workflow.branches if self._needs_pinning(branch)]
+        self.pinned += pinned
+        labels = {place for branch in pinned for place in self._literals_of(labels_of(branch))}
+        returns = {each.place for branch in pinned for each in branch.router.exits if each.kind == "label"}
+        returns.update(labels)
+        mentions = [each for each in self._mentions(workflow) if each.place not in returns]
+        if not self.is_alone_in_project(workflow):
+            # Following its callers is slow, and only needed to tell whose `interrupt_before` a call's is.
+            variants = [each.workflow for each in workflow.invocations]
+            mentions += [one for each in variants for one in self._mentions(each) if one.place not in returns]
+        own = {node.mention for node in workflow.nodes}
+        self.literals.update(place for mention in mentions for place in mention.literals)
+        self.places.update(mention.place for mention in mentions)
+        added = {node.place for node in workflow.nodes}
+        self.computed += [
+            each for each in mentions if not each.literals and each not in own and each.place not in added
+        ]
+        if shared := labels & self.literals:
+            raise RefusalError(
+                f"the string at {where(shared.pop())} is also a label of a router that decides at run time."
+            )
+
+    def is_alone_in_project(self, workflow: Workflow) -> bool:
+        return not any(self.name in each.by_name for each in self._snapshot.workflows if each is not workflow)
+
+    def _needs_pinning(self, branch: Branch) -> bool:
+        if branch.has_labels or not self._is_out_of_reach(returned_labels(branch)):
+            return False
+        listed = [label for label, _ in branch.path_map] if branch.path_map is not None else hinted_labels(branch)
+        unspelled = [label for label in returned_labels(branch) if not label.literals]
+        return any(label.text == self.name for label in (*listed, *unspelled))
+
+    def _is_out_of_reach(self, labels: list[Shape]) -> bool:
+        """Whether a router may return the name without a literal that could be edited."""
+        return any(each.kind != "constant" or (each.text == self.name and not each.literals) for each in labels)
+
+    def _literals_of(self, labels: Iterable[Shape]) -> set[Place]:
+        return {place for label in labels if label.text == self.name for place in label.literals}
+
+    def _add_labels(self) -> bool:
+        """A path map's label isn't a node's name, and stays. But if one spelling of it changes, all must."""
+        before = len(self.literals)
+        for branch in (each for workflow in self._snapshot.workflows for each in workflow.branches if each.has_labels):
+            labels = labels_of(branch)
+            if not self.literals.isdisjoint(group := self._literals_of(labels)):
+                if self._is_out_of_reach(labels):
+                    raise RefusalError(
+                        f"the same string is a label of the path map at {where(branch.place)}, whose router's answer "
+                        f"is decided at run time. Write the label out there as a string of its own."
+                    )
+                self.literals |= group
+                self.places.update(each.place for each in branch.router.exits if each.kind == "label")
+        return len(self.literals) > before

@@ -1,0 +1,67 @@
+"""`agentme rename`."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from agentme_tools.errors import AgentmeError, did_you_mean
+from agentme_tools.lint.context import Context, open_projects, paths_by_project
+from agentme_tools.lint.fixes.change import RefusalError
+from agentme_tools.lint.fixes.nodes import check_node_name, rename_node
+from agentme_tools.lint.fixes.nodes.spellings import Spellings
+from agentme_tools.lint.fixes.plan import NODE_NAMES_LIVE_ON, Plan
+from agentme_tools.lint.fixes.snapshot import Overlay, Snapshot
+from agentme_tools.lint.fixes.verification import verified_contents
+from agentme_tools.workflow.model import Workflow
+
+
+def plan_rename(old: str, new: str, paths: Sequence[Path] = ()) -> Plan:
+    """Rename a node in every workflow under `paths` that has it. `fixed` counts those workflows.
+
+    Raises `AgentmeError` if there is no such node, or if the result can't be shown to be the same graph.
+    """
+    plan = Plan()
+    try:
+        check_node_name(new)
+        if old == new:
+            raise RefusalError("the two names are the same.")
+        snapshots = [Snapshot(partial(_open, own), {}) for own in paths_by_project(paths).values()]
+        for snapshot in snapshots:
+            if chosen := [each for each in snapshot.context.recovery.checked_workflows if old in each.by_name]:
+                _rename_in(plan, snapshot, chosen, old, new)
+    except RefusalError as refusal:
+        raise AgentmeError(f"can't rename `{old}` to `{new}`: {refusal} Nothing was changed.") from refusal
+    if not plan.fixed:
+        raise AgentmeError(
+            _not_found([one for each in snapshots for one in each.context.recovery.checked_workflows], old, new)
+        )
+    plan.notes.append(NODE_NAMES_LIVE_ON)
+    return plan
+
+
+def _open(paths: Sequence[Path], overlay: Overlay) -> Context:
+    return open_projects(paths, overlay=overlay)[0]
+
+
+def _rename_in(plan: Plan, snapshot: Snapshot, chosen: list[Workflow], old: str, new: str) -> None:
+    spellings = Spellings(snapshot, chosen, old)
+    change = rename_node(snapshot, spellings, new)
+    try:
+        contents = verified_contents(snapshot, change)
+    except RefusalError as refusal:
+        with_function, change = change, rename_node(snapshot, spellings, new, with_function=False)
+        if with_function.edits == change.edits:
+            raise
+        contents = verified_contents(snapshot, change)
+        change.remarks.append(f"the function keeps its name: {refusal}")
+    plan.record(contents, {path: snapshot.content(path) for path in contents})
+    plan.describe(change)
+    plan.fixed += len(spellings.workflows)
+
+
+def _not_found(workflows: list[Workflow], old: str, new: str) -> str:
+    names = {name for workflow in workflows for name in workflow.by_name}
+    if not workflows:
+        return "no LangGraph workflow was found here. Run this in the project, or pass its folder."
+    hint = f" There is a `{new}` already." if new in names else did_you_mean(old, names)
+    return f"no node is called `{old}`.{hint} `agentme graph` shows the nodes."

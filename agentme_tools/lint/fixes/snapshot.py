@@ -1,0 +1,115 @@
+"""A project as it stands between two rounds of edits."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.fixes.change import RefusalError
+from agentme_tools.lint.fixes.outline import Outline, Site
+from agentme_tools.lint.fixes.string_uses import StringUses
+from agentme_tools.source.discovery import SKIPPED_FOLDERS, find_sources
+from agentme_tools.source.plain_text import shown_path
+from agentme_tools.source.text import Place, SourceFile
+from agentme_tools.workflow.diagram import Diagram, find_diagrams
+
+_TEXT_SUFFIXES = (".md", ".rst", ".json", ".jsonl", ".csv", ".yaml", ".yml", ".toml", ".cfg", ".pyi", ".mmd")
+_FRONT_END_SUFFIXES = (".js", ".jsx", ".ts", ".tsx")
+_STAR_IMPORT = re.compile(rb"import\s*\*")
+_MAX_TEXT_BYTES = 20_000_000
+
+Overlay = Mapping[Path, bytes]
+
+
+class Snapshot:
+    def __init__(self, reopen: Callable[[Overlay], Context], overlay: Overlay) -> None:
+        """`reopen` reads the project with some files' bytes replaced, and `overlay` holds the edits so far."""
+        self.reopen, self.overlay, context = reopen, overlay, reopen(overlay)
+        self.context, self.project, self.workflows = context, context.project, context.workflows
+        self._outlines: dict[Path, Outline | None] = {}
+        self._having: dict[str, list[Path]] = {}
+
+    @cached_property
+    def sources(self) -> list[Path]:
+        """With those that the settings exclude: they are never edited, but a rename can still break them."""
+        excluded_too = find_sources(self.context.root, self.context.root) if self.project.exclude else []
+        return list(dict.fromkeys([*self.project.files, *excluded_too]))
+
+    @cached_property
+    def _editable_sources(self) -> frozenset[Path]:
+        return frozenset(self.project.files)
+
+    @cached_property
+    def text_files(self) -> list[SourceFile]:
+        """Documents, settings, data and front ends."""
+        paths = []
+        for folder, folders, names in os.walk(self.context.root):
+            folders[:] = sorted(each for each in folders if not each.startswith(".") and each not in SKIPPED_FOLDERS)
+            found = (
+                Path(folder, name) for name in sorted(names) if name.endswith(_TEXT_SUFFIXES + _FRONT_END_SUFFIXES)
+            )
+            paths += [path for path in found if path.is_file() and not path.is_symlink()]
+        files = (self.context.text_file(path) for path in paths if path.stat().st_size <= _MAX_TEXT_BYTES)
+        return [file for file in files if file]
+
+    @cached_property
+    def uses(self) -> StringUses:
+        return StringUses(self.workflows)
+
+    @cached_property
+    def star_importers(self) -> list[Outline]:
+        paths = (path for path in self.sources if _STAR_IMPORT.search(self.project.content(path)))
+        return [outline for path in paths if (outline := self.outline(path))]
+
+    @cached_property
+    def diagrams(self) -> list[Diagram]:
+        return find_diagrams(self.workflows, self.context.root, self.context.text_file)
+
+    def content(self, path: Path) -> bytes:
+        if path in self.overlay:
+            return self.overlay[path]
+        return self.project.content(path) if path in self._editable_sources else path.read_bytes()
+
+    def outline(self, path: Path) -> Outline | None:
+        if path not in self._outlines:
+            module = self.project.module(path) if path.is_file() else None
+            self._outlines[path] = module and Outline(module)
+        return self._outlines[path]
+
+    def site(self, place: Place) -> Site | None:
+        outline = self.outline(place.path)
+        return outline.at(place) if outline else None
+
+    def sources_having(self, word: str) -> list[Path]:
+        if word not in self._having:
+            needle = word.encode() if word.isascii() else b""  # Other bytes depend on the file's encoding.
+            pattern = re.compile(re.escape(needle) + rb"(?!\w)")
+            self._having[word] = [path for path in self.sources if pattern.search(self.project.content(path))]
+        return self._having[word]
+
+    def outlines_having(self, word: str, pattern: str = "") -> Iterator[Outline]:
+        """Those of the files in which `word` occurs, and which match `pattern` too."""
+        search = re.compile(pattern.encode() if word.isascii() else b"").search
+        for path in self.sources_having(word):
+            if search(self.project.content(path)) and (outline := self.outline(path)):
+                yield outline
+
+    def strings(self, text: str) -> list[Site]:
+        """Every string literal with this value."""
+        outlines = self.outlines_having(text, rf"""['"]{re.escape(text)}\\?['"]""")
+        return [site for outline in outlines for site in outline.strings.get(text, ())]
+
+    def check_readable(self, word: str, *, quoted: bool = False) -> None:
+        """A file that doesn't parse can be neither edited nor ruled out."""
+        whole = re.compile(rf"""['"]{re.escape(word)}\\?['"]""" if quoted else rf"(?<!\w){re.escape(word)}(?!\w)")
+        for path in self.sources_having(word):
+            if whole.search(self.project.content(path).decode(errors="replace")) and not self.project.module(path):
+                raise RefusalError(f"{shown_path(path)} mentions `{word}` and can't be parsed. Mend that file first.")
+
+    def check_editable(self, path: Path) -> None:
+        if path.suffix in (".py", ".ipynb") and path not in self._editable_sources:
+            raise RefusalError(f"{shown_path(path)} would have to change, and it is excluded or outside the project.")
+        if not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222:
+            raise RefusalError(f"{shown_path(path)} would have to change, and it is read-only.")

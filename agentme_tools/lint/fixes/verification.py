@@ -1,0 +1,93 @@
+"""Checking edits before they are written: the graphs are recovered again, and must be the same up to the renaming."""
+
+from collections.abc import Callable, Hashable, Mapping
+from pathlib import Path
+
+from agentme_tools.lint.fixes.change import Change, RefusalError, where
+from agentme_tools.lint.fixes.editing import edited_contents
+from agentme_tools.lint.fixes.snapshot import Snapshot
+from agentme_tools.lint.fixes.string_uses import behaviours_of, returned_labels
+from agentme_tools.source.discovery import SUFFIXES
+from agentme_tools.source.plain_text import shown_path
+from agentme_tools.workflow.behaviour import Behaviour
+from agentme_tools.workflow.diagram import redrawn
+from agentme_tools.workflow.effects import spread_out
+from agentme_tools.workflow.model import Branch, Workflow
+
+_Rename = Callable[[str], str]
+
+
+def verified_contents(snapshot: Snapshot, change: Change) -> dict[Path, bytes]:
+    """The new bytes of the files that a change edits."""
+    for path in {place.path for place in change.edits}:
+        snapshot.check_editable(path)
+    contents = edited_contents(change.edits, snapshot.content)
+    after = Snapshot(snapshot.reopen, {**snapshot.overlay, **contents})
+    for path in contents:
+        if (path.suffix in SUFFIXES or path in after.project.named_files) and after.project.module(path) is None:
+            raise RefusalError(f"{shown_path(path)} would no longer parse.")
+    if change.keeps_graphs:
+        _compare(snapshot.workflows, after.workflows, change)
+    return contents | _redrawn(snapshot, after) if change.nodes else contents
+
+
+def _redrawn(before: Snapshot, after: Snapshot) -> dict[Path, bytes]:
+    """A generated diagram shows a path's label only if it differs from the target, so a rename can outdate it."""
+    twins = dict(zip(before.workflows, after.workflows, strict=True))
+    current = {twins[each.workflow] for each in before.diagrams if each.is_current}
+    edits = dict(
+        redrawn(each.comparison.chart, each.workflow)
+        for each in after.diagrams
+        if each.workflow in current and each.comparison and each.comparison.chart.drawn_for and not each.is_current
+    )
+    return edited_contents(edits, after.content)
+
+
+def _compare(before: list[Workflow], after: list[Workflow], change: Change) -> None:
+    if len(before) != len(after):
+        raise RefusalError("the project would have a different number of graphs.")
+    for old, new in zip(before, after, strict=True):
+        expected = _summary(old, _renamer(change.nodes, old), _renamer(change.keys, old))
+        actual = _summary(new, str, str)
+        if aspect := next((aspect for aspect in expected if expected[aspect] != actual[aspect]), None):
+            raise RefusalError(f"it would change {aspect} of `{old.name}` ({where(old.place)}).")
+
+
+def _renamer(names: Mapping[tuple[Workflow, str], str], workflow: Workflow) -> _Rename:
+    return lambda name: names.get((workflow, name), name)
+
+
+def _summary(workflow: Workflow, node: _Rename, key: _Rename) -> dict[str, object]:
+    schemas = map(workflow.schema_of, workflow.schema_arguments)
+    interrupts = [
+        (option, [name.text and node(name.text) for name, _ in spread_out(given)])
+        for compilation in workflow.compilations
+        for option, given in compilation.options.items()
+        if option.startswith("interrupt_")
+    ]
+    return {
+        "the nodes": [node(each.name) for each in workflow.nodes],
+        "the functions": [
+            (each.kind, each.definition and each.definition.place.path) for each in behaviours_of(workflow)
+        ],
+        "the edges": {(node(each.source), node(each.target), each.kind) for each in workflow.edges},
+        "a router's choice": [_choices(branch, node) for branch in workflow.branches],
+        "the interrupts": interrupts,
+        "the state": [
+            schema and {(key(name), each.reducer) for name, each in schema.fields.items()} for schema in schemas
+        ],
+        "the state keys that are used by the nodes": [_keys(each, key) for each in behaviours_of(workflow)],
+        "what is known": len(workflow.unresolved),
+    }
+
+
+def _choices(branch: Branch, node: _Rename) -> list[Hashable]:
+    """Where each of the router's returns leads."""
+    if branch.path_map is None:
+        return [label.text and node(label.text) for label in returned_labels(branch)]
+    targets = {label.constant: target and node(target.name) for label, target in branch.path_map}
+    return [targets.get(label.constant) for label in returned_labels(branch)]
+
+
+def _keys(behaviour: Behaviour, key: _Rename) -> tuple[set[str], set[str]]:
+    return {key(each.path[0]) for each in behaviour.reads if each.path}, {key(each.key) for each in behaviour.writes}
