@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from agentme_tools.conventions import LEVELS
 from agentme_tools.workflow.activity import ASKING
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.chat_models import called_method, is_model_type, runnables_in
@@ -14,6 +15,10 @@ VERDICT, FINDING = "JudgeVerdict", "JudgeFinding"
 _FIELDS = {VERDICT: ("verdict", "findings"), FINDING: ("level", "title")}
 _CONSTRUCTORS = ("from_findings", "model_validate", "model_validate_json", "model_construct", "parse_obj")
 _KEEPS_THE_REPLY = ("with_retry", "with_config", "with_fallbacks", "bind")
+_LIKELY_LEVELS = {
+    **dict.fromkeys(("APPROVED", "GOOD", "PASS", "PASSED", "SUCCESS"), "OK"),
+    **dict.fromkeys(("BAD", "CRITICAL", "FAIL", "FAILED", "FATAL", "REJECTED"), "ERROR"),
+}
 _DEEPEST = 4
 
 
@@ -132,3 +137,17 @@ def returned_verdicts(behaviour: Behaviour) -> Iterator[tuple[Return, Shape]]:
             for option in value.options:
                 for each in [element.shape for element in option.elements] or [option]:
                     yield from ((update.returned, item) for item in each.options if is_verdict(item))
+
+
+def level_named(shape: Shape) -> str | None:
+    """The level that a string or an Enum's member stands for."""
+    member = shape.value.member if isinstance(shape.value, Const) else None
+    spellings = (shape.text, member.name, Shape(member.value).text) if member else (shape.text,)
+    return next((each for each in spellings if each in LEVELS), None)
+
+
+def level_advice(written: str) -> str:
+    meant = written.strip().upper()
+    near = next((level for level in LEVELS if meant and level.startswith(meant)), _LIKELY_LEVELS.get(meant))
+    levels = 'The levels are `"OK"`, `"INFO"`, `"WARNING"` and `"ERROR"`.'
+    return f'{levels} Did you mean `"{near}"`?' if near else levels

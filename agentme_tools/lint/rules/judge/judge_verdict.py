@@ -1,0 +1,72 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.clauses import judge_clause
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.judge_examples import PREAMBLE
+from agentme_tools.lint.rule import project_rule
+from agentme_tools.workflow.call_sites import find_calls
+from agentme_tools.workflow.judges import judges_of
+from agentme_tools.workflow.model import Node
+from agentme_tools.workflow.verdict_literals import Fault, faults_of, verdict_faults
+from agentme_tools.workflow.verdicts import FINDING, VERDICT, returned_verdicts
+
+_MAKERS = (VERDICT, FINDING, "from_findings", "model_validate")
+
+
+@project_rule(
+    severity="error",
+    summary="A verdict or a finding that is written in the source is invalid.",
+    explanation="""
+        `JudgeVerdict` refuses these at run time, often on a path that only a bad draft takes. A verdict has at least
+        one finding, and its level is the highest among them. The levels are `OK`, `INFO`, `WARNING` and `ERROR`.
+
+        | Field of a finding | Needed | Length |
+        | --- | --- | --- |
+        | `level` | always | |
+        | `title` | always | under 10 words |
+        | `reason` | unless the level is `OK` | under 30 words |
+        | `details` | unless the level is `OK` | under 400 words |
+        | `fix` | never | under 200 words |
+
+        Constants are followed, and a project's own classes of these names are held to the same table. What is
+        computed at run time is not checked, and neither is code under `pytest.raises`.
+    """,
+    bad="""
+        EMPTY = JudgeFinding(level="ERROR", title="The draft is empty")
+    """,
+    good="""
+        EMPTY = JudgeFinding(
+            level="ERROR",
+            title="The draft is empty",
+            reason="The customer would get no answer.",
+            details="The draft MUST answer the request.",
+        )
+    """,
+    preamble=PREAMBLE,
+    enforces=judge_clause("02-a-verdict-must-be-well-formed"),
+)
+def check(context: Context) -> Iterator[Finding]:
+    for fault in dict.fromkeys(_faults(context)):
+        yield Finding(*fault)
+
+
+def _faults(context: Context) -> Iterator[Fault]:
+    for site in find_calls(context.recovery.world, (VERDICT, FINDING), _MAKERS):
+        for made in site.result.options:
+            # A project's own `from_findings` builds its verdict elsewhere, from arguments that suit this call.
+            if made.place == site.place:
+                yield from faults_of(made)
+    for workflow in context.workflows:
+        for judge in context.shared(judges_of, workflow):
+            yield from _in_judge(judge.node)
+
+
+def _in_judge(node: Node) -> Iterator[Fault]:
+    """What only shows when a judge is followed: a helper's arguments, and verdicts written as dicts."""
+    for call in node.behaviour.calls((FINDING,)):
+        yield from (fault for made in call.result.options for fault in faults_of(made, findings_only=True))
+    for _, verdict in returned_verdicts(node.behaviour):
+        findings = verdict.get("findings")
+        if findings and verdict.place.contains(findings.place) and findings.kind == "list":
+            yield from verdict_faults(verdict)

@@ -1,0 +1,92 @@
+import re
+from collections.abc import Iterator
+
+from agentme_tools.conventions import name_words, pascal_case
+from agentme_tools.lint.clauses import naming_clause
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import project_rule
+from agentme_tools.workflow.call_sites import Block, CallSite, find_calls
+from agentme_tools.workflow.chat_models import runnables_in
+from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
+from agentme_tools.workflow.names import is_descriptive_agent_name
+from agentme_tools.workflow.recovery.exploration import is_test
+
+_FACTORIES = ("create_deep_agent", "async_create_deep_agent")
+_AGENT_CLASS = re.compile(r"_*[A-Z][A-Za-z0-9]*Agent")
+_NO_PURPOSE = frozenset({"agent", "bot", "deep", "helper", "runner", "wrapper"})
+
+
+@project_rule(
+    severity="error",
+    summary="A class that wraps a deep agent isn't named `<Purpose>Agent`.",
+    explanation="""
+        A class wraps an agent if it builds one with `create_deep_agent`, itself or through a function, and keeps or
+        invokes it. `Agent`, `MainAgent`, `MyAgent` and `Agent1` name no purpose.
+
+        A class that builds a workflow, or holds several of its nodes, is no wrapper. Nor is a tool or a middleware.
+    """,
+    bad="""
+        from deepagents import create_deep_agent
+
+        class MainAgent:
+            def __init__(self, model):
+                self._agent = create_deep_agent(model=model)
+    """,
+    good="""
+        from deepagents import create_deep_agent
+
+        class PolicyResearchAgent:
+            def __init__(self, model):
+                self._agent = create_deep_agent(model=model)
+    """,
+    enforces=naming_clause("07-an-agent-class-must-be-named-for-its-purpose"),
+)
+def check(context: Context) -> Iterator[Finding]:
+    for site in _agent_makers(context):
+        owner = site.block.owner
+        definition = owner and owner.definition
+        if owner is None or definition is None:
+            continue
+        name = definition.name
+        if (_AGENT_CLASS.fullmatch(name) and is_descriptive_agent_name(name)) or not _wraps(owner, site, context):
+            continue
+        fault = "names no purpose" if not is_descriptive_agent_name(name) else "isn't named `<Purpose>Agent`"
+        message = f"The class `{name}` wraps a deep agent, but {fault}."
+        yield Finding(definition.place, message, _advice(name, site), [Related(site.place, "the agent")])
+
+
+def _agent_makers(context: Context) -> list[CallSite]:
+    """The calls of `create_deep_agent`, and of the functions that return what it makes."""
+    world = context.recovery.world
+    direct = [site for site in find_calls(world, _FACTORIES, _FACTORIES) if _makes_agent(site)]
+    helpers = {site.block.definition.name for site in direct if site.block.definition and not site.block.owner}
+    indirect = find_calls(world, helpers, helpers)
+    return [*direct, *(site for site in indirect if site.block.owner and _makes_agent(site))]
+
+
+def _makes_agent(site: CallSite) -> bool:
+    return any(each.kind == "deep agent" for each in runnables_in(site.result))
+
+
+def _wraps(owner: Block, site: CallSite, context: Context) -> bool:
+    called = {name for method in owner.functions for name in method.calls}
+    is_kept = site.block is owner or any(method.stores for method in owner.functions)
+    if not (is_kept or called & INVOKING_METHODS) or called & {"StateGraph", "add_node"}:
+        return False
+    if is_test(site.place.path, context.root) and owner.definition and "Test" in owner.definition.name:
+        return False
+    if any(re.search(r"Middleware|Tool", base.name or "") for base in owner.bases):
+        return False
+    methods = {owner.place(method) for method in owner.functions}
+    functions = (node.behaviour.definition for workflow in context.workflows for node in workflow.nodes)
+    return len({each for each in functions if each and each.place in methods}) < 2
+
+
+def _advice(name: str, site: CallSite) -> str:
+    given = site.argument(None, "name")
+    for source in (name, (given and given[0].text) or ""):
+        purpose = "_".join(word for word in name_words(source) if word not in _NO_PURPOSE)
+        if is_descriptive_agent_name(purpose) and _AGENT_CLASS.fullmatch(new := f"{pascal_case(purpose)}Agent"):
+            return f"Name it `{new}`."
+    return "Name it after its task, as in `PolicyResearchAgent`."

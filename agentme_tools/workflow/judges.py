@@ -1,0 +1,149 @@
+"""What a judge node does with its verdict."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from agentme_tools.conventions import result_key
+from agentme_tools.workflow.effects import Return, Update, Write, is_command, spread_out
+from agentme_tools.workflow.model import Node, Workflow
+from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.verdicts import holds_verdict, is_verdict, strongest
+
+_NO_VERDICT_TYPES = frozenset({"str", "bool", "int", "float", "Literal"})
+
+
+class Outcome(NamedTuple):
+    """What one way of returning comes to."""
+
+    returned: Return
+    kind: Literal["stored", "bare", "none", "unknown"]
+    writes: tuple[Write, ...] = ()
+    """Those that hold the verdict, or may."""
+    instead: Shape | None = None
+    """What stands where the verdict should."""
+
+
+def judges_of(workflow: Workflow) -> list["Judge"]:
+    return [Judge(node, workflow) for node in workflow.nodes if node.role == "judge"]
+
+
+class Judge:
+    def __init__(self, node: Node, workflow: Workflow) -> None:
+        self.node, self._workflow = node, workflow
+        self.key = result_key(node.name)
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        behaviour = self.node.behaviour
+        return [
+            each for returned in behaviour.returns if self._can_happen(returned) for each in self._outcomes(returned)
+        ]
+
+    @property
+    def keys(self) -> set[str]:
+        """Where its verdict is, or should be."""
+        return {self.key, *(write.key for each in self.outcomes if each.kind == "stored" for write in each.writes)}
+
+    @property
+    def never_has_verdict(self) -> bool:
+        return all(each.kind == "none" for each in self.outcomes)
+
+    def _can_happen(self, returned: Return) -> bool:
+        """A function doesn't fall off its end after a test for every value that a field's type allows."""
+        schema = self._workflow.schema if returned.implicit else None
+        for name, field in schema.fields.items() if schema else ():
+            subject = ("state", (name,))
+            refused = {each.value for each in returned.shape.guard if each.subject == subject and not each.holds}
+            if refused and field.choices and refused.issuperset(field.choices):
+                return False
+        return True
+
+    def _outcomes(self, returned: Return) -> Iterator[Outcome]:
+        shape, behaviour = returned.shape, self.node.behaviour
+        updates = [each for each in behaviour.updates if each.returned is returned]
+        if shape.kind == "dict" or is_command(shape) or shape.kind in ("list", "tuple"):
+            if shape.kind in ("list", "tuple") or not updates:
+                yield self._of_commands(returned, updates)
+            else:
+                yield from (self._of_update(each) for each in updates)
+        elif shape.kind == "object" and self._is_state(shape):
+            yield self._of_writes(returned, _fields_given(returned), complete=shape.complete and not shape.positional)
+        elif answer := is_verdict(shape):
+            writes = tuple(write for update in updates for write in update.writes)
+            yield Outcome(returned, "stored", writes) if behaviour.has_judge_decorator else Outcome(returned, "bare")
+        else:
+            yield Outcome(returned, "unknown" if answer is None else "none", instead=shape)
+
+    def _is_state(self, shape: Shape) -> bool:
+        """An object of the state's class, or of any with the judge's key, is an update."""
+        schema = self._workflow.schema
+        return self.key in shape.keywords or (schema is not None and shape.class_name == schema.name)
+
+    def _of_commands(self, returned: Return, updates: list[Update]) -> Outcome:
+        parts = [each for each, _ in spread_out(returned.shape)]
+        if any(each.argument(None, "graph") or not each.complete for each in parts if is_command(each)):
+            return Outcome(returned, "unknown")
+        if not all(is_command(each) for each in parts):
+            is_lost = holds_verdict(returned.shape) is False
+            return Outcome(returned, "none" if is_lost else "unknown", instead=returned.shape)
+        writes = [write for update in updates for write in update.writes]
+        return self._of_writes(returned, writes, complete=all(each.complete for each in updates))
+
+    def _of_update(self, update: Update) -> Outcome:
+        shape = update.returned.shape
+        given = shape.argument(None, "update") if is_command(shape) else shape
+        if (
+            given
+            and given.kind == "dict"
+            and is_verdict(given)
+            and self.key not in (each.key for each in update.writes)
+        ):
+            # The verdict's fields are spread over the state, unless `verdict` is itself the whole verdict.
+            level = given.get("verdict")
+            if level and holds_verdict(level) is False:
+                return Outcome(update.returned, "none")
+        is_open = update.carries_state and any(not path for path, _ in self.node.behaviour.escapes)
+        return self._of_writes(update.returned, update.writes, complete=update.complete and not is_open)
+
+    def _of_writes(self, returned: Return, writes: list[Write], *, complete: bool) -> Outcome:
+        own = next((each for each in writes if each.key == self.key), None)
+        answers = [
+            (write, self._holds(write)) for write in ([own] if own and self._holds(own) is not False else writes)
+        ]
+        if strongest(answer for _, answer in answers) is False:
+            return Outcome(returned, "none" if complete else "unknown", instead=own and own.value)
+        if own and len(answers) == 1:
+            # Under the judge's own key, each alternative has to be a verdict.
+            for option in own.value.options:
+                if holds_verdict(option) is False:
+                    return Outcome(returned, "none", instead=option)
+            return Outcome(returned, "stored", (own,))
+        certain = tuple(write for write, answer in answers if answer)
+        return Outcome(returned, "stored", certain) if certain else Outcome(returned, "unknown")
+
+    def _holds(self, write: Write) -> bool | None:
+        answer = holds_verdict(write.value)
+        schema = self._workflow.schema if answer is None else None
+        field = schema.fields.get(write.key) if schema else None
+        if field is None:
+            return answer
+        if write.key == "messages":
+            return False
+        types = [each for each in field.types if each.constant is not None]
+        return False if types and all(map(_is_plain_type, types)) else None
+
+
+def _is_plain_type(hint: Shape) -> bool:
+    name = (hint.name or "").removesuffix("[]").rpartition(".")[2]
+    if name in ("list", "List", "Sequence", "set") and hint.positional:
+        return _is_plain_type(hint.positional[0])
+    return name in _NO_VERDICT_TYPES
+
+
+def _fields_given(returned: Return) -> list[Write]:
+    shape = returned.shape
+    return [
+        Write(key, shape.argument_place(None, key) or returned.place, value, returned)
+        for key, value in shape.keywords.items()
+    ]
