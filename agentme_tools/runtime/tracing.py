@@ -39,7 +39,7 @@ def traces_on_run(run_id: str | None, experiment_id: str | None) -> Iterator[Non
 
 def wait_for_traces(seconds: float) -> None:
     """Wait for the traces that have ended so far. MLflow's own flush has no limit, and idles for a second."""
-    if processors := _span_processors():
+    if processors := span_processors():
         with suppress(RuntimeError):  # no new thread at shutdown, when MLflow flushes anyway
             exporting = threading.Thread(target=_export, args=(processors,), name="agentme-traces", daemon=True)
             exporting.start()
@@ -59,7 +59,7 @@ def drop_traces_at_exit_if(store_is_stalled: Callable[[], bool]) -> None:
             joined_at_exit: Any = futures.thread._threads_queues
             for thread in [thread for thread in joined_at_exit if thread.name.startswith("MlflowTraceLogging")]:
                 del joined_at_exit[thread]
-            for processor in _span_processors():
+            for processor in span_processors():
                 atexit.unregister(processor.span_exporter._async_queue._at_exit_callback)
             tracer_provider: Any = provider._isolated_tracer_provider
             atexit.unregister(tracer_provider.shutdown)
@@ -69,7 +69,7 @@ def drop_traces_at_exit_if(store_is_stalled: Callable[[], bool]) -> None:
         threading._register_atexit(drop)  # type: ignore[attr-defined]
 
 
-def _span_processors() -> list[Any]:
+def span_processors() -> list[Any]:
     return list(getattr(sys.modules.get("mlflow.tracing.processor.base_mlflow"), "_batch_processor_registry", ()))
 
 

@@ -12,7 +12,8 @@ from typing import Any
 
 from agentme_tools.evals.cases import Case
 from agentme_tools.evals.running.threads import in_background
-from agentme_tools.runtime.store import adopt_uri
+from agentme_tools.evals.tracking.trace_order import store_records_first
+from agentme_tools.runtime.store import adopt_uri, sqlite_path
 from agentme_tools.runtime.tracing import drop_traces_at_exit_if, traces_on_run, wait_for_traces
 
 _CASES_PER_FLUSH = 200
@@ -51,13 +52,14 @@ class MlflowTracing(Tracing):
         # At exit it announces a long flush, of a queue that is empty by then.
         logging.getLogger("mlflow.tracing.export.async_export_queue").setLevel(logging.WARNING)
         self._ids = (run_id, experiment_id)
+        self._is_sqlite = sqlite_path(uri) is not None
         self._cases = 0
         self._flushing: Future[bool] | None = None
         self._stalled = False
         drop_traces_at_exit_if(lambda: self._stalled)
 
     def new_trace(self, case: Case) -> CaseTrace:
-        return _MlflowCaseTrace(case, *self._ids)
+        return _MlflowCaseTrace(case, *self._ids, is_sqlite=self._is_sqlite)
 
     async def keep_pace(self) -> None:
         """Hold new cases back while the exporter catches up: it drops what doesn't fit in its queue."""
@@ -75,8 +77,9 @@ class MlflowTracing(Tracing):
 
 
 class _MlflowCaseTrace(CaseTrace):
-    def __init__(self, case: Case, run_id: str, experiment_id: str) -> None:
+    def __init__(self, case: Case, run_id: str, experiment_id: str, *, is_sqlite: bool) -> None:
         self._case, self._run_id, self._experiment_id = case, run_id, experiment_id
+        self._is_sqlite = is_sqlite
         self._tracer = _tracer_class()(run_inline=True)
         self._span: Any = None
 
@@ -88,6 +91,8 @@ class _MlflowCaseTrace(CaseTrace):
         row = self._case.row
         with traces_on_run(self._run_id, self._experiment_id), mlflow.start_span(f"case {row.id}") as self._span:
             if not isinstance(self._span, NoOpSpan):
+                if self._is_sqlite:
+                    store_records_first(self._experiment_id)  # only now is there sure to be an exporter
                 self.trace_id = self._span.trace_id
                 self._span.set_inputs(row.input)
                 mlflow.update_current_trace(tags={"agentme.case": row.id, "agentme.repeat": str(self._case.repeat)})
