@@ -1,5 +1,6 @@
 """The errors that users see. Each message says what to do next."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
@@ -33,6 +34,22 @@ def needs_runtime_extra(purpose: str) -> Iterator[None]:
             f"{purpose} needs the `runtime` extra ({error.name} is missing). "
             f'Install it with: pip install "{requirement("runtime")}"'
         ) from error
+
+
+def explain(error: BaseException) -> str:
+    """Any error as the message that a command ends with."""
+    if isinstance(error, AgentmeError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return f"unexpected {type(error).__name__}: {error}. Run again with --verbose to see where."
+
+
+def escape_unencodable_output() -> None:
+    """Users' text must not crash a terminal that lacks one of its characters."""
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:

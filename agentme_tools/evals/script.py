@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import click
 
-from agentme_tools.errors import AgentmeError, ExitStatus
+from agentme_tools.errors import ExitStatus, escape_unencodable_output, explain
 from agentme_tools.evals.reports.text import printable
 from agentme_tools.evals.settings import Settings, with_signature_of
 
@@ -23,10 +23,7 @@ _FILE = click.Path(dir_okay=False)
 def main(script: str | Path, **settings: Any) -> NoReturn:
     """Run the eval with the flags in `sys.argv`, print its summary, and exit with its status."""
     command = _command(Path(script).name, settings)
-    for stream in (sys.stdout, sys.stderr):
-        # Users' text must not crash a terminal that lacks one of its characters.
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+    escape_unencodable_output()
     command.callback = lambda **flags: sys.exit(int(_run(script, settings, **flags)))
     command.main(prog_name=Path(script).name)
 
@@ -91,21 +88,13 @@ def _run(
     except (Exception, SystemExit) as error:
         if verbose:
             traceback.print_exc()
-        click.echo(f"error: {printable(_explain(error))}", err=True)
+        click.echo(f"error: {printable(explain(error))}", err=True)
         return ExitStatus.COULD_NOT_RUN
     try:
         click.echo(summary, color=False if os.environ.get("NO_COLOR") else None)
     except BrokenPipeError:  # `| head` must not change the exit status
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return ExitStatus.OK if no_enforce else run.exit_status
-
-
-def _explain(error: BaseException) -> str:
-    if isinstance(error, AgentmeError):
-        return str(error)
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return f"unexpected {type(error).__name__}: {error}. Run again with --verbose to see where."
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from agentme_tools.errors import needs_runtime_extra
+from agentme_tools.source.plain_text import printable
 from agentme_tools.source.project_root import find_project_root
 from agentme_tools.testing.edge_coverage import GraphRecord, WorkflowCoverage, measure
 from agentme_tools.workflow.model import END, START, Workflow
@@ -90,9 +91,9 @@ class EdgeSession:
             return
         terminalreporter.section("edge coverage")
         for line in self._report(self._measured):
-            terminalreporter.line(_printable(line))
+            terminalreporter.line(printable(line))
         if failure := self._failure(self._measured):
-            terminalreporter.line(_printable(f"FAIL {failure}"), red=True, bold=True)
+            terminalreporter.line(printable(f"FAIL {failure}"), red=True, bold=True)
 
     def _report(self, measured: list[WorkflowCoverage]) -> Iterator[str]:
         for each in measured:
@@ -126,7 +127,3 @@ class EdgeSession:
 def _share(taken: int, edges: int) -> str:
     """Rounded down, so that a miss never reads as the threshold."""
     return f"{taken} of {edges} edges, {math.floor(1000 * taken / max(1, edges)) / 10:g}%"
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -209,6 +209,14 @@ def test_xdist_workers_add_up_even_with_enum_names(project):
     assert result.ret == 0
 
 
+def test_lines_and_edges_are_measured_together(project):
+    pytester = project(FORK, "graph.invoke({'way': 'left'})")
+    result = pytester.runpytest_subprocess("--cov=flow", "--cov-fail-under=80", "--edge-cov-fail-under=80")
+    result.stdout.fnmatch_lines(["total: 3 of 6 edges, 50%"])
+    result.stdout.fnmatch_lines(["Required test coverage of 80% reached*"])
+    assert result.ret == 1
+
+
 def test_without_the_flag_nothing_heavy_is_imported(pytester):
     pytester.makepyfile(
         """
