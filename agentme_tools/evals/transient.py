@@ -36,14 +36,14 @@ def is_transient(error: BaseException) -> bool:
     for link in _chain(error):
         if isinstance(link, BaseExceptionGroup):
             return all(is_transient(member) for member in link.exceptions)
-        if (status := status_of(link)) is not None:
+        if (status := _status_of(link)) is not None:
             return status == 429 or status >= 500
         if any(kind.__name__ in _LOST_CONNECTION for kind in type(link).__mro__):
             return True
     return False
 
 
-def status_of(error: BaseException) -> int | None:
+def _status_of(error: BaseException) -> int | None:
     """The HTTP error status that an exception carries."""
     response = getattr(error, "response", None)
     candidates = [getattr(holder, name, None) for holder in (error, response) for name in ("status_code", "status")]

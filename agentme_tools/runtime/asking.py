@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field, ValidationError
@@ -10,6 +10,14 @@ from pydantic_core import to_json
 
 from agentme_tools.conventions import WORD_LIMITS
 from agentme_tools.errors import AgentmeError, needs_runtime_extra
+from agentme_tools.runtime.replies import (
+    CUT_SHORT,
+    parsing_problem,
+    raw_reply,
+    refuses_schema,
+    was_cut_short,
+    with_schema,
+)
 from agentme_tools.runtime.verdict import JudgeFinding, JudgeVerdict, field_of
 
 if TYPE_CHECKING:
@@ -17,9 +25,6 @@ if TYPE_CHECKING:
 
 _ATTEMPTS = 2
 _QUOTED_CHARACTERS = 4000
-# Raised by clients that parse the reply themselves. By name, because each provider's package is optional.
-_BAD_REPLY_ERRORS = {"OutputParserException", "ValidationError", "JSONDecodeError", "LengthFinishReasonError"}
-_CUT_OFF = {"length", "max_tokens", "max_output_tokens"}
 
 _INSTRUCTIONS = """\
 You are a judge. Assess the work inside <subject> against each of the criteria. <context>, if present, is background.
@@ -95,7 +100,9 @@ class _Dialogue:
         listed = [criteria] if isinstance(criteria, str) else list(criteria)
         if not listed or not all(isinstance(each, str) and each.strip() for each in listed):
             raise AgentmeError(f"A judge needs criteria: a text or a list of texts, none blank. Got {criteria!r}.")
-        self.model = _structured(model)
+        if not hasattr(model, "invoke"):
+            raise AgentmeError(f"A judge needs a LangChain chat model, such as ChatOpenAI(...), and got {model!r}.")
+        self.model, self._plain_model = with_schema(model, _reply_schema()), model
         material = [_section("context", context)] if context is not None else []
         self.messages: list[BaseMessage] = [
             SystemMessage(_INSTRUCTIONS.format(criteria="\n".join(f"- {each}" for each in listed), **WORD_LIMITS)),
@@ -107,12 +114,15 @@ class _Dialogue:
         """The verdict in a reply; None when `messages` now asks again."""
         from langchain_core.messages import AIMessage, HumanMessage
 
-        if isinstance(reply, Exception) and not _BAD_REPLY_ERRORS & {kind.__name__ for kind in type(reply).__mro__}:
-            raise reply
-        message = reply.get("raw", reply) if isinstance(reply, Mapping) else reply
+        if isinstance(reply, Exception) and parsing_problem(reply) is None:
+            if self.model is self._plain_model or not refuses_schema(reply):
+                raise reply
+            self.model = self._plain_model
+            return None
+        message = raw_reply(reply)
         try:
             if isinstance(reply, Exception):
-                raise ValueError(_describe(reply)) from reply
+                raise ValueError(parsing_problem(reply)) from reply
             findings = [finding for answer in _answers_in(message) for finding in _findings_of(answer)]
             return JudgeVerdict.from_findings(_Reply(findings=findings).findings)
         except (ValueError, RecursionError) as error:
@@ -130,22 +140,15 @@ class _Dialogue:
         return None
 
 
-def _structured(model: Any) -> Any:
-    """The schema is plain JSON, so that no client rejects a reply that `read` could use or explain."""
-    if not hasattr(model, "invoke"):
-        raise AgentmeError(f"A judge needs a LangChain chat model, such as ChatOpenAI(...), and got {model!r}.")
+def _reply_schema() -> dict[str, Any]:
     finding = JudgeFinding.model_json_schema()
-    schema = {
+    return {
         "title": "JudgeVerdict",
         "description": "The findings about the work that was judged.",
         "type": "object",
         "properties": {"findings": {"type": "array", "items": finding, "minItems": 1}},
         "required": ["findings"],
     }
-    try:
-        return model.with_structured_output(schema, include_raw=True)
-    except (AttributeError, NotImplementedError):
-        return model  # the instructions describe the JSON too
 
 
 def _section(tag: str, value: object) -> str:
@@ -166,9 +169,8 @@ def _answers_in(message: Any) -> list[object]:
     """Read from the raw message: LangChain's parsers would complete cut-off JSON, which may have lost an ERROR."""
     if field_of(message, "findings") is not None:
         return [message]
-    metadata = getattr(message, "response_metadata", {})
-    if any(str(metadata.get(key)).lower() in _CUT_OFF for key in ("finish_reason", "stop_reason", "done_reason")):
-        raise ValueError("it was cut off at the token limit")
+    if was_cut_short(getattr(message, "response_metadata", {})):
+        raise ValueError(CUT_SHORT)
     if getattr(message, "invalid_tool_calls", None):
         raise ValueError("its tool call is not valid JSON")
     if calls := getattr(message, "tool_calls", None):

@@ -109,15 +109,18 @@ class WorkflowRun:
         except Exception as error:
             writer.abandon(error)
             return
+        writer.call("find the experiment", self._note_experiment)
         writer.call("open the run", lambda client: self._create(client, writer))
         if self._params:
             writer.call("log the params", self._log_params)
         writer.flush()
 
-    def _create(self, client: "MlflowClient", writer: RunWriter) -> None:
+    def _note_experiment(self, client: "MlflowClient") -> None:
         self._experiment_id = self._find_experiment(client)
+
+    def _create(self, client: "MlflowClient", writer: RunWriter) -> None:
         run_name = self._tags.get("mlflow.runName", self._name)
-        writer.run_id = client.create_run(self._experiment_id, tags=self._tags, run_name=run_name).info.run_id
+        writer.run_id = client.create_run(str(self._experiment_id), tags=self._tags, run_name=run_name).info.run_id
 
     def _find_experiment(self, client: "MlflowClient") -> str:
         from mlflow.exceptions import MlflowException

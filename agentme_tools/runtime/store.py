@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from agentme_tools.errors import AgentmeError, needs_runtime_extra
 from agentme_tools.runtime.metrics import clean_name
@@ -105,6 +105,8 @@ def keep_offline() -> None:
 def import_mlflow() -> None:
     with _setup_lock, needs_runtime_extra("Logging to MLflow"):
         keep_offline()
+        # Ending a run on a server would print its address into the program's own output.
+        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
         import mlflow  # noqa: F401
 
 
@@ -137,6 +139,23 @@ def ensure_store(uri: str) -> None:
         ) from error
 
 
+def refuses_connections(uri: str) -> bool:
+    """Whether nothing listens where a server should be. MLflow would retry for minutes before it said so."""
+    if not uri.startswith(("http://", "https://")):
+        return False
+    import socket
+    from urllib.request import getproxies, proxy_bypass
+
+    try:
+        address = urlsplit(uri)
+        host, port = address.hostname or "", address.port or (443 if address.scheme == "https" else 80)
+        if not getproxies().keys() & {address.scheme, "all"} or proxy_bypass(host):
+            socket.create_connection((host, port), timeout=0.3).close()
+    except (OSError, ValueError) as error:
+        return isinstance(error, ConnectionRefusedError)
+    return False
+
+
 def open_client(uri: str) -> "MlflowClient":
     """A client of the store, which is created if need be. Its calls block for as long as MLflow retries."""
     import_mlflow()
@@ -150,6 +169,9 @@ def ensure_experiment(client: "MlflowClient", name: str) -> str:
     """The id of the active experiment of this name. A deleted one stays deleted, under another name."""
     from mlflow.exceptions import MlflowException
 
+    # Before the lock, or workflows that start together would queue for a server's answers.
+    if (experiment := client.get_experiment_by_name(name)) and experiment.lifecycle_stage == "active":
+        return str(experiment.experiment_id)
     database = sqlite_path(client.tracking_uri)
     artifacts = (database.parent / "artifacts" / clean_name(name, 60)).as_uri() if database else None
     with _experiment_locks.setdefault(client.tracking_uri, threading.Lock()):

@@ -31,6 +31,10 @@ def verdicts_in(result: object, own_key: str, arguments: Sequence[object]) -> li
     return new or handed_on[-1:]
 
 
+def verdicts_under(key: str, result: object) -> list[JudgeVerdict]:
+    return [verdict for name, value in _fields_of(result) if name == key and (verdict := as_verdict(value))]
+
+
 def with_own_key(result: Any, own_key: str, original: object) -> Any:
     """An update that holds the verdict under some other key gets it under the judge's own key as well."""
     update = result.update if _is_command(result) else result

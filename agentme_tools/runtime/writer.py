@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from agentme_tools.conventions import FindingLevel
 from agentme_tools.runtime.metrics import VerdictCounter
 from agentme_tools.runtime.routing import logger
-from agentme_tools.runtime.store import sqlite_path, without_password
+from agentme_tools.runtime.store import refuses_connections, sqlite_path, without_password
 from agentme_tools.runtime.tracing import drop_traces_at_exit_if
 from agentme_tools.runtime.verdict import JudgeVerdict
 
@@ -29,7 +29,8 @@ GRACE = 0.3
 LINGER = 1.0
 """Seconds that a verdict waits for others to share its batch."""
 
-_PROMPT_ANSWER = 0.4
+_PROMPT_ANSWER = 1.0  # a server that takes this long is busy, not broken
+_BRIEF_WAIT = 0.4
 _VERDICTS_PER_BATCH = 111  # nine rows each, and a store takes 1000 rows in one call
 _RETRY_PAUSES = (0.05, 0.2)
 _POLL = 0.05
@@ -44,6 +45,7 @@ class _Store:
         self.turn: AbstractContextManager[object] = threading.Lock() if self.is_local else nullcontext()
         self.useful_seconds = 0.0
         self.stalled = False
+        self.has_answered = False
 
 
 @cache
@@ -67,6 +69,7 @@ class RunWriter:
         self._hurried = False
         self._abandoned = False
         self._patience = PATIENCE
+        self._symptom = "is not answering in time"
         self._useful_seconds = 0.0
         self._warned: set[str] = set()
 
@@ -113,12 +116,12 @@ class RunWriter:
                     _stalled_stores.add(self._store)
                     drop_traces_at_exit_if(_any_store_stalled)
                     self._warn(
-                        "is not answering in time. The workflow goes on and so does logging, in the background; "
+                        f"{self._symptom}. The workflow goes on and so does logging, in the background; "
                         "what is unwritten when the process ends is lost."
                     )
                     return False
                 self._changed.wait(_POLL)
-            if (waited := self._stall_clock() - started) > _PROMPT_ANSWER:
+            if (waited := self._stall_clock() - started) > _BRIEF_WAIT:
                 self._patience = max(0, self._patience - waited)
             return True
 
@@ -143,6 +146,8 @@ class RunWriter:
             self._warn("can't be written to now.", error)
 
     def _work(self) -> None:
+        if self.run_id is None and not self._store.has_answered and refuses_connections(self._uri):
+            self._symptom, self._patience = "refuses connections", 0
         while True:
             with self._changed:
                 if self._verdicts:
@@ -191,7 +196,7 @@ class RunWriter:
                 return
 
     def _note_answer(self, seconds: float, is_bulk: bool) -> None:
-        self._store.stalled = False
+        self._store.stalled, self._store.has_answered = False, True
         if self._store.is_local or is_bulk or seconds < _PROMPT_ANSWER:
             self._store.useful_seconds += seconds
             self._useful_seconds += seconds

@@ -1,16 +1,14 @@
 import asyncio
-import json
 
-import httpx
 import pytest
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage
-from langchain_openai import ChatOpenAI
 
 from agentme_tools import JudgeReplyError, JudgeVerdict, aask_judge, ask_judge
 from agentme_tools.errors import AgentmeError
 from agentme_tools.testing import ScriptedChatModel
 from tests.runtime.graphs import ERROR, OK
+from tests.support.openai_server import OpenAIServer, Reply
 
 ERROR_JSON = ERROR.model_dump_json()
 UNUSABLE = {
@@ -20,7 +18,7 @@ UNUSABLE = {
     "no `findings`": {"verdict": "OK", "findings": []},
     "findings.0: a finding of level ERROR needs reason": {"findings": [{"level": "ERROR", "title": "Wrong"}]},
     "title has 12 words": {"findings": [{"level": "OK", "title": "word " * 12}]},
-    "cut off": AIMessage(OK.model_dump_json(), response_metadata={"finish_reason": "length"}),
+    "cut short": AIMessage(OK.model_dump_json(), response_metadata={"finish_reason": "length"}),
 }
 
 
@@ -71,27 +69,28 @@ def test_misuse_is_named(model, criteria):
         ask_judge(model, criteria, "Hi")
 
 
-def openai_client(*replies):
-    """The real client, with (content, finish reason) answers in place of the network."""
-    pending, requests = list(replies), []
-
-    def answer(request):
-        requests.append(json.loads(request.content))
-        content, finish_reason = pending.pop(0)
-        choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": content}}
-        return httpx.Response(200, json={"id": "1", "object": "chat.completion", "model": "m", "choices": [choice]})
-
-    client = httpx.Client(transport=httpx.MockTransport(answer))
-    return ChatOpenAI(model="m", api_key="x", base_url="http://127.0.0.1/v1", http_client=client), requests
+@pytest.mark.parametrize("first", [Reply(ERROR_JSON[:40], finish_reason="length"), Reply(None), '{"findings": []}'])
+def test_the_real_openai_client_is_asked_again(ask, first):
+    with OpenAIServer(first, f"```json\n{ERROR_JSON}\n```") as server:
+        assert ask(server.chat_model(), "Is polite", "Hi") == ERROR
+    assert [request["response_format"]["json_schema"]["name"] for request in server.requests] == ["JudgeVerdict"] * 2
 
 
-@pytest.mark.parametrize("first", [(ERROR_JSON[:40], "length"), (None, "stop"), ('{"findings": []}', "stop")])
-def test_the_real_openai_client_is_asked_again(first):
-    model, requests = openai_client(first, (f"```json\n{ERROR_JSON}\n```", "stop"))
-    assert ask_judge(model, "Is polite", "Hi") == ERROR
-    assert [request["response_format"]["json_schema"]["name"] for request in requests] == ["JudgeVerdict"] * 2
+def test_a_reply_that_the_client_refuses_as_cut_short_is_named_so():
+    cut = Reply(OK.model_dump_json(), finish_reason="length")
+    with OpenAIServer(cut, cut) as server, pytest.raises(JudgeReplyError, match="cut short"):
+        ask_judge(server.chat_model(), "Is polite", "Hi")
+
+
+def test_a_server_without_structured_output_is_asked_in_plain_text(ask):
+    refusal = Reply("response_format is not supported", status=400)
+    with OpenAIServer(refusal, "", ERROR_JSON, refusal, refusal) as server:
+        assert ask(server.chat_model(), "Is polite", "Hi") == ERROR
+        with pytest.raises(Exception, match="not supported"):
+            ask(server.chat_model(), "Is polite", "Hi")
+    assert ["response_format" in request for request in server.requests] == [True, False, False, True, False]
 
 
 def test_a_verdict_is_usable_as_structured_output():
-    model, _ = openai_client((ERROR_JSON, "stop"))
-    assert model.with_structured_output(JudgeVerdict).invoke("Judge this") == ERROR
+    with OpenAIServer(ERROR_JSON) as server:
+        assert server.chat_model().with_structured_output(JudgeVerdict).invoke("Judge this") == ERROR

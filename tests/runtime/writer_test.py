@@ -81,12 +81,14 @@ def test_a_refused_write_is_reported(mlflow_store, caplog):
     assert f"failed to log verdicts, so run {run.run_id} is incomplete" in caplog.text
 
 
-def test_a_closed_port_does_not_fail_the_workflow(mlflow_store, impatient, caplog, monkeypatch):
+def test_a_closed_port_is_named_without_waiting_for_it(mlflow_store, caplog, monkeypatch):
+    monkeypatch.setattr(writer, "PATIENCE", 600)
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         os.environ["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{reserved.getsockname()[1]}"
         with workflow_run("review_workflow") as run:
+            assert "refuses connections" in caplog.text
             assert single().invoke({})["evaluate_a_result"] is OK
         eventually(lambda: "goes on without one" in caplog.text)
     assert run.run_id is None

@@ -11,20 +11,15 @@ from agentme_tools.evals.scorers.base import Result, Unavailable
 from agentme_tools.evals.scorers.llm_judge.models import model_name
 from agentme_tools.evals.scorers.llm_judge.prompt import opening_messages, reply_schema
 from agentme_tools.evals.scorers.llm_judge.reply import BadReplyError, bad_reply_behind, read_reply, text_of
-from agentme_tools.evals.transient import Backoff, is_transient, status_of
-
-_NO_STRUCTURED_OUTPUT = ("response_format", "json_schema", "structured output", "tool_choice", "tools")
+from agentme_tools.evals.transient import Backoff, is_transient
+from agentme_tools.runtime.replies import raw_reply, refuses_schema, with_schema
 
 
 class LlmJudge:
     def __init__(self, config: LlmJudgeConfig, model: Any) -> None:
         self._config, self._plain = config, model
         self.definition = model_name(model)
-        try:
-            # A plain schema and the raw reply, because LangChain's own parser completes JSON that was cut off.
-            self._model = model.with_structured_output(reply_schema(config), include_raw=True)
-        except (AttributeError, NotImplementedError):
-            self._model = model
+        self._model = with_schema(model, reply_schema(config))
 
     async def __call__(self, row: Row, observation: Observation, deadline: float | None) -> Result:
         messages = opening_messages(self._config, row, observation.output)
@@ -58,9 +53,8 @@ class LlmJudge:
         try:
             reply = await model.ainvoke(messages)
         except Exception as error:
-            refused = status_of(error) in (400, 422) and any(word in str(error) for word in _NO_STRUCTURED_OUTPUT)
-            if model is self._plain or not refused:
+            if model is self._plain or not refuses_schema(error):
                 raise
             self._model = self._plain  # the prompt describes the JSON too
             reply = await self._plain.ainvoke(messages)
-        return reply.get("raw", reply) if isinstance(reply, dict) else reply
+        return raw_reply(reply)

@@ -6,13 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from agentme_tools.evals.config.models import LlmJudgeConfig
-from agentme_tools.evals.faults import describe_error, show
+from agentme_tools.evals.faults import show
 from agentme_tools.evals.scorers.base import Score
+from agentme_tools.runtime.replies import CUT_SHORT, parsing_problem, was_cut_short
 
-_CUT_SHORT = "it was cut short (allow the model more output tokens)"
-_LENGTH_STOPS = ("length", "max_tokens", "max_output_tokens")
-# Raised by clients that parse a reply themselves. By name, because each provider's package is optional.
-_PARSING_ERRORS = {"OutputParserException", "JSONDecodeError", "OpenAIRefusalError"}
 _OBJECT_START = re.compile(r'\{\s*(?:"|$)')
 _OPEN_ENDED = re.compile(r"[\s\w.+\\-]*(?:```\s*)?")
 _DECODER = json.JSONDecoder(strict=False)
@@ -23,11 +20,8 @@ class BadReplyError(Exception):
 
 
 def bad_reply_behind(error: Exception) -> BadReplyError | None:
-    kinds = {kind.__name__ for kind in type(error).__mro__}
-    if "LengthFinishReasonError" in kinds:
-        return BadReplyError(_CUT_SHORT)
-    if kinds & _PARSING_ERRORS:
-        return BadReplyError(f"the client raised {describe_error(error)}")
+    if problem := parsing_problem(error):
+        return BadReplyError(problem)
     return error if isinstance(error, BadReplyError) else None
 
 
@@ -42,8 +36,8 @@ def text_of(reply: Any) -> str:
 
 
 def read_reply(reply: Any, config: LlmJudgeConfig) -> Score:
-    if _was_cut_short(reply):
-        raise BadReplyError(_CUT_SHORT)
+    if was_cut_short(getattr(reply, "response_metadata", None) or {}):
+        raise BadReplyError(CUT_SHORT)
     key = "label" if config.labels else "score"
     answer = _final_object(text_of(reply), key)
     value, details = _label(answer[key], config.labels) if config.labels else (_number(answer[key]), None)
@@ -51,13 +45,6 @@ def read_reply(reply: Any, config: LlmJudgeConfig) -> Score:
     if not isinstance(reason, str) or not reason.strip():
         raise BadReplyError("it gives no `reason`")
     return Score(value, reason.strip(), details)
-
-
-def _was_cut_short(reply: Any) -> bool:
-    metadata = getattr(reply, "response_metadata", None) or {}
-    stops = [metadata.get(name) for name in ("finish_reason", "stop_reason", "done_reason", "stopReason")]
-    stops.append((metadata.get("incomplete_details") or {}).get("reason"))
-    return any(str(stop).lower() in _LENGTH_STOPS for stop in stops)
 
 
 def _final_object(text: str, key: str) -> dict[str, Any]:
@@ -70,7 +57,7 @@ def _final_object(text: str, key: str) -> dict[str, Any]:
             found, position = _DECODER.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             if error.msg.startswith("Unterminated") or _OPEN_ENDED.fullmatch(text, error.pos):
-                raise BadReplyError(_CUT_SHORT) from None
+                raise BadReplyError(CUT_SHORT) from None
             final, problem, position = None, "its JSON is malformed", max(error.pos, start.end())
         except (RecursionError, ValueError):
             raise BadReplyError("its JSON is malformed") from None
