@@ -1,11 +1,9 @@
 """A run's cases, and the result that the saved call and scores of each amount to."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentme_tools.evals.dataset import Row
+from agentme_tools.evals.dataset import Dataset, Row
 from agentme_tools.evals.journal.file import Key, SavedCall
 from agentme_tools.evals.outcomes import decide, weighted_mean
 from agentme_tools.evals.results import CaseResult, CaseScore, ScorerInfo
@@ -18,19 +16,16 @@ class Case(NamedTuple):
     position: int
     row: Row
     repeat: int
+    input_hash: str
 
     @property
     def key(self) -> Key:
         return self.row.id, self.repeat
 
-    @property
-    def input_hash(self) -> str:
-        return hashlib.sha256(json.dumps(self.row.input, sort_keys=True).encode()).hexdigest()[:16]
 
-
-def list_cases(rows: Sequence[Row], repeats: int) -> list[Case]:
+def list_cases(dataset: Dataset, rows: Sequence[Row], repeats: int) -> list[Case]:
     pairs = ((row, repeat) for row in rows for repeat in range(1, repeats + 1))
-    return [Case(position, row, repeat) for position, (row, repeat) in enumerate(pairs, 1)]
+    return [Case(position, row, repeat, dataset.input_digest(row)) for position, (row, repeat) in enumerate(pairs, 1)]
 
 
 def missing_scorers(case: Case, call: SavedCall, scorers: ScorerSet) -> list[Scorer]:

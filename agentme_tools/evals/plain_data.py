@@ -25,6 +25,8 @@ def is_message(value: object) -> bool:
 
 
 def plain_data(value: Any, depth: int = 0) -> Any:
+    if type(value) is int and value.bit_length() > 64:
+        str(value)  # raises here, and not in the journal, if Python refuses to write so many digits
     if value is None or type(value) in (str, int, float, bool):
         return value
     if depth > MAX_DEPTH:

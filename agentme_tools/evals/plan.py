@@ -10,8 +10,8 @@ from agentme_tools.evals.faults import Fault, InvalidFilesError, shorten, show
 from agentme_tools.evals.history.gates import EvalHistory
 from agentme_tools.evals.labels import Labels
 from agentme_tools.evals.plain_data import plain_data
-from agentme_tools.evals.running.loading import extend_import_path, import_target
-from agentme_tools.evals.running.target import Target
+from agentme_tools.evals.running.loading import extend_import_path, import_target, place_in_script
+from agentme_tools.evals.running.target import Target, graph_keys
 from agentme_tools.evals.settings import Settings
 from agentme_tools.evals.setup import Setup, load_setup
 from agentme_tools.source.project_root import find_project_root
@@ -52,6 +52,7 @@ def load_target(plan: Plan) -> Target:
     if isinstance(found, str):
         found = import_target(found, plan.folder, plan.project_root)
     target = Target(found, settings.input_key, settings.output_key)
+    _require_known_keys(plan, found)
     if settings.prepare:
         try:
             settings.prepare()
@@ -68,6 +69,16 @@ def select_rows(dataset: Dataset, limit: int | None, only: Sequence[str]) -> lis
         raise AgentmeError(f"--only: the dataset has no case {', '.join(map(show, unknown))}.{hint}")
     wanted = set(only) or known
     return [row for row in dataset.rows if row.id in wanted][:limit]
+
+
+def _require_known_keys(plan: Plan, target: object) -> None:
+    """A graph drops an input that it doesn't know, and a mistyped output key would cost every answer."""
+    for name, known in zip(("input_key", "output_key"), graph_keys(target), strict=True):
+        key = getattr(plan.settings, name)
+        if key is not None and known is not None and key not in known:
+            advice = did_you_mean(key, known) or f" It has {shorten(', '.join(known), 200)}."
+            place, side = place_in_script(key, plan.folder), name.removesuffix("_key")
+            raise AgentmeError(f"{place}`{name}` is {show(key)}, which is no key of the graph's {side}.{advice}")
 
 
 def _read_labels(settings: Settings, dataset: Dataset) -> Labels:

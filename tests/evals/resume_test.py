@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 
@@ -8,6 +9,7 @@ from agentme_tools.evals import Score
 from agentme_tools.evals.journal.folder import KEPT
 from agentme_tools.evals.tracking.run_log import RunLog
 from tests.support.eval_project import numbered_rows
+from tests.support.files import write_tree
 
 
 class Target:
@@ -226,3 +228,50 @@ def test_old_journals_go_but_unfinished_ones_stay(project):
         project.run(Target())
     assert [int(path.stem) for path in project.journals] == [1, *range(3, KEPT + 3)]
     assert (project.folder / ".journal/.gitignore").read_text() == "*\n"
+
+
+def test_a_score_is_saved_while_another_scorer_is_still_at_work(project):
+    paid, trouble = [], [KeyboardInterrupt]
+
+    async def quick(output):
+        paid.append(output)
+        return 1
+
+    async def slow(output):
+        await asyncio.sleep(0.02)
+        if trouble:
+            raise trouble.pop()
+        return 1
+
+    with pytest.raises(KeyboardInterrupt):
+        project.run(Target(), scorers=[quick, slow], concurrency=1)
+    assert resume(project, scorers=[quick, slow])[0].result == "PASS"
+    assert paid == ["Q1", "Q2", "Q3", "Q4"]
+
+
+def test_mending_one_scorer_repeats_no_call_of_another(project):
+    paid = []
+
+    def costly(output):
+        paid.append(output)
+        return 1
+
+    assert project.run(Target(), scorers=[costly, lambda output: 1 / 0]).result == "INCONCLUSIVE"
+    run, calls = resume(project, scorers=[costly, lambda output: 1])
+    assert (run.result, calls, len(paid)) == ("PASS", [], 4)
+
+
+def test_a_changed_file_in_data_makes_another_dataset(project):
+    data = project.folder / "dataset" / "data"
+    project.write_rows([{"input": "data/a.txt", "expected": "DATA/A.TXT"}, {"input": "b", "expected": "B"}])
+    write_tree(data, {"a.txt": "first", "b.txt": "second", "notes.md": "third"})
+    before = project.run(Target())
+    write_tree(data, {".DS_Store": "litter"})
+    assert resume(project) == (before, [])
+    write_tree(data, {"notes.md": "changed"})
+    with pytest.raises(AgentmeError, match="another dataset"):
+        resume(project)
+    assert project.run(Target(), rescore=True).dataset_hash != before.dataset_hash
+    write_tree(data, {"a.txt": "changed", "b.txt": "changed"})
+    with pytest.raises(AgentmeError, match="no output for the present input of 2 cases"):
+        project.run(Target(), rescore=True)

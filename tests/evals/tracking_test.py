@@ -9,9 +9,11 @@ import psutil
 import pytest
 from langchain_core.runnables import RunnableLambda
 
+from agentme_tools import workflow_run
 from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.tracking.reading import ARTIFACT, list_runs, read_run
 from agentme_tools.runtime.store import open_client
+from tests.runtime.graphs import fan_out
 from tests.support.eval_project import wait_until
 from tests.support.mlflow_store import copy_store
 
@@ -94,6 +96,10 @@ def test_a_server_that_is_down_and_then_up(project, free_port, tmp_path, monkeyp
         client = open_client(uri)
         assert client.get_run(run.run_id).data.metrics["passed"] == 3
         assert len(client.search_traces(locations=[run.experiment_id], run_id=run.run_id)) == 2
+        with workflow_run("review_workflow") as workflow:
+            fan_out().invoke({"count": 20})
+        wait_until(lambda: workflow.run_id and client.get_run(workflow.run_id).info.status == "FINISHED")
+        assert client.get_run(workflow.run_id).data.metrics["evaluate_a.verdicts.ok"] == 20
     finally:
         for process in [*server.children(recursive=True), server]:
             with suppress(psutil.NoSuchProcess):
@@ -101,3 +107,9 @@ def test_a_server_that_is_down_and_then_up(project, free_port, tmp_path, monkeyp
         server.wait()
     assert f"{uri}/#/experiments/{run.experiment_id}/runs/{run.run_id}" in project.report
     assert (project.store.runs(), capsys.readouterr().out) == ([], "")
+
+
+def test_a_slow_store_is_not_waited_for_in_silence(project, monkeypatch, capsys):
+    monkeypatch.setattr("agentme_tools.evals.tracking.recorder._SILENT_SECONDS", 0)
+    assert project.run(str.upper).result == "PASS"
+    assert "Still waiting for MLflow at sqlite:///" in capsys.readouterr().err

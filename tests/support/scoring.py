@@ -6,6 +6,7 @@ import time
 
 from agentme_tools.evals.dataset import Row
 from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.scorers.scorer_set import apply_scorers
 from agentme_tools.evals.setup import load_setup
 from tests.support.files import write_tree
 
@@ -23,8 +24,9 @@ def setup_of(folder, config=None, files=None, **options):
 def results_of(setup, expected=None, output=None, *, row=None, seconds=None, **observed):
     case = Row(**{"id": "001", "input": "the question", "expected": expected, **(row or {})})
     deadline = None if seconds is None else time.monotonic() + seconds
-    scored = asyncio.run(setup.scorers.score(case, Observation(output=output, **observed), deadline))
-    return [result for _, result in scored]
+    scorers, results = setup.scorers.for_row(case), {}
+    asyncio.run(apply_scorers(scorers, case, Observation(output=output, **observed), deadline, results.__setitem__))
+    return [results[scorer] for scorer in scorers]
 
 
 def result_of(setup, *arguments, **options):

@@ -47,12 +47,54 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of what the rows say. How their files were saved makes no difference to it."""
+        """A hash of what the rows say, however their files were saved, and of the other files in `data/`."""
         content = [
             [row.id, row.input, row.expected, row.expected_tools, row.expected_nodes, row.evaluators, row.fields]
             for row in self.rows
         ]
-        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+        return _hash([content, self._data_files] if self._data_files else content)
+
+    def input_digest(self, row: Row) -> str:
+        """A hash of a row's input, and of the files in `data/` that it names."""
+        if not self._data_files:
+            return _hash(row.input)
+        names = {text.replace("\\", "/").rstrip("/").rpartition("/")[2] for text in _texts_in(row.input)}
+        named = {name: self._digests_by_name[name] for name in names if name in self._digests_by_name}
+        return _hash([row.input, named] if named else row.input)
+
+    @cached_property
+    def _data_files(self) -> dict[str, str]:
+        """The hash of each file, by its path in `data/`."""
+        data, row_files = self.folder / "data", {row.path for row in self.rows}
+        digests = {}
+        for path in sorted(data.rglob("*")):
+            inside = path.relative_to(data)
+            is_hidden = any(part.startswith((".", "~$", "__pycache__")) for part in inside.parts)
+            if path.is_file() and not is_hidden and path not in row_files:
+                with path.open("rb") as file:
+                    digests[inside.as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+        return digests
+
+    @cached_property
+    def _digests_by_name(self) -> dict[str, list[str]]:
+        """A row may name a file with or without its suffix, or a folder that holds it."""
+        by_name: dict[str, list[str]] = {}
+        for path, digest in self._data_files.items():
+            for name in {*path.split("/"), Path(path).stem}:
+                by_name.setdefault(name, []).append(digest)
+        return by_name
+
+
+def _hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(each)
 
 
 def row_problems(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -26,6 +26,7 @@ class Header:
     dataset: str
     target: Mapping[str, Any]
     scorers: str
+    measures: Mapping[str, str] = field(default_factory=dict)
     criteria: Mapping[str, Any]
     repeats: int
     limit: int | None

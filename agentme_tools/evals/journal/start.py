@@ -75,13 +75,16 @@ def _resumed(plan: Plan, earlier: Journal) -> Start:
     header = _header(plan, saved, keep_selection=not earlier.finished)
     if header.dataset != saved.dataset:
         raise AgentmeError(
-            f"{earlier.path} is the journal of another dataset: rows have changed since that run. "
+            f"{earlier.path} is the journal of another dataset: rows or files in data/ have changed since that run. "
             "Restore them, or run without --resume."
         )
     _require_same_target(earlier, header, *(("input_key", "output_key") if saved.rescored else header.target))
     start = _empty_start(plan, replace(header, target=saved.target, rescored=saved.rescored), earlier)
-    same_scorers = header.scorers == saved.scorers
-    start.calls = {key: call if same_scorers else replace(call, scores={}) for key, call in earlier.calls.items()}
+    unchanged = {name for name, digest in header.measures.items() if saved.measures.get(name) == digest}
+    start.calls = {
+        key: replace(call, scores={name: score for name, score in call.scores.items() if name in unchanged})
+        for key, call in earlier.calls.items()
+    }
     results = [result_of(case, start.calls.get(case.key), scorers) for case in start.cases]
     inconclusive = [(result.id, result.repeat) for result in results if result and result.outcome == "inconclusive"]
     for key in inconclusive:
@@ -106,8 +109,8 @@ def _resumed(plan: Plan, earlier: Journal) -> Start:
     start.notices.append(f"Resuming: {called:,} of {count_of(len(start.cases), 'call')} are saved.")
     if earlier.finished and start.continues_earlier:
         start.notices.append(f"The run of {saved.started[:10]} had finished, so its result is only reported again.")
-    if not same_scorers:
-        start.notices.append("The scorers have changed, so the saved outputs are scored again.")
+    if changed := [name for name in header.measures if name not in unchanged]:
+        start.notices.append(f"These scorers have changed, and score the saved outputs again: {', '.join(changed)}.")
     return start
 
 
@@ -125,7 +128,7 @@ def _rescored(plan: Plan, earlier: Journal) -> Start:
 
 def _empty_start(plan: Plan, header: Header, earlier: Journal | None = None) -> Start:
     rows = select_rows(plan.setup.dataset, header.limit, header.only)
-    return Start(header, list_cases(rows, header.repeats), earlier=earlier)
+    return Start(header, list_cases(plan.setup.dataset, rows, header.repeats), earlier=earlier)
 
 
 def _header(plan: Plan, saved: Header | None = None, keep_selection: bool = False) -> Header:
@@ -144,6 +147,7 @@ def _header(plan: Plan, saved: Header | None = None, keep_selection: bool = Fals
             "stand_in": bool(settings.stand_in),
         },
         scorers=plan.setup.scorers.digest,
+        measures=plan.setup.scorers.measures,
         criteria={
             "min_accuracy": plan.min_accuracy,
             "min_f1": plan.min_f1,

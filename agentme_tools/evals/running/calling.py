@@ -3,27 +3,24 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
 
 from agentme_tools.evals.cases import Case, missing_scorers, result_of
 from agentme_tools.evals.journal.file import Journal, SavedScore
-from agentme_tools.evals.observation import NodeVerdict, Observation, Stop
+from agentme_tools.evals.observation import Observation, Stop
 from agentme_tools.evals.plain_data import plain_data
 from agentme_tools.evals.reports.text import count_of
 from agentme_tools.evals.results import CaseResult
 from agentme_tools.evals.running.capture import Capture, cost_of
 from agentme_tools.evals.running.loading import describe_failure
 from agentme_tools.evals.running.scheduler import Turn
-from agentme_tools.evals.running.target import Answer, Target
-from agentme_tools.evals.scorers import Score, ScorerSet, Unavailable
+from agentme_tools.evals.running.target import Answer, NeedsAsyncError, Target
+from agentme_tools.evals.scorers import Score, Scorer, ScorerSet, Unavailable
+from agentme_tools.evals.scorers.scorer_set import apply_scorers
 from agentme_tools.evals.settings import Settings
 from agentme_tools.evals.tracking.tracing import CaseTrace, Tracing
 from agentme_tools.evals.transient import Backoff, is_transient
 from agentme_tools.runtime.routing import capture_verdicts
-
-if TYPE_CHECKING:
-    from agentme_tools.runtime.verdict import JudgeVerdict
 
 _LIMIT_ERRORS = {"GraphRecursionError", "ModelCallLimitExceededError", "ToolCallLimitExceededError"}
 
@@ -32,14 +29,10 @@ _LIMIT_ERRORS = {"GraphRecursionError", "ModelCallLimitExceededError", "ToolCall
 class _Attempt:
     trace: CaseTrace
     capture: Capture = field(default_factory=Capture)
-    verdicts: list[NodeVerdict] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
     ended: float | None = None
     outcome: Answer | BaseException | None = None
     """None for as long as the target hasn't come back."""
-
-    def note_verdict(self, node: str, verdict: "JudgeVerdict") -> None:
-        self.verdicts.append(NodeVerdict(node, verdict.verdict, tuple(plain_data(verdict.findings))))
 
 
 class CaseRunner:
@@ -68,11 +61,12 @@ class CaseRunner:
             self._save_call(case, observation)
         call = self._journal.calls[case.key]
         if missing := missing_scorers(case, call, self._scorers):
-            scorers = ScorerSet(missing, self._scorers.pass_threshold)
-            results = await scorers.score(replace(case.row, evaluators=None), call.observation, deadline())
-            _stop_if_abandoned(turn)
-            for scorer, result in results:
+
+            def save(scorer: Scorer, result: Score | Unavailable) -> None:
+                _stop_if_abandoned(turn)
                 self._journal.add_score(case.key, scorer.name, _as_saved(result))
+
+            await apply_scorers(missing, case.row, call.observation, deadline(), save)
         return self._result(case)
 
     def give_up(self, case: Case) -> CaseResult:
@@ -114,6 +108,8 @@ class CaseRunner:
                 return self._timed_out(attempts)
             if isinstance(outcome, Answer):
                 return self._observe(attempts, _how_it_stopped(outcome, attempt.capture), outcome)
+            if isinstance(outcome, NeedsAsyncError):
+                continue
             if not is_transient(outcome):
                 stop: Stop = "limit" if type(outcome).__name__ in _LIMIT_ERRORS else "error"
                 return self._observe(attempts, stop, error=f"the target raised {describe_failure(outcome)}")
@@ -124,7 +120,7 @@ class CaseRunner:
     async def _attempt(self, case: Case, attempt: _Attempt) -> None:
         assert self._target is not None
         try:
-            with attempt.trace.recording(), attempt.capture.watching(), capture_verdicts(attempt.note_verdict):
+            with attempt.trace.recording(), attempt.capture.watching(), capture_verdicts(attempt.capture.note_verdict):
                 attempt.outcome = await self._target.answer(case.row.input, attempt.capture)
                 attempt.ended = time.monotonic()
                 attempt.trace.set_output(attempt.outcome.output)
@@ -133,9 +129,9 @@ class CaseRunner:
 
     def _timed_out(self, attempts: list[_Attempt]) -> Observation:
         limit = f"{self._settings.timeout:g} s"
-        if len(attempts) > 1:
-            assert isinstance(attempts[-2].outcome, BaseException)
-            return self._unavailable(attempts, f"{limit} ran out after {describe_failure(attempts[-2].outcome)}")
+        earlier = (attempt.outcome for attempt in reversed(attempts[:-1]))
+        if trouble := next((each for each in earlier if isinstance(each, BaseException) and is_transient(each)), None):
+            return self._unavailable(attempts, f"{limit} ran out after {describe_failure(trouble)}")
         if attempts[-1].capture.client_is_retrying:
             return self._unavailable(attempts, f"its client was still retrying a request after {limit}")
         return self._observe(attempts, "timeout", error=f"timed out after {limit}")
@@ -161,7 +157,7 @@ class CaseRunner:
             duration=(last.ended or time.monotonic()) - last.started,
             stop=stop,
             error=answer.error if answer else error,
-            verdicts=tuple(last.verdicts),
+            verdicts=last.capture.verdicts,
             models=tuple(last.capture.models),
             attempts=len(attempts),
             trace_id=last.trace.trace_id,

@@ -1,4 +1,4 @@
-"""Watching a call through LangChain's callbacks: nodes, tools, models and tokens, with no code from the user."""
+"""Watching a call through LangChain's callbacks: nodes, tools, verdicts and tokens, with no code from the user."""
 
 import logging
 import threading
@@ -13,10 +13,13 @@ from langchain_core.tracers.context import register_configure_hook
 from langgraph.callbacks import GraphCallbackHandler, GraphInterruptEvent
 from langgraph.errors import GraphInterrupt
 
-from agentme_tools.evals.observation import ToolCall
+from agentme_tools.conventions import result_key
+from agentme_tools.evals.observation import NodeVerdict, ToolCall
 from agentme_tools.evals.plain_data import plain_data
+from agentme_tools.runtime.replies import was_cut_short
+from agentme_tools.runtime.updates import verdicts_under
+from agentme_tools.runtime.verdict import JudgeVerdict
 
-_CUT_SHORT = {"length", "max_tokens", "max_output_tokens"}
 _RETRYING_CLIENTS = ("openai._base_client", "anthropic._base_client")
 
 # LangChain adds this variable's handler to every runnable, so a graph called inside a plain function is seen too.
@@ -60,6 +63,9 @@ class Capture(GraphCallbackHandler):
         self.abandoned = False
         self._lock = threading.Lock()
         self._nodes: dict[str, _Event] = {}
+        self._running_nodes: dict[UUID, str] = {}
+        self._logged_verdicts: list[NodeVerdict] = []
+        self._stored_verdicts: list[tuple[str, JudgeVerdict]] = []
         self._tools: list[_Event] = []
         self._requested_tools: dict[str, tuple[UUID, int]] = {}
         self._requested_models: dict[UUID, str] = {}
@@ -83,6 +89,20 @@ class Capture(GraphCallbackHandler):
         return _in_stable_order(list(self._tools))
 
     @property
+    def verdicts(self) -> tuple[NodeVerdict, ...]:
+        """Those that were logged and, of a judge that logs none, those that it put in the state."""
+        logged = tuple(self._logged_verdicts)
+        if not self._stored_verdicts:
+            return logged
+        logging_nodes, visited = {verdict.node for verdict in logged}, set(self.nodes)
+        renamed = [verdict.findings for verdict in logged if verdict.node not in visited]
+        stored = (_plain_verdict(node, verdict) for node, verdict in self._stored_verdicts if node not in logging_nodes)
+        return (*logged, *(verdict for verdict in stored if verdict.findings not in renamed))
+
+    def note_verdict(self, node: str, verdict: JudgeVerdict) -> None:
+        self._logged_verdicts.append(_plain_verdict(node, verdict))
+
+    @property
     def ended_at_limit(self) -> bool:
         return self._hit_limit or self._cut_short
 
@@ -98,11 +118,14 @@ class Capture(GraphCallbackHandler):
             path = tuple(part if isinstance(part, int) else str(part) for part in metadata.get("langgraph_path", ()))
             rank = tuple((part, "") if isinstance(part, int) else (-1, part) for part in path)
             visit = _Event(node, (event.get("parent_run_id"), metadata.get("langgraph_step")), rank)
+            self._running_nodes[event["run_id"]] = node
             with self._lock:
                 # The namespace holds the task's id, so a node that LangGraph retries is still one visit.
                 self._nodes.setdefault(metadata.get("langgraph_checkpoint_ns") or str(event["run_id"]), visit)
 
     def on_chain_end(self, outputs: Any, **event: Any) -> None:
+        if node := self._running_nodes.pop(event["run_id"], None):
+            self._stored_verdicts.extend((node, verdict) for verdict in verdicts_under(result_key(node), outputs))
         # LangChain's call-limit middleware ends an agent by jumping, not by raising.
         if isinstance(outputs, dict) and outputs.get("jump_to") == "end":
             with self._lock:
@@ -151,9 +174,7 @@ class Capture(GraphCallbackHandler):
         for position, call in enumerate(getattr(message, "tool_calls", ())):
             if call.get("id"):
                 self._requested_tools[call["id"]] = (event["run_id"], position)
-        incomplete = about.get("incomplete_details")
-        reason = incomplete.get("reason") if isinstance(incomplete, dict) else None
-        self._cut_short = str(about.get("finish_reason") or about.get("stop_reason") or reason).lower() in _CUT_SHORT
+        self._cut_short = was_cut_short(about)
 
     def on_llm_error(self, error: BaseException, **event: Any) -> None:
         self.client_is_retrying = False
@@ -171,6 +192,10 @@ def cost_of(usage: Sequence[Usage], prices: Mapping[str, tuple[float, float]]) -
             return None
         total += (input_tokens * price[0] + output_tokens * price[1]) / 1e6
     return total if usage else None
+
+
+def _plain_verdict(node: str, verdict: JudgeVerdict) -> NodeVerdict:
+    return NodeVerdict(node, verdict.verdict, tuple(plain_data(verdict.findings)))
 
 
 def _token_counts(usage: object) -> tuple[int, int] | None:

@@ -13,7 +13,8 @@ def import_target(reference: str, folder: Path, project_root: Path) -> object:
     module_name, _, attribute = reference.partition(":")
     if not attribute or not all(part.isidentifier() for part in f"{module_name}.{attribute}".split(".")):
         raise AgentmeError(
-            f"{_place_of(reference, folder)}the target `{reference}` is not MODULE:ATTR, such as `my_app.graph:graph`."
+            f"{place_in_script(reference, folder)}the target `{reference}` is not MODULE:ATTR, "
+            "such as `my_app.graph:graph`."
         )
     extend_import_path(folder, project_root)
     try:
@@ -28,7 +29,7 @@ def import_target(reference: str, folder: Path, project_root: Path) -> object:
     except (Exception, SystemExit) as error:
         raise AgentmeError(_explain(error, reference, folder, project_root)) from error
     raise AgentmeError(
-        f"{_place_of(reference, folder)}the target `{reference}` doesn't exist: "
+        f"{place_in_script(reference, folder)}the target `{reference}` doesn't exist: "
         f"{owner} has no `{name}`.{did_you_mean(name, dir(found))}"
     )
 
@@ -63,7 +64,7 @@ def _explain(error: BaseException, reference: str, folder: Path, project_root: P
         return f"{error.filename}:{error.lineno}: the target can't be imported: {type(error).__name__}: {error.msg}"
     if place := _own_frame(error):
         return f"{place[0]}:{place[1]}: the target can't be imported: {_summarise(error)}"
-    message = f"{_place_of(reference, folder)}the target `{reference}` can't be imported: {_summarise(error)}."
+    message = f"{place_in_script(reference, folder)}the target `{reference}` can't be imported: {_summarise(error)}."
     if isinstance(error, ModuleNotFoundError):
         message += f" Looked in the eval's folder, in {project_root}, its src/ and lib/src/, and in installed packages."
     return message
@@ -76,8 +77,8 @@ def _own_frame(error: BaseException) -> tuple[str, int] | None:
     return own[-1] if own else None
 
 
-def _place_of(reference: str, folder: Path) -> str:
-    """Where the eval's script names the target, as a message's prefix."""
+def place_in_script(reference: str, folder: Path) -> str:
+    """Where the eval's script has this text in quotes, as a message's prefix."""
     for script in sorted(folder.glob("*.py")):
         for number, line in enumerate(script.read_text(errors="replace").split("\n"), 1):
             if f'"{reference}"' in line or f"'{reference}'" in line:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from agentme_tools.errors import AgentmeError, did_you_mean
 from agentme_tools.evals.plain_data import is_message, plain_data
+from agentme_tools.evals.running.loading import describe_failure
 
 _INTERRUPTS = "__interrupt__"
 _ABSENT = object()
@@ -21,6 +22,10 @@ class Answer(NamedTuple):
     error: str | None = None
 
 
+class NeedsAsyncError(Exception):
+    """The call met a part that is async only. The target is called with `ainvoke` from now on, so try again."""
+
+
 class Target:
     def __init__(self, target: object, input_key: str | None, output_key: str | None) -> None:
         self._input_key, self._output_key = input_key, output_key
@@ -29,6 +34,8 @@ class Target:
             hint = "Pass the graph that `.compile()` returns." if hasattr(target, "compile") else ""
             kind = f"the class {target.__name__}" if isinstance(target, type) else f"of type {type(target).__name__}"
             raise AgentmeError(f"The target is {kind}. {hint or 'Pass a function, or an object with `invoke`.'}")
+        if inspect.isgeneratorfunction(call) or inspect.isasyncgenfunction(call):
+            raise AgentmeError(f"{_place_of(call)}the target yields its answer. Collect the pieces and return them.")
         _check_arity(call)
         self._call: Callable[..., Any] = call
         self._async_call: Callable[..., Any] | None = getattr(target, "ainvoke", None)
@@ -46,7 +53,7 @@ class Target:
             if self._async_call is None or call is self._async_call or not _asks_for_async(error):
                 raise
             self._call = self._async_call
-            result = await self._invoke(self._call, row_input, handler)
+            raise NeedsAsyncError from None
         return self._take_answer(result)
 
     async def _invoke(self, call: Callable[..., Any], row_input: Any, handler: object) -> Any:
@@ -71,6 +78,8 @@ class Target:
             result = found
         elif interrupted:
             result = {name: value for name, value in result.items() if name != _INTERRUPTS}
+        if isinstance(result, BaseException):
+            return Answer(None, interrupted, f"the target returned an error: {describe_failure(result)}")
         try:
             return Answer(plain_data(result.text if is_message(result) else result), interrupted)
         except Exception as error:
@@ -93,6 +102,20 @@ def _explain_missing(key: str, keys: list[str] | None, result: object, interrupt
     return f"the target's result has no `{key}`, only: {', '.join(keys) or 'nothing'}.{did_you_mean(key, keys)}"
 
 
+def graph_keys(target: object) -> tuple[list[str] | None, list[str] | None]:
+    """The keys that a compiled `StateGraph` takes, and those that it gives. None where that isn't known."""
+    graph: Any = target
+    if type(graph) is not getattr(sys.modules.get("langgraph.graph.state"), "CompiledStateGraph", None):
+        return None, None
+    taken, given = list(graph.builder.schemas[graph.builder.input_schema]), graph.output_channels
+    return None if "__root__" in taken else taken, None if isinstance(given, str) else list(given)
+
+
+def _place_of(call: Callable[..., Any]) -> str:
+    code = getattr(call, "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}: " if code else ""
+
+
 def _check_arity(call: Callable[..., Any]) -> None:
     try:
         signature = inspect.signature(call)
@@ -101,11 +124,9 @@ def _check_arity(call: Callable[..., Any]) -> None:
     try:
         signature.bind(None)
     except TypeError:
-        code = getattr(call, "__code__", None)
-        place = f"{code.co_filename}:{code.co_firstlineno}: " if code else ""
         taken = ", ".join(signature.parameters)
         raise AgentmeError(
-            f"{place}the target must take one argument, the row's input, but takes ({taken}). "
+            f"{_place_of(call)}the target must take one argument, the row's input, but takes ({taken}). "
             "If it builds the graph, pass what it returns."
         ) from None
 
@@ -116,8 +137,10 @@ def _has_async_only_part(runnable: object) -> bool:
         return True
     nodes, tools = getattr(runnable, "nodes", None), getattr(runnable, "tools_by_name", None)
     parts = [*(nodes.values() if isinstance(nodes, dict) else ()), *(tools.values() if isinstance(tools, dict) else ())]
-    if type(runnable).__module__.startswith(("langgraph", "langchain")) and hasattr(runnable, "bound"):
-        parts.append(runnable.bound)
+    if type(runnable).__module__.startswith(("langgraph", "langchain")):
+        branches = getattr(getattr(runnable, "builder", None), "branches", {})
+        parts += [branch.path for of_node in branches.values() for branch in of_node.values()]
+        parts += [runnable.bound] if hasattr(runnable, "bound") else getattr(runnable, "steps", ())
     return any(map(_has_async_only_part, parts))
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from agentme_tools.evals.dataset import Row
 from agentme_tools.evals.faults import describe_error
@@ -12,6 +12,7 @@ from agentme_tools.evals.scorers.base import DEFAULT_PASS_THRESHOLD, Result, Sco
 from agentme_tools.evals.scorers.equals import EQUALS
 
 _LATE = Unavailable("The case's time ran out before this scorer finished.")
+_CANCELLED = Unavailable("The scorer was cancelled.")
 
 
 class ScorerSet:
@@ -24,27 +25,52 @@ class ScorerSet:
     def digest(self) -> str:
         """A hash that changes when a scorer or a threshold does."""
         parts = [(each.name, each.type, each.weight, each.gate, each.threshold, each.definition) for each in self.all]
-        return hashlib.sha256(ascii((self.pass_threshold, parts)).encode()).hexdigest()[:16]
+        return _hash((self.pass_threshold, parts))
+
+    @property
+    def measures(self) -> dict[str, str]:
+        """For each scorer, a hash of what decides its scores. How much they count is no part of that."""
+        return {each.name: _hash((each.type, each.definition)) for each in self.all}
 
     def for_row(self, row: Row) -> tuple[Scorer, ...]:
         if row.evaluators is None:
             return self.all
         return tuple(self._by_name[name] for name in dict.fromkeys(row.evaluators)) or (EQUALS,)
 
-    async def score(
-        self, row: Row, observation: Observation, deadline: float | None = None
-    ) -> list[tuple[Scorer, Result]]:
-        """Each scorer's result. One that raises or outlasts `deadline`, a `time.monotonic()`, is unavailable."""
-        scorers = self.for_row(row)
-        started = [_start(scorer, row, observation, deadline) for scorer in scorers]
-        if tasks := [each for each in started if isinstance(each, asyncio.Task)]:
-            try:
-                await asyncio.wait(tasks, timeout=None if deadline is None else max(deadline - time.monotonic(), 0))
-            finally:
-                # Not awaited: a scorer that ignores its cancellation must not hold the case.
-                for task in tasks:
-                    task.cancel()
-        return [(scorer, _result(each)) for scorer, each in zip(scorers, started, strict=True)]
+
+async def apply_scorers(
+    scorers: Sequence[Scorer],
+    row: Row,
+    observation: Observation,
+    deadline: float | None,
+    on_result: Callable[[Scorer, Result], None],
+) -> None:
+    """Pass on each result as it comes. A scorer that raises or outlasts `deadline` (monotonic) is unavailable."""
+    pending: dict[asyncio.Task[Result], Scorer] = {}
+    try:
+        for scorer in scorers:
+            started = _start(scorer, row, observation, deadline)
+            if isinstance(started, asyncio.Task):
+                pending[started] = scorer
+            else:
+                on_result(scorer, started)
+        while pending:
+            left = None if deadline is None else max(deadline - time.monotonic(), 0)
+            done, _ = await asyncio.wait(pending, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+            if not done:
+                break
+            for task in done:
+                on_result(pending.pop(task), _CANCELLED if task.cancelled() else task.result())
+    finally:
+        # Not awaited: a scorer that ignores its cancellation must not hold the case.
+        for task in pending:
+            task.cancel()
+    for scorer in pending.values():
+        on_result(scorer, _LATE)
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
 
 
 def _start(scorer: Scorer, row: Row, observation: Observation, deadline: float | None) -> Result | asyncio.Task[Result]:
@@ -62,14 +88,6 @@ async def _finish(pending: Awaitable[Result]) -> Result:
         raise
     except BaseException as error:  # sys.exit() and pytest.fail() are no Exception
         return _crashed(error)
-
-
-def _result(started: Result | asyncio.Task[Result]) -> Result:
-    if not isinstance(started, asyncio.Task):
-        return started
-    if not started.done():
-        return _LATE
-    return Unavailable("The scorer was cancelled.") if started.cancelled() else started.result()
 
 
 def _crashed(error: BaseException) -> Unavailable:

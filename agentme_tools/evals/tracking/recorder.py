@@ -21,10 +21,12 @@ from agentme_tools.runtime.store import keep_offline, without_password
 
 _BATCH_SECONDS = 0.5
 _ABORT_SECONDS = 5
+_SILENT_SECONDS = 20
 
 _MLFLOW_DEFAULTS = {
-    # Left alone, MLflow retries a closed port for four minutes.
+    # Left alone, MLflow retries a closed port for four minutes, and a server that hangs for twenty.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "15",
     "MLFLOW_ASYNC_TRACE_LOGGING_RETRY_TIMEOUT": "10",
     # It drops the traces that don't fit in its queue, and its ten writers only wait for each other on SQLite.
     "MLFLOW_ASYNC_TRACE_LOGGING_MAX_QUEUE_SIZE": "1000000",
@@ -32,7 +34,6 @@ _MLFLOW_DEFAULTS = {
     "MLFLOW_ASYNC_TRACE_LOGGING_MAX_SPAN_BATCH_SIZE": "128",
     "MLFLOW_ASYNC_TRACE_LOGGING_MAX_INTERVAL_MILLIS": "1000",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
 
 
@@ -63,7 +64,7 @@ class Recorder:
     def poll(self, *, block: bool = False) -> None:
         """Take note of the last request's end, and send the rows that have gathered since."""
         if self._pending and (block or self._pending.done()):
-            if (error := self._pending.exception()) is not None:
+            if (error := self._error_of(self._pending)) is not None:
                 self._failed = True
                 self._warn(f"{self._explain(error)} The run goes on, and is logged at its end.")
             self._pending = None
@@ -73,7 +74,7 @@ class Recorder:
 
     def publish(self, run: EvalRun) -> EvalRun:
         """The run as it is read back from MLflow."""
-        self._failed |= self._pending is not None and self._pending.exception() is not None
+        self._failed |= self._pending is not None and self._error_of(self._pending) is not None
         if self._failed:
             if self._process and not self._process.is_alive:
                 self._process = None
@@ -117,12 +118,17 @@ class Recorder:
 
     def _wait_for(self, request: Callable[[], Any]) -> Any:
         self._pending = in_background(request)
-        try:
-            return self._pending.result()
-        except Exception as error:
+        if (error := self._error_of(self._pending)) is not None:
             raise AgentmeError(
                 f"{self._explain(error)} Every result is saved. Once MLflow works, run with --resume to finish."
             ) from error
+        return self._pending.result()
+
+    def _error_of(self, request: Future[Any]) -> BaseException | None:
+        """Waits for the request's end, though not in silence."""
+        if wait([request], _SILENT_SECONDS).not_done and self._request:
+            self._warn(f"Still waiting for MLflow at {without_password(self._request.uri)}.")
+        return request.exception()
 
     def _explain(self, error: BaseException) -> str:
         cause = shorten(without_password(" ".join(str(error).split())), 400).rstrip(".") or type(error).__name__

@@ -6,6 +6,7 @@ import pytest
 
 from agentme_tools.evals.observation import Observation
 from agentme_tools.evals.scorers import Score, Unavailable
+from agentme_tools.evals.scorers.scorer_set import apply_scorers
 from tests.support.scoring import result_of, setup_of
 
 
@@ -71,7 +72,9 @@ def test_no_process_outlives_a_case_that_was_given_up(tmp_path):
     setup = setup_of(tmp_path, {"type": "custom-script", "config": {"function": function, "timeoutMs": 30_000}})
 
     async def start_and_cancel():
-        scoring = asyncio.create_task(setup.scorers.score(setup.dataset.rows[0], Observation()))
+        scoring = asyncio.create_task(
+            apply_scorers(setup.scorers.all, setup.dataset.rows[0], Observation(), None, print)
+        )
         while len(started := list(tmp_path.glob("pid-*"))) < 2 and not scoring.done():
             await asyncio.sleep(0.01)
         return [psutil.Process(int(path.name[4:])) for path in started]
