@@ -56,10 +56,12 @@ def eval_folders(context: Context) -> list[Path]:
 
 
 def checked_evals(context: Context) -> Iterator[CheckedEval]:
-    """The runner's own check of each eval that was asked about. Only this imports its libraries."""
+    """The runner's own check of each eval that was asked about, unless it is cached as having no fault."""
     for folder in eval_folders(context):
-        if context.shared(Scope, context).was_asked_about(folder):
-            yield context.shared(_check, context, folder)
+        if context.shared(Scope, context).was_asked_about(folder) and (
+            checked := context.shared(_check, context, folder)
+        ):
+            yield checked
 
 
 def findings_of(faults: Iterable[Fault], context: Context) -> Iterator[Finding]:
@@ -71,10 +73,18 @@ def findings_of(faults: Iterable[Fault], context: Context) -> Iterator[Finding]:
         )
 
 
-def _check(context: Context, folder: Path) -> CheckedEval:
-    from agentme_tools.evals.checking import check_eval
+def _check(context: Context, folder: Path) -> CheckedEval | None:
+    from agentme_tools.lint.eval_cache import CleanEval
 
     # The script is never run, so the names of any functions that it passes as scorers are unknown.
     script = context.text_file(folder / f"{folder.name}.py")
     may_pass_functions = script is None or "scorers" in script.text or "**" in script.text
-    return check_eval(folder, None if may_pass_functions else ())
+    clean = CleanEval(context.root, folder, may_pass_functions) if context.use_cache else None
+    if clean and clean.is_known:
+        return None
+    from agentme_tools.evals.checking import check_eval
+
+    checked = check_eval(folder, None if may_pass_functions else ())
+    if clean:
+        clean.remember_if_clean(checked)
+    return checked

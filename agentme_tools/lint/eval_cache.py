@@ -1,0 +1,100 @@
+"""Remembering that an eval's files had no fault: checking them loads libraries that cost more than all the rest."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from hashlib import blake2b
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentme_tools.source.cache import CACHE_FOLDER
+from agentme_tools.source.writing import write_atomically
+
+if TYPE_CHECKING:
+    from agentme_tools.evals.checking import CheckedEval
+
+_MAX_BYTES = 100_000_000
+_LIBRARIES = ("jsonschema", "pydantic", "yaml")
+_REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+
+
+class CleanEval:
+    """One eval's entry in the cache. Make it before the check, so that an edit during the check is noticed."""
+
+    def __init__(self, root: Path, folder: Path, may_pass_functions: bool) -> None:
+        self._folder = folder
+        name = blake2b(bytes(folder) + bytes([may_pass_functions]), digest_size=12).hexdigest()
+        self._entry = root / CACHE_FOLDER / name
+        self._seal = _seal(folder)
+
+    @property
+    def is_known(self) -> bool:
+        try:
+            return self._entry.read_bytes() == self._seal
+        except OSError:
+            return False
+
+    def remember_if_clean(self, checked: CheckedEval) -> None:
+        if checked.dataset_faults or checked.config_faults or self._seal is None:
+            return
+        with suppress(OSError, ValueError, RecursionError):
+            if not _reaches_other_files(checked) and _seal(self._folder) == self._seal:
+                self._entry.parent.mkdir(parents=True, exist_ok=True)
+                (self._entry.parent / ".gitignore").write_text("*\n")
+                write_atomically(self._entry, self._seal)
+
+
+def _seal(folder: Path) -> bytes | None:
+    """Changes with anything that the check reads. None for files that are too odd or too large to vouch for."""
+    total = 0
+    try:
+        digest = blake2b(_checker_fingerprint())
+        for path in _inputs(folder):
+            total += path.stat().st_size
+            if total > _MAX_BYTES or not (path.is_file() or path.is_dir()):
+                return None
+            digest.update(bytes(path) + b"\0" + (bytes(64) if path.is_dir() else blake2b(path.read_bytes()).digest()))
+    except OSError:
+        return None
+    return digest.digest()
+
+
+def _inputs(folder: Path) -> Iterator[Path]:
+    yield from sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__pycache__")))
+    yield from sorted((folder / "dataset").iterdir())
+    if (data := folder / "dataset" / "data").is_dir():
+        yield from sorted(path for path in data.iterdir() if path.suffix.lower() == ".jsonl")
+
+
+def _reaches_other_files(checked: CheckedEval) -> bool:
+    """Whether a custom script or a part of the schema may lie in a file that the seal doesn't cover."""
+    from agentme_tools.evals.config.custom_script import CustomScriptConfig
+    from agentme_tools.evals.dataset.loading import SCHEMA_FILE
+
+    elsewhere: list[object] = []
+
+    def note_references(pairs: list[tuple[str, object]]) -> None:
+        elsewhere.extend(value for key, value in pairs if key in _REFERENCES and not str(value).startswith("#"))
+
+    json.loads((checked.dataset.folder / SCHEMA_FILE).read_bytes(), object_pairs_hook=note_references)
+    for entry in checked.config.content.evaluators if checked.config else ():
+        if isinstance(entry.config, CustomScriptConfig) and entry.config.path:
+            script = checked.dataset.folder.parent / entry.config.file_and_name[0]
+            elsewhere += [] if script in _inputs(checked.dataset.folder.parent) else [script]
+    return bool(elsewhere)
+
+
+@cache
+def _checker_fingerprint() -> bytes:
+    """Our code, Python, and the names beside the libraries, among which are those that hold their versions."""
+    package = Path(__file__).parents[1]
+    sources = [*package.glob("*.py"), *package.glob("lint/eval_*.py"), *package.glob("evals/*.py")]
+    sources += [*package.glob("evals/config/*.py"), *package.glob("evals/dataset/*.py")]
+    homes = {Path(spec.origin).parents[1] for name in _LIBRARIES if (spec := find_spec(name)) and spec.origin}
+    installed = sorted(path.name for home in homes for path in home.iterdir())
+    return blake2b(repr([sys.version, installed]).encode() + b"".join(map(Path.read_bytes, sorted(sources)))).digest()
