@@ -21,7 +21,7 @@ _IN_EVERY_ENVIRONMENT = frozenset(
     dotenv fastapi filelock flask google graphene gunicorn hatchling httpx identify jinja2 jsonschema langchain
     langchain_core langchain_openai langgraph langsmith libcst matplotlib mlflow numpy openai packaging pandas pillow
     pip pre_commit psutil pydantic pytest python python3 regex requests rich ruff scipy sklearn sqlalchemy starlette
-    tenacity test tests tiktoken tqdm ty uv uvicorn virtualenv websockets yaml""".split()  # noqa: SIM905
+    tenacity test tests tiktoken tqdm ty uv uvicorn virtualenv websockets yaml""".split()
 )
 
 
