@@ -22,7 +22,7 @@ class Site:
 
     @property
     def place(self) -> Place:
-        spanned = self.record.name if isinstance(self.record, syntax.ClassDef) else self.record
+        spanned = self.record.name if isinstance(self.record, syntax.ClassDef | syntax.Parameter) else self.record
         return Place(self.outline.file, getattr(spanned, "start", 0), getattr(spanned, "end", 0))
 
     def ancestry(self) -> Iterator[Site]:

@@ -26,6 +26,7 @@ class Plan:
         self.originals: dict[Path, bytes] = {}
         self.fixed = 0
         self.notes: list[str] = []
+        self._listed: set[tuple[str, str]] = set()
 
     def record(self, contents: dict[Path, bytes], before: dict[Path, bytes]) -> None:
         for path, content in contents.items():
@@ -34,12 +35,13 @@ class Plan:
                 del self.contents[path]
 
     def describe(self, change: Change, most_doubts: int | None = None) -> None:
-        self.notes += [f"note: {remark}" for remark in change.remarks]
-        doubts = _one_a_line(change.doubts)
+        self.notes += [note for remark in change.remarks if (note := f"note: {remark}") not in self.notes]
+        doubts = [each for each in _one_a_line(change.doubts) if (change.title, where(each.place)) not in self._listed]
+        self._listed.update((change.title, where(each.place)) for each in doubts)
         if doubts:
             self.notes.append(f"note: check {counted(len(doubts), 'mention')} that the {change.title} leaves alone:")
         for place, risk in doubts[:most_doubts]:
-            self.notes.append(f"  {where(place)}: {risk or _excerpt(place.line_text, place.column)}")
+            self.notes.append(f"  {where(place)}: {_excerpt(place.line_text, place.column)}{risk and f'  <- {risk}'}")
         if most_doubts is not None and len(doubts) > most_doubts:
             self.notes.append(f"  and {len(doubts) - most_doubts} more")
 

@@ -10,7 +10,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.fixes.change import RefusalError
 from agentme_tools.lint.fixes.outline import Outline, Site
 from agentme_tools.lint.fixes.string_uses import StringUses
-from agentme_tools.source.discovery import SKIPPED_FOLDERS, find_sources
+from agentme_tools.source.discovery import find_sources
 from agentme_tools.source.plain_text import shown_path
 from agentme_tools.source.text import Place, SourceFile
 from agentme_tools.workflow.diagram import Diagram, find_diagrams
@@ -44,13 +44,8 @@ class Snapshot:
     @cached_property
     def text_files(self) -> list[SourceFile]:
         """Documents, settings, data and front ends."""
-        paths = []
-        for folder, folders, names in os.walk(self.context.root):
-            folders[:] = sorted(each for each in folders if not each.startswith(".") and each not in SKIPPED_FOLDERS)
-            found = (
-                Path(folder, name) for name in sorted(names) if name.endswith(_TEXT_SUFFIXES + _FRONT_END_SUFFIXES)
-            )
-            paths += [path for path in found if path.is_file() and not path.is_symlink()]
+        root = self.context.root
+        paths = find_sources(root, root, self.project.exclude, suffixes=_TEXT_SUFFIXES + _FRONT_END_SUFFIXES)
         files = (self.context.text_file(path) for path in paths if path.stat().st_size <= _MAX_TEXT_BYTES)
         return [file for file in files if file]
 

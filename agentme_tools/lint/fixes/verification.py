@@ -46,9 +46,12 @@ def _redrawn(before: Snapshot, after: Snapshot) -> dict[Path, bytes]:
 def _compare(before: list[Workflow], after: list[Workflow], change: Change) -> None:
     if len(before) != len(after):
         raise RefusalError("the project would have a different number of graphs.")
+    moves_lines = any("\n" in place.text + text for place, text in change.edits.items() if place.path.suffix == ".py")
     for old, new in zip(before, after, strict=True):
         expected = _summary(old, _renamer(change.nodes, old), _renamer(change.keys, old))
         actual = _summary(new, str, str)
+        if not moves_lines:
+            expected["the functions"], actual["the functions"] = _functions(old), _functions(new)
         if aspect := next((aspect for aspect in expected if expected[aspect] != actual[aspect]), None):
             raise RefusalError(f"it would change {aspect} of `{old.name}` ({where(old.place)}).")
 
@@ -67,9 +70,7 @@ def _summary(workflow: Workflow, node: _Rename, key: _Rename) -> dict[str, objec
     ]
     return {
         "the nodes": [node(each.name) for each in workflow.nodes],
-        "the functions": [
-            (each.kind, each.definition and each.definition.place.path) for each in behaviours_of(workflow)
-        ],
+        "the kinds of node": [each.kind for each in behaviours_of(workflow)],
         "the edges": {(node(each.source), node(each.target), each.kind) for each in workflow.edges},
         "a router's choice": [_choices(branch, node) for branch in workflow.branches],
         "the interrupts": interrupts,
@@ -79,6 +80,11 @@ def _summary(workflow: Workflow, node: _Rename, key: _Rename) -> dict[str, objec
         "the state keys that are used by the nodes": [_keys(each, key) for each in behaviours_of(workflow)],
         "what is known": len(workflow.unresolved),
     }
+
+
+def _functions(workflow: Workflow) -> list[object]:
+    places = (each.definition and each.definition.place for each in behaviours_of(workflow))
+    return [place and (place.path, place.line) for place in places]
 
 
 def _choices(branch: Branch, node: _Rename) -> list[Hashable]:

@@ -166,6 +166,28 @@ def test_a_router_that_decides_at_run_time_keeps_its_answers(hint, paths):
     assert 'route, {"plan": "plan_step", "act": "act"})' in text()
 
 
+ANSWERS = {
+    "compared": 'choice = state["plan"]\n    return choice if choice == "plan" else "act"',
+    "among": 'choice = state["plan"].lower()\n    return choice if choice in ("plan", "act") else "act"',
+    "matched": 'match choice := state["plan"]:\n        case "plan":\n            return choice\n    return "act"',
+    "looked up": 'return {"plan": "plan", "act": "act"}[state["plan"]]',
+    "looked up with a default": 'return {"plan": "plan"}.get(state["plan"], "act")',
+    "searched for": 'return next(name for name in ["plan", "act"] if name in state["plan"])',
+    "looped over": 'for name in ["plan", "act"]:\n        if name in state["plan"]:\n            return name',
+    "parsed": 'return Choice(next=state["plan"]).next',
+}
+
+
+@pytest.mark.parametrize("body", ANSWERS.values(), ids=ANSWERS)
+def test_a_router_still_understands_its_input(body):
+    project(
+        f'{NODES}import pydantic\nclass Choice(pydantic.BaseModel):\n    next: Literal["plan", "act"]\n'
+        f"def route(state):\n    {body}\n"
+        'graph = b.add_node(plan).add_node(act).add_conditional_edges(START, route, ["plan", "act"]).compile()'
+    )
+    rename(inputs=[{"plan": "plan"}, {"plan": "act"}])
+
+
 def test_a_name_that_python_cannot_have_is_written_out():
     wire('b.add_sequence([plan, act]).add_edge(START, "plan")')
     assert "the function `plan` keeps its name" in rename("plan", "make a plan")
@@ -231,7 +253,7 @@ REFUSED = {
         names = ["plan"]
         b.add_node("plan", plan).add_conditional_edges(START, lambda s: s["plan"], {each: each for each in names})
     """,
-    "would change the functions": """
+    "would change the kinds of node": """
         actions = {"plan": plan}
         for name in ["plan"]:
             b.add_node(name, actions[name])

@@ -42,7 +42,7 @@ class Meanings:
             self._open.remove(site)
 
     def receiver(self, attribute: Site) -> Meaning | None:
-        """What stands before the dot."""
+        """What stands before an attribute's dot, or a call's brackets."""
         chain = attribute.parent
         assert chain is not None and isinstance(chain.record, syntax.Chain)
         return self._of_chain(chain, chain.record, chain.record.links.index(attribute.record))  # type: ignore[arg-type]

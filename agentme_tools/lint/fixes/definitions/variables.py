@@ -65,7 +65,7 @@ class VariableRenaming(Renaming):
         )
 
     def _follow_imports(self, home: Path) -> None:
-        pattern = rf"import\b(?:[^\n]|\\\r?\n)*?(?:\b{re.escape(self.old)}\b|\*|\()"
+        pattern = rf"\bimport\b(?:\s*\((?:[^)#]|#[^\n]*+)*?|(?:[^\n]|\\\r?\n)*?)\b{re.escape(self.old)}\b"
         outlines = [*self.snapshot.outlines_having(self.old, pattern), *self.snapshot.star_importers]
         importers = {each: self._imports_of_old(each) for each in outlines if each.file.path != home}
         self._homes.add(home)

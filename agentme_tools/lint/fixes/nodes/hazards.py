@@ -1,22 +1,12 @@
 """Ways in which a node's name can matter that editing its literals doesn't cover."""
 
-from collections.abc import Iterator
-
 from agentme_tools.lint.fixes.change import Change, Doubt, RefusalError, where
-from agentme_tools.lint.fixes.definitions.meanings import bindings_of
-from agentme_tools.lint.fixes.nodes.other_strings import names_a_node
+from agentme_tools.lint.fixes.nodes.flows import other_uses
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
-from agentme_tools.lint.fixes.outline import Site, targets_of
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import behaviours_of, returned_labels
-from agentme_tools.source import syntax
 from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.evaluation.langgraph_api import WIRING_METHODS
 from agentme_tools.workflow.model import Workflow
-
-_HARMLESS_CALLS = WIRING_METHODS | frozenset(["print", "debug", "info", "warning", "error", "exception", "len"])
-_PASSING_ATTRIBUTES = frozenset({"items", "keys", "values", "value"})
-_PASSING_CALLS = frozenset(["zip", "enumerate", "list", "tuple", "reversed", "pairwise", "str"])
 
 
 def check_routes(spellings: Spellings, change: Change) -> None:
@@ -24,7 +14,7 @@ def check_routes(spellings: Spellings, change: Change) -> None:
     name = spellings.name
     for workflow in spellings.workflows:
         sources = {edge.source for edge in workflow.edges if edge.target == name}
-        _check_declared_targets(workflow, name, spellings)
+        _check_declared_targets(workflow, name)
         for gap in workflow.unresolved:
             nodes = workflow.by_name.get(gap.source or "", ())
             if gap.about == "routes" and any(node.behaviour.kind == "unknown" for node in nodes):
@@ -43,7 +33,7 @@ def check_routes(spellings: Spellings, change: Change) -> None:
             )
 
 
-def _check_declared_targets(workflow: Workflow, name: str, spellings: Spellings) -> None:
+def _check_declared_targets(workflow: Workflow, name: str) -> None:
     leading = {edge.source for edge in workflow.edges if edge.target == name and edge.kind == "goto"}
     suspects: list[Behaviour] = [node.behaviour for node in workflow.nodes if node.name in leading]
     suspects += [
@@ -62,8 +52,10 @@ def _check_declared_targets(workflow: Workflow, name: str, spellings: Spellings)
 
 
 def check_flows(snapshot: Snapshot, spellings: Spellings, change: Change) -> None:
-    """A constant or a loop variable that holds the name may have other uses, which would change with it."""
+    """A variable that holds the name may have other uses, which would change with it."""
     name, uses = spellings.name, snapshot.uses
+    definitions = (branch.router.definition for workflow in spellings.workflows for branch in workflow.branches)
+    routers = {each.place for each in definitions if each}
     for literal in sorted(spellings.literals, key=lambda place: (place.path, place.start)):
         if literal in uses.keys:
             raise RefusalError(
@@ -80,7 +72,12 @@ def check_flows(snapshot: Snapshot, spellings: Spellings, change: Change) -> Non
                 )
             change.doubts.append(Doubt(uses.values[literal], "this value in the state changes with the node's name"))
         site = snapshot.site(literal)
-        for use in _other_uses(snapshot, spellings, site, set()) if site else ():
+        for use in other_uses(snapshot, site, spellings.places) if site else ():
+            if use.scope and use.scope.place in routers:
+                raise RefusalError(
+                    f"the router at {where(use.place)} also decides by the string at {where(literal)}. "
+                    f"Give the node's name a string of its own first."
+                )
             change.doubts.append(Doubt(use.place, f"`{use.expression.place.text}` holds the node's name, and changes"))
 
 
@@ -90,79 +87,3 @@ def _has_open_router(spellings: Spellings) -> bool:
     return any(label.kind != "constant" for branch in routers for label in returned_labels(branch)) or any(
         each.target.kind == "state" for each in exits
     )
-
-
-def _other_uses(snapshot: Snapshot, spellings: Spellings, value: Site, seen: set[Site]) -> Iterator[Site]:
-    """The uses, of each variable that a value goes into, that aren't as a node's name."""
-    for holder in _holders(value):
-        for use in _references(snapshot, holder) if holder not in seen else ():
-            seen.add(holder)
-            if _holders(use):
-                yield from _other_uses(snapshot, spellings, use, seen)
-            elif not _is_accounted_for(use, spellings):
-                yield use
-
-
-def _holders(value: Site) -> list[Site]:
-    """The variables that it is assigned to, alone or in a collection, or that loop over it."""
-    if value.call:
-        return []
-    for site in value.ancestry():
-        record = site.record
-        if isinstance(record, syntax.Call) and site.callee not in _PASSING_CALLS:
-            return []
-        if isinstance(record, syntax.Chain) and _transforms(site, value):
-            return []
-        if isinstance(record, syntax.Subscript | syntax.Comparison | syntax.FString | syntax.Function):
-            return []
-        if isinstance(record, syntax.Statement | syntax.Clause):
-            found = []
-            for target in targets_of(record):
-                for part in getattr(target, "items", [target]):
-                    found.append(site.child(part.links[-1] if isinstance(part, syntax.Chain) else part))
-            return [
-                each for each in found if isinstance(each.record, syntax.Name | syntax.Attribute) and each is not value
-            ]
-    return []
-
-
-def _transforms(chain: Site, value: Site) -> bool:
-    """Whether a method such as `upper` is called on the value, or on the collection that it is in."""
-    links = (link for link in getattr(chain.record, "links", ()) if link.start >= value.place.end)
-    return any(isinstance(link, syntax.Attribute) and link.name not in _PASSING_ATTRIBUTES for link in links)
-
-
-def _references(snapshot: Snapshot, holder: Site) -> list[Site]:
-    """By name alone outside a function: a namesake costs a needless look, and nothing is edited on this."""
-    name, scope = holder.place.text, holder.scope
-    statement = next(each for each in holder.ancestry() if isinstance(each.record, syntax.Statement | syntax.Clause))
-    own = [each for each in holder.outline.names.get(name, ()) if holder in bindings_of(each, name)]
-    if not isinstance(statement.record, syntax.Assign):
-        loop = statement.parent if isinstance(statement.record, syntax.Clause) else statement
-        return [each for each in own if any(one is loop for one in each.ancestry())]
-    if isinstance(holder.record, syntax.Name) and scope and isinstance(scope.record, syntax.Function):
-        return own
-    outlines = list(snapshot.outlines_having(name))
-    found = [each for outline in outlines for each in outline.attributes.get(name, ()) if each is not holder]
-    if scope is None:
-        imported = (
-            each for outline in outlines if outline is not holder.outline for each in outline.names.get(name, ())
-        )
-        found += [
-            each for each in imported if all(isinstance(one.record, syntax.Import) for one in bindings_of(each, name))
-        ]
-    return own + found
-
-
-def _is_accounted_for(use: Site, spellings: Spellings) -> bool:
-    expression = use.expression
-    if expression.place in spellings.places or names_a_node(use):
-        return True
-    for site in use.ancestry():
-        if isinstance(site.record, syntax.Call | syntax.Subscript) and site.callee not in _PASSING_CALLS:
-            return site.callee in _HARMLESS_CALLS or site.callee == "Literal"
-        if isinstance(site.record, syntax.Jump):
-            return any(site.place.contains(place) for place in spellings.places)
-        if isinstance(site.record, syntax.Statement):
-            break
-    return False

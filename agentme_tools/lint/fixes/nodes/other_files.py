@@ -89,5 +89,7 @@ def list_text_mentions(snapshot: Snapshot, change: Change, name: str) -> None:
         if name in file.text and file.path.name not in _GENERATED:
             edited = [place for place in change.edits if place.file is file]
             starts = {offset for place in edited for offset in range(place.start, place.end)}
-            matches = re.finditer(in_prose if file.path.suffix in _PROSE_SUFFIXES else in_data, file.text)
-            change.doubts += [Doubt(Place(file, *match.span())) for match in matches if match.start() not in starts]
+            pattern = re.compile(in_prose if file.path.suffix in _PROSE_SUFFIXES else in_data)
+            for found in re.finditer(word, file.text):
+                if found.start() not in starts and pattern.match(file.text, found.start()):
+                    change.doubts.append(Doubt(Place(file, *found.span())))

@@ -1,25 +1,18 @@
 """The strings that equal a node's name, where recovery didn't see what they are for."""
 
-from agentme_tools.lint.fixes.change import Change, Doubt
+from agentme_tools.lint.fixes.change import Change, Doubt, where
+from agentme_tools.lint.fixes.nodes.flows import names_a_node
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.outline import Site
 from agentme_tools.lint.fixes.snapshot import Snapshot
+from agentme_tools.lint.fixes.string_uses import behaviours_of
 from agentme_tools.source import syntax
+from agentme_tools.source.text import Place
 
-_NODE_KEYWORDS = ("goto", "as_node", "interrupt_before", "interrupt_after")
 _WIRING = ("add_edge", "set_entry_point", "set_finish_point")
+_WATCHING = ("stream", "astream", "astream_events", "get_state", "aget_state", "get_state_history", "get_graph")
 _PREBUILT_NODES = ("agent", "model", "tools", "supervisor")
 """Graphs that libraries build have nodes of these names."""
-
-
-def names_a_node(site: Site) -> bool:
-    """Whether it stands where LangGraph takes nothing but a node's name."""
-    outer = site.outermost
-    call, position = outer.passed_as or (None, None)
-    if call:
-        return position in _NODE_KEYWORDS or (call.callee == "Send" and position in (0, "node"))
-    subscripts = [each.callee for each in outer.ancestry() if isinstance(each.record, syntax.Subscript)]
-    return subscripts[:2] == ["Literal", "Command"]
 
 
 def sort_other_strings(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
@@ -27,8 +20,8 @@ def sort_other_strings(snapshot: Snapshot, change: Change, spellings: Spellings,
     old, explained = spellings.name, snapshot.uses.explained(spellings.name)
     is_unmistakable = spellings.is_only_one and old not in _PREBUILT_NODES
     is_passed_around = any(not _is_written_in_place(snapshot.site(place)) for place in spellings.literals)
+    open_exit = _open_exit(spellings)
     homes = {place.path for place in (*spellings.literals, *spellings.places)}
-    change.doubts = [each for each in change.doubts if each.risk or each.place not in spellings.literals]
     for site in snapshot.strings(old):
         place = site.place
         if place in explained or place in change.edits or place in spellings.literals:
@@ -38,11 +31,24 @@ def sort_other_strings(snapshot: Snapshot, change: Change, spellings: Spellings,
             change.respell([place], old, new)
         elif names_a_node(site) or (is_wiring and place.path in homes):
             change.doubts.append(Doubt(place, f"this names a node `{old}`, but of which graph isn't known"))
+        elif _is_returned_by_router(site, spellings):
+            change.doubts.append(Doubt(place, "a router returns this, in a branch that couldn't be followed"))
+        elif (site.is_key or _is_compared(site)) and _watches_a_graph(site):
+            change.doubts.append(Doubt(place, "code that watches a graph run may look for the node by this name"))
+        elif open_exit and not site.is_key and not _is_compared(site):
+            change.doubts.append(Doubt(place, f"this may become the target that is chosen at {where(open_exit)}"))
         elif is_passed_around and place.path in homes and (site.is_key or _is_compared(site)):
             change.doubts.append(Doubt(place, "the node's name is passed around, and may be matched with this string"))
         else:
             change.doubts.append(Doubt(place))
     change.doubts = [each for each in change.doubts if each.risk or each.place not in change.edits]
+
+
+def _open_exit(spellings: Spellings) -> Place | None:
+    """A `goto` or a `Send` whose target is only known at run time. A hint lists targets, but doesn't limit them."""
+    exits = (each for workflow in spellings.workflows for one in behaviours_of(workflow) for each in one.exits)
+    jumps = (each for each in exits if each.kind != "label")
+    return next((each.place for each in jumps if any(one.kind != "constant" for one in each.target.options)), None)
 
 
 def _builder_of(site: Site) -> str | None:
@@ -77,6 +83,23 @@ def _is_written_in_place(site: Site | None) -> bool:
     if holder is None or isinstance(holder.record, syntax.DictDisplay):
         return False
     return isinstance(holder.record, syntax.Jump | syntax.Function) or holder.callee == "Literal"
+
+
+def _is_returned_by_router(site: Site, spellings: Spellings) -> bool:
+    branches = (each for workflow in spellings.workflows for each in workflow.branches if each not in spellings.pinned)
+    routers = {each.router.definition.place for each in branches if each.router.definition and not each.has_labels}
+    holder = site.outermost.parent
+    return bool(holder and isinstance(holder.record, syntax.Jump) and site.scope and site.scope.place in routers)
+
+
+def _watches_a_graph(site: Site) -> bool:
+    """Whether its function streams a graph, reads its state, or asks which node is running."""
+    outline = site.outline
+    signs = [
+        *(each for name in _WATCHING for each in outline.attributes.get(name, ())),
+        *outline.strings["langgraph_node"],
+    ]
+    return any(sign.scope is site.scope for sign in signs)
 
 
 def _is_compared(site: Site) -> bool:

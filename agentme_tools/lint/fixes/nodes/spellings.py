@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from agentme_tools.lint.fixes.change import RefusalError, where
+from agentme_tools.lint.fixes.nodes.flows import other_uses
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import hinted_labels, labels_of, returned_labels
 from agentme_tools.source.text import Place
@@ -50,7 +51,7 @@ class Spellings:
         returns = {each.place for branch in pinned for each in branch.router.exits if each.kind == "label"}
         returns.update(labels)
         mentions = [each for each in self._mentions(workflow) if each.place not in returns]
-        if not self.is_alone_in_project(workflow):
+        if not self._is_alone(workflow):
             # Following its callers is slow, and only needed to tell whose `interrupt_before` a call's is.
             variants = [each.workflow for each in workflow.invocations]
             mentions += [one for each in variants for one in self._mentions(each) if one.place not in returns]
@@ -66,15 +67,28 @@ class Spellings:
                 f"the string at {where(shared.pop())} is also a label of a router that decides at run time."
             )
 
-    def is_alone_in_project(self, workflow: Workflow) -> bool:
+    def _is_alone(self, workflow: Workflow) -> bool:
         return not any(self.name in each.by_name for each in self._snapshot.workflows if each is not workflow)
 
     def _needs_pinning(self, branch: Branch) -> bool:
-        if branch.has_labels or not self._is_out_of_reach(returned_labels(branch)):
+        if branch.has_labels:
+            return False
+        if self._decides_by_it(branch):
+            return True
+        if not self._is_out_of_reach(returned_labels(branch)):
             return False
         listed = [label for label, _ in branch.path_map] if branch.path_map is not None else hinted_labels(branch)
         unspelled = [label for label in returned_labels(branch) if not label.literals]
         return any(label.text == self.name for label in (*listed, *unspelled))
+
+    def _decides_by_it(self, branch: Branch) -> bool:
+        """Whether a router has another use for a string of its own that it returns, such as searching for it."""
+        definition, returns = branch.router.definition, {each.place for each in branch.router.exits}
+        for site in filter(None, map(self._snapshot.site, self._literals_of(returned_labels(branch)))):
+            is_own = definition and site.scope and site.scope.place == definition.place
+            if is_own and any(other_uses(self._snapshot, site, returns)):
+                return True
+        return False
 
     def _is_out_of_reach(self, labels: list[Shape]) -> bool:
         """Whether a router may return the name without a literal that could be edited."""
