@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -100,7 +101,8 @@ def _accept(found: list[Series]) -> None:
 
 def _check(found: list[Series]) -> ExitStatus:
     if regressed := [series.title for series in found if series.runs and series.runs[-1].failing]:
-        _tell(f"Regressed: {', '.join(regressed)}. If that is intended, run: agentme metrics --accept")
+        for title in regressed:
+            _tell(f"Regressed: {title}. If that is intended, run: agentme metrics --accept {shlex.quote(title)}")
         return ExitStatus.FAILED
     if any(series.faults for series in found):
         raise AgentmeError("The check can't pass while a line is unreadable, because it may be the latest run's.")

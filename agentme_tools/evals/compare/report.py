@@ -66,7 +66,7 @@ def conclusion(comparison: Comparison) -> str:
     test = f"exact McNemar test, {_format_p(p)}"
     if not broke + fixed:
         return f"No difference: every paired case has the same outcome in both runs ({test})."
-    often = "at least 99%" if p > 0.99 else "under 0.1%" if p < 0.001 else f"{number(p * 100, digits=2)}%"
+    often = "under 0.1%" if p < 0.001 else f"{p:.1%}" if p < 0.1 else f"{p:.0%}"
     evidence = (
         f"{broke:,} broke and {fixed:,} {'was' if fixed == 1 else 'were'} fixed. Were both runs equally good, "
         f"chance alone would give a split at least this uneven {often} of the time ({test})."

@@ -105,7 +105,7 @@ class Entry:
                 direction=choice("direction", get_args(Direction), "higher_is_better"),
                 strategy=strategy,
                 pinned=baseline if strategy == "pinned" else None,
-                window=read("window", "a whole number above 0", lambda value: type(value) is int and value > 0, 5),
+                window=int(read("window", "1 or more", lambda value: _is_number(value) and value >= 1, 5)),
                 tolerance=number("tolerance", 0.0),
                 tolerance_pct=number("tolerance_pct", 0.0),
                 gate=flag("gate", False),

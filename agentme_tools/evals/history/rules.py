@@ -39,7 +39,7 @@ class Rule:
         if baseline is None or self.direction == "neutral":
             return False
         worsening = value - baseline if self.direction == "lower_is_better" else baseline - value
-        float_error = max(abs(value), abs(baseline)) / 10**_SIGNIFICANT_DIGITS
+        float_error = max(abs(value), abs(baseline)) / math.pow(10, _SIGNIFICANT_DIGITS)
         return worsening > self.allowance(baseline) + float_error
 
     def worst_and_best(self, bounds: tuple[float, float]) -> tuple[float, float]:

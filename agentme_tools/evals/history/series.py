@@ -17,6 +17,7 @@ from agentme_tools.source.writing import write_atomically
 
 FILE_NAME = "history.jsonl"
 _FOLDER = Path("evals", "_metrics")
+_STRING = re.compile(rb'"(?:\\.|[^"\\])*+(?:"|\\?$)')
 _MERGE_MARKER = re.compile(r"([<=>|])\1{6}")
 
 
@@ -191,6 +192,5 @@ def _is_utf8(content: bytes) -> bool:
 def _whole_length(content: bytes) -> int:
     """The length without what a kill, a full disk or a power cut left of a last line."""
     start = content.rfind(b"\n") + 1
-    if not content.startswith((b"{", b"\0"), start) or content.rstrip().endswith(b"}"):
-        return len(content)
-    return start
+    never_closed = b"}" not in _STRING.sub(b"", content[start:])
+    return start if never_closed and content.startswith((b"{", b"\0"), start) else len(content)

@@ -59,7 +59,7 @@ def test_a_users_own_attributes_are_kept(history):
 
 def test_a_line_cut_short_anywhere_does_not_damage_the_next(history, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-    history.record(0.1, 0.2, 0.3)
+    history.record(0.1, 0.2, 0.3, description='{"a"} \\')
     first, second, _ = history.path().read_bytes().splitlines(keepends=True)
     last = history.series().runs[-1]
     for rest in [*(second[:length] for length in range(1, len(second) - 1)), b"\0" * 99]:
@@ -70,6 +70,15 @@ def test_a_line_cut_short_anywhere_does_not_damage_the_next(history, monkeypatch
     history.path().write_bytes(first + second[:-1])
     append(history.path(), last)
     assert values(history) == [0.1, 0.2, 0.3]
+
+
+def test_a_last_line_that_was_broken_by_hand_is_kept(history):
+    history.record(0.5)
+    broken = history.path().read_text().rstrip() + ","
+    history.path().write_text(broken)
+    history.record(0.6)
+    assert history.path().read_text().startswith(broken + "\n")
+    assert [fault.line for fault in history.series().damage] == [1]
 
 
 def test_concurrent_appends_lose_nothing(history):
@@ -88,6 +97,7 @@ def test_concurrent_appends_lose_nothing(history):
         lambda text: text.replace("\n", "\n\n  \n"),
         lambda text: text.rstrip(),
         lambda text: text * 2,
+        lambda text: text.replace('"window": 5', '"window": 5.0'),
         lambda text: text.replace("+00:00", "Z").replace('"version": 1, ', '"later": "a\u2028b", '),
     ],
 )

@@ -33,7 +33,7 @@ def _case(case: CaseResult, run: EvalRun, labels: Labels) -> dict[str, Any]:
         "Trace": seen.trace_id,
     }
     fields = {
-        "actual": _text(seen.output, quoted=quoted) if answered else None,
+        "actual": _text(seen.output, quoted=quoted, sort=True) if answered else None,
         "mean": case.mean,
         "reason": _text(case.reason),
         "scores": [_score(score) for score in case.scores],
@@ -51,7 +51,7 @@ def _case(case: CaseResult, run: EvalRun, labels: Labels) -> dict[str, Any]:
         "id": printable(case_title(case, run.repeats)),
         "outcome": case.outcome,
         "input": _text(case.input),
-        "expected": _text(case.expected, quoted=quoted),
+        "expected": _text(case.expected, quoted=quoted, sort=True),
         "facts": {name: printable(str(fact)) for name, fact in facts.items() if fact},
         **{name: value for name, value in fields.items() if value is not None and value != []},
     }
@@ -89,8 +89,8 @@ def _finding(finding: Any) -> list[str]:
     return [_text(finding.get("level", "")), _text(finding.get("title", "")), " ".join(map(_text, rest))]
 
 
-def _text(value: Any, *, quoted: bool = False, indent: int | None = 2) -> str:
+def _text(value: Any, *, quoted: bool = False, sort: bool = False, indent: int | None = 2) -> str:
     if quoted or not isinstance(value, str):
-        value = json.dumps(value, ensure_ascii=False, indent=indent, sort_keys=True)
+        value = json.dumps(value, ensure_ascii=False, indent=indent, sort_keys=sort)
     more = f"\n… {len(value) - MAX_TEXT:,} more characters are in the MLflow run." if len(value) > MAX_TEXT else ""
     return printable(value[:MAX_TEXT].replace("\r\n", "\n")) + more

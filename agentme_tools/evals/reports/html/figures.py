@@ -15,7 +15,11 @@ class Matrix(NamedTuple):
     counts: dict[tuple[str, str | None], int]
     totals: Counter[str]
     commonest: list[Confusion]
-    """In place of the rows and columns, where there are too many labels to draw."""
+    """The confusions, which are listed in place of rows and columns where there are too many labels to draw."""
+
+    def weight(self, row: str, column: str | None) -> float:
+        """Right answers are weighed against their row, and wrong ones against the commonest, so that it stands out."""
+        return self.counts[row, column] / (self.totals[row] if row == column else self.commonest[0].count)
 
 
 def headline(run: EvalRun) -> str:
@@ -48,9 +52,9 @@ def confusion_matrix(summary: Summary) -> Matrix | None:
     totals: Counter[str] = Counter()
     for cell in summary.confusion:
         totals[cell.expected] += cell.count
+    wrong = [cell for cell in summary.confusion if cell.predicted != cell.expected]
     predicted = {cell.predicted for cell in summary.confusion}
     rows = [label for label in summary.labels if label in totals or label in predicted]
     if len(rows) > MAX_LABELS:
-        wrong = [cell for cell in summary.confusion if cell.predicted != cell.expected]
-        return Matrix([], [], counts, totals, wrong[:MAX_LABELS])
-    return Matrix(rows, [*rows, None] if None in predicted else [*rows], counts, totals, [])
+        rows = []
+    return Matrix(rows, [*rows, None] if None in predicted else [*rows], counts, totals, wrong[:MAX_LABELS])

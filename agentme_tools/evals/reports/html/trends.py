@@ -80,7 +80,8 @@ def _round_ticks(values: list[float]) -> list[float]:
     low, high = min(values), max(values)
     if math.isclose(low, high, abs_tol=1e-12):
         margin = max(abs(low) / 10, 1e-9) if low else 1.0
-        low, high = (low - margin if low else low), (high if high == 1 else high + margin)
+        low = low - margin if low else low
+        high = min(high + margin, 1.0) if 0 < high <= 1 else high + margin  # most metrics end at 1
     rough = high / 4 - low / 4
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * (1 - 1e-9))
