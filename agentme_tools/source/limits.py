@@ -45,7 +45,7 @@ def _scan(text: str, start: int, end: int, outer_depth: int) -> None:
     for match in _TOKEN.finditer(text, start, end):
         first = text[match.start()]
         if first == "\n":
-            links = links if enclosing else 0
+            links, base = (links, base) if enclosing else (0, 0)
         elif first == ",":
             links = base
         elif first in "([{":
@@ -57,6 +57,7 @@ def _scan(text: str, start: int, end: int, outer_depth: int) -> None:
             links, base = enclosing.pop() if enclosing else (0, 0)
         elif first != "#":
             links += 1
+            base += first == "l"  # The commas between a lambda's parameters don't end its nesting.
             if first in "\"'" and _FORMATTED_PREFIX.search(text, max(0, match.start() - 2), match.start()):
                 for field in _FIELD.finditer(text, match.start(), match.end()):
                     _scan(text, field.start(), field.end(), len(enclosing) + outer_depth + 1)

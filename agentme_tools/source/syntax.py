@@ -176,7 +176,7 @@ class Function(Expr):
     calls: list[str]
     """The last name of everything that it calls, in nested functions too."""
     stores: list[str]
-    """The attributes that it assigns."""
+    """The attributes of `self` that it assigns."""
     packed_body: str | list[Statement]
 
     @property

@@ -40,6 +40,7 @@ class Behaviour:
         """What was passed to the builder."""
         self.place = action.place
         self.is_router = node_name is None
+        self.project = context.world.project
         self.input_override: Shape | None = None
         self._node_name, self._context, self._workflow, self._workflow_of = node_name, context, workflow, workflow_of
         self._callee = callables.identify(self.shape.value)
@@ -165,6 +166,14 @@ class Behaviour:
                 found.append(Return(option, origin.place, origin.implicit))
         return found
 
+    def is_from_helper(self, shape: Shape) -> bool:
+        """Whether a returned value is what another function returned to this one."""
+        own = self._function and self._function.facts
+        return any(
+            depth and facts is not own and _may_be(each.value, shape)
+            for depth, facts, each in list(self._trace.returns)
+        )
+
     @cached_property
     def exits(self) -> list[Exit]:
         return [each for returned in self.returns for each in effects.exits_of(returned, is_router=self.is_router)]
@@ -252,11 +261,15 @@ class Behaviour:
 
     def _may_lead_to(self, callee: Value, names: Collection[str]) -> bool:
         project = self._context.world.project
+        if not project.any_file_mentions(*names):
+            return False
         if isinstance(callee, Deferred):
             home = callee.home
             if callee.cheap or (home and (home.name == "__init__.py" or project.mentions(home, names))):
                 callee = force(callee)
-        return isinstance(callee, Function) and project.mentions(callee.place.path, names)
+        if not (isinstance(callee, Function) and project.mentions(callee.place.path, names)):
+            return False
+        return self._context.world.may_call(callee, tuple(names))
 
 
 def _may_be(value: Value, option: Shape) -> bool:

@@ -156,7 +156,7 @@ class Schema:
 
 
 def schema_of(value: Value) -> Schema | None:
-    if isinstance(value, Unknown) and value.name:
+    if isinstance(value, Unknown) and value.name and not value.name.endswith(")"):
         schema = Schema(value.name.partition("[")[0].rpartition(".")[2], value.place, "library", None)
         _inherit(schema, value, value.place)
         schema.complete = schema.complete and bool(schema.fields)

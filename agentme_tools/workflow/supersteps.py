@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agentme_tools.source.text import Place
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.effects import Exit, Return
-from agentme_tools.workflow.guards import Guard, certainly_together, exclusive
+from agentme_tools.workflow.guards import ALWAYS, Guard, certainly_together, exclusive
 from agentme_tools.workflow.model import END, START, Branch, Edge, EdgeKind, Workflow
 
 _LONGEST_BRANCH = 40
@@ -124,10 +124,14 @@ def _decider(source: str, behaviour: Behaviour, place: Place, guard: Guard, bran
         ways = []
         for way in exits:
             for option in way.target.options:
-                target = _target(option.constant, way, branch)
+                target, mapped_when = _target(option.constant, way, branch)
                 known &= target is not None
                 kind: EdgeKind = "send" if way.kind == "send" else "conditional"
-                ways += [_Way(way, Edge(source, target, kind, None, way.place, guard), option.guard)] if target else []
+                ways += (
+                    [_Way(way, Edge(source, target, kind, None, way.place, guard), option.guard | mapped_when)]
+                    if target
+                    else []
+                )
         for anchor in {(each.guard, each.exit.slot[0] if each.exit.slot else each): each for each in ways}.values():
             chosen = [
                 each for each in ways if each is anchor or (_share_list(each, anchor) and each.guard <= anchor.guard)
@@ -144,8 +148,13 @@ def _share_list(first: _Way, second: _Way) -> bool:
     return one is not None and other is not None and one[0] is other[0] and one[1] != other[1]
 
 
-def _target(label: object, way: Exit, branch: Branch | None) -> str | None:
+def _target(label: object, way: Exit, branch: Branch | None) -> tuple[str | None, Guard]:
+    """The node that a label leads to, and when the path map has it."""
     if branch is None or branch.path_map is None or way.kind == "send":
-        return label if isinstance(label, str) else None
-    targets = {target and target.name for key, target in branch.path_map if key.constant == label and label is not ...}
-    return targets.pop() if len(targets) == 1 else None
+        return label if isinstance(label, str) else None, ALWAYS
+    found = [
+        (key, target and target.name) for key, target in branch.path_map if key.constant == label and label is not ...
+    ]
+    if len({name for _, name in found}) != 1:
+        return None, ALWAYS
+    return found[0][1], frozenset.intersection(*(key.guard for key, _ in found))

@@ -40,7 +40,7 @@ class ModuleLowering(ExpressionLowering):
         return self._block(node.body)
 
     def _target(self, node: cst.BaseExpression) -> Expr:
-        if isinstance(node, cst.Attribute):
+        if isinstance(node, cst.Attribute) and getattr(node.value, "value", None) in ("self", "cls"):
             self._stores.add(node.attr.value)
         return self.expression(node)
 

@@ -2,7 +2,17 @@
 
 from agentme_tools.source.text import Place
 from agentme_tools.workflow.evaluation import calls, classes, containers, langgraph_api, methods, state
-from agentme_tools.workflow.evaluation.choices import choose, force, later, narrow, only, options, overridden, settled
+from agentme_tools.workflow.evaluation.choices import (
+    choose,
+    force,
+    later,
+    narrow,
+    only,
+    options,
+    overridden,
+    peek,
+    settled,
+)
 from agentme_tools.workflow.evaluation.context import Context, fresh_condition
 from agentme_tools.workflow.evaluation.values import (
     NO_ARGUMENTS,
@@ -190,7 +200,7 @@ def _of_super(context: Context, value: Super, name: str, place: Place) -> Value:
 
 
 def store_attribute(context: Context, target: Value, name: str, value: Value, place: Place) -> None:
-    for guard, option in options(target, context.guard, lambda each: force(each) if _may_be_local(each) else each):
+    for guard, option in options(target, context.guard, _unless_imported if context.trace is None else peek):
         inner = context.under(guard)
         if isinstance(option, Instance) and not containers.outlives_trace(inner, option):
             old = option.attributes.get(name)
@@ -204,5 +214,10 @@ def store_attribute(context: Context, target: Value, name: str, value: Value, pl
             langgraph_api.reconfigure(option, name, value)
 
 
-def _may_be_local(value: Value) -> bool:
-    return isinstance(value, Deferred) and (value.cheap or value.result is not None)
+def _unless_imported(value: Value) -> Value:
+    """Setting an attribute of something imported is no reason to read its file."""
+    return (
+        settled(value)
+        if isinstance(value, Deferred) and value.home and value.name and not value.cheap
+        else force(value)
+    )

@@ -31,7 +31,8 @@ from agentme_tools.workflow.evaluation.values import (
 
 _LOGGING_METHODS = ("debug", "info", "warning", "error", "exception", "critical", "print")
 _MAX_DEPTH = 16
-_MAX_DEPTH_IN_NODE = 7
+_MAX_HELPER_DEPTH = 4
+_MAX_DEPTH_IN_NODE = 6
 _DEPTH_TO_FOLLOW_STATE = 4
 
 
@@ -47,11 +48,7 @@ def call(context: Context, callee: Value, arguments: Arguments, place: Place, *,
     if for_effect and isinstance(callee, Deferred) and callee.name not in _LOGGING_METHODS:
         for value in arguments.values:
             containers.forget_contents(settled(value), Unknown(place))
-    waiting = (
-        callee
-        if isinstance(callee, Deferred)
-        else Deferred(lambda: callee, place, cheap=context.trace is None and context.run.follows_effects)
-    )
+    waiting = callee if isinstance(callee, Deferred) else Deferred(lambda: callee, place, cheap=_is_building(context))
     return later(context, waiting, place, lambda inner, option: _call(inner, option, arguments, place))
 
 
@@ -69,8 +66,34 @@ def _must_run(context: Context, callee: Function | Class | Deferred, arguments: 
     if not context.run.follows_effects:
         return isinstance(callee, Function) and callee.facts.name == "__init__"
     if isinstance(callee, Deferred):
-        return callee.cheap and (for_effect or callee.name in methods.MUTATORS)
-    return isinstance(callee, Function) and (for_effect or (callee.receiver is not None and bool(callee.facts.stores)))
+        return callee.cheap and ((for_effect and _is_building(context)) or callee.name in methods.MUTATORS)
+    if not isinstance(callee, Function):
+        return False
+    if callee.receiver is not None and callee.facts.stores and isinstance(callee.receiver, Instance):
+        return for_effect or _is_building(context)
+    may_change = callee.facts.name == "__init__" or any(isinstance(each, Mutable) for each in arguments.values)
+    return for_effect and (may_change or _is_building(context) or not methods.MUTATORS.isdisjoint(callee.facts.calls))
+
+
+def _is_building(context: Context) -> bool:
+    """Whether this is a top level or code that builds a graph, where helpers are worth following at once."""
+    if context.trace is not None or not context.run.follows_effects:
+        return False
+    return not context.stack or _builds(context, context.stack[-1].function)
+
+
+def _builds(context: Context, function: Function) -> bool:
+    return function.facts in context.world.graph_functions or not langgraph_api.WIRING_METHODS.isdisjoint(
+        function.facts.calls
+    )
+
+
+def _is_too_deep(context: Context, function: Function) -> bool:
+    if context.trace is not None:
+        return len(context.stack) >= _MAX_DEPTH_IN_NODE
+    recent = [*(each.function for each in context.stack[-_MAX_HELPER_DEPTH:]), function]
+    is_far_from_graphs = len(recent) > _MAX_HELPER_DEPTH and not any(_builds(context, each) for each in recent)
+    return len(context.stack) >= _MAX_DEPTH or (is_far_from_graphs and function.facts.name != "__init__")
 
 
 def _must_run_in_node(
@@ -200,7 +223,7 @@ def _inside(
 
 def _run(context: Context, function: Function, names: dict[str, Value], arguments: Arguments, place: Place) -> Value:
     facts = function.facts
-    too_deep = len(context.stack) >= (_MAX_DEPTH if context.trace is None else _MAX_DEPTH_IN_NODE)
+    too_deep = _is_too_deep(context, function)
     if too_deep or context.run.steps_left <= 0 or sum(each.function.facts is facts for each in context.stack) > 1:
         return unknown_result(context, function, arguments.after(*filter(None, [function.receiver])), place)
     context.run.executed.add(facts)

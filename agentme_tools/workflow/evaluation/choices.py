@@ -9,7 +9,7 @@ from agentme_tools.workflow.evaluation.values import Choice, Const, Deferred, Un
 from agentme_tools.workflow.guards import ALWAYS, TRUTHY, Condition, Guard, exclusive
 
 MAX_OPTIONS = 200
-_MAX_VAGUE_OPTIONS = 6
+_MAX_VAGUE_OPTIONS = 3
 _MAX_COMBINATIONS = 48
 _LONGEST_NAME = 80
 _MAX_FORCING_DEPTH = 60
@@ -169,6 +169,8 @@ def for_each(context: Context, value: Value, apply: Callable[[Context, Value], V
 def later(context: Context, value: Value, place: Place, apply: Callable[[Context, Value], Value]) -> Value:
     """As `for_each`, but a deferred value stays deferred."""
     value = settled(value)
+    if not isinstance(value, Choice | Deferred):
+        return apply(context, value)
     waiting = [each for _, each in options(value, context.guard, settled) if isinstance(each, Deferred)]
     if not waiting:
         return for_each(context, value, apply)
@@ -201,5 +203,7 @@ def combine(context: Context, values: list[Value], place: Place, apply: Callable
         context.run.steps_left -= len(picks)
         return choose([(guard, apply(picked)) for guard, picked in picks], place)
 
+    if context.trace is not None and any(isinstance(value, Choice) for value in values):
+        return Deferred(compute, place, cheap=False)  # Mostly a message, which nobody will ask for.
     waiting = [each for value in values for _, each in options(value, ALWAYS, settled) if isinstance(each, Deferred)]
     return Deferred(compute, place, cheap=all(each.cheap for each in waiting)) if waiting else compute()

@@ -109,7 +109,7 @@ def filled_elsewhere(collection: Sequence | Mapping) -> bool:
     """An empty list or dict at a module's top level is a registry: code that wasn't followed may fill it."""
     empty = not (collection.items if isinstance(collection, Sequence) else collection.entries)
     mutable = isinstance(collection, Mapping) or collection.kind != "tuple"
-    return empty and mutable and not collection.made_in.stack
+    return empty and mutable and collection.is_global
 
 
 def compare(context: Context, operator_name: str, left: Value, right: Value, place: Place) -> Outcome:

@@ -1,7 +1,7 @@
 """LangGraph's builder and compiled graph. Calls on them are recorded here, and read later by `assembly`."""
 
 from agentme_tools.source.text import Place
-from agentme_tools.workflow.evaluation import containers
+from agentme_tools.workflow.evaluation import attributes, containers
 from agentme_tools.workflow.evaluation.choices import options, settled
 from agentme_tools.workflow.evaluation.context import Context
 from agentme_tools.workflow.evaluation.values import (
@@ -50,7 +50,8 @@ def _nodes_so_far(context: Context, builder: Builder, place: Place) -> Mapping:
     nodes = Mapping(place, context)
     for call in builder.calls:
         if call.method in ("add_node", "add_sequence") and (name := call.arguments.value(0, "node")):
-            containers.put(context.under(call.context.guard), nodes, name, Unknown(place))
+            key = attributes.name_of(settled(name)) or name
+            containers.put(context.under(call.context.guard), nodes, key, Unknown(place))
     return nodes
 
 

@@ -10,6 +10,7 @@ from agentme_tools.workflow.evaluation.paths import Path
 from agentme_tools.workflow.evaluation.values import Const, Deferred, Item, Mapping, Sequence, Unknown, Value
 
 _MAX_ROUNDS_IN_NODE = 8
+_STEPS_PER_ROUND = 15
 
 
 def loop(frame: Frame, statement: syntax.Loop) -> None:
@@ -47,6 +48,7 @@ def _items(frame: Frame, iterable: syntax.Expr) -> Iterator[Item]:
         if frame.context.run.is_overdrawn:
             yield Item(Unknown(value.place), spread=True)
             return
+        frame.context.run.steps_left -= _STEPS_PER_ROUND
         yield item
 
 

@@ -39,7 +39,9 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "Modulo": operator.mod,
 }
 _MAX_TEXT = 100_000
-_WIDE_FORMAT = re.compile(r"[:%][^{}%]{0,3}(?:\d{4}|[*{])")
+_UNSAFE_FORMAT = re.compile(r"\{[^}]*(?:\d{4}|[{.\[])")
+_UNSAFE_PERCENT = re.compile(r"%[^a-zA-Z%]*(?:\d{4}|\*)")
+"""Such formats could reach into objects or fill the memory."""
 
 
 def call_method(context: Context, receiver: Value, name: str, arguments: Arguments, place: Place) -> Value:
@@ -67,7 +69,7 @@ def _string_method(
     plain = [each.value for each in (text, *values) if isinstance(each, Const) and each.firm]
     if len(plain) <= len(values) or not isinstance(plain[0], str) or name not in TEXT_METHODS | _OTHER_STRING_METHODS:
         return unknown
-    if (name == "format" and re.search(r"\{[^}]*[.\[]", plain[0])) or _WIDE_FORMAT.search(plain[0]):
+    if name == "format" and _UNSAFE_FORMAT.search(plain[0]):
         return unknown
     count = len(given.positional)
     keywords = dict(zip(given.keywords, plain[1 + count :], strict=False))
@@ -201,7 +203,7 @@ def _fold(context: Context, name: str, left: Value, right: Value) -> str | int |
     if not operands or len(constants) < len(operands):
         return None
     texts = [each for each in (left.value, *constants) if isinstance(each, str)]
-    if texts and (name == "Multiply" or (name == "Modulo" and _WIDE_FORMAT.search(texts[0]))):
+    if texts and (name == "Multiply" or (name == "Modulo" and _UNSAFE_PERCENT.search(texts[0]))):
         return None
     try:
         result = _ARITHMETIC[name](left.value, tuple(constants) if isinstance(right, Sequence) else constants[0])

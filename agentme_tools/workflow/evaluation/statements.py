@@ -1,6 +1,6 @@
 """Evaluating statements."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from agentme_tools.workflow.evaluation.values import (
     Instance,
     Item,
     Mapping,
+    Mutable,
     Sequence,
     StateField,
     Unknown,
@@ -53,6 +54,18 @@ def blocks_of(statement: syntax.Statement) -> list[list[syntax.Statement]]:
     return [statement.body] if isinstance(statement, syntax.With) else []
 
 
+def definitions_in(
+    body: list[syntax.Statement], owner: str | None = None
+) -> Iterator[tuple[syntax.Statement, str | None]]:
+    """The statements outside functions, each with the class that it stands in."""
+    for statement in body:
+        yield statement, owner
+        if isinstance(statement, syntax.ClassDef):
+            yield from definitions_in(statement.body, statement.name.id)
+        for block in blocks_of(statement):
+            yield from definitions_in(block, owner)
+
+
 def assign(frame: Frame, target: syntax.Expr, value: Value) -> None:
     if isinstance(target, syntax.Name):
         _note_variable(frame, target, target.id, value)
@@ -76,6 +89,8 @@ def _bind_name(frame: Frame, name: str, value: Value) -> None:
         scope = scope.parent.holder_of(name) or scope.module
         if isinstance(value, Const) and scope.parent is None:
             value = Unknown(value.place)
+    if isinstance(value, Mutable) and (scope.parent is None or scope.owner):
+        value.is_global = True
     scope.names[name] = value
 
 

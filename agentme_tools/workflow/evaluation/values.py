@@ -160,6 +160,9 @@ class Item(NamedTuple):
 
 
 class Mutable(Value):
+    is_global = False
+    """A module or a class holds it by name."""
+
     def __init__(self, place: Place, context: Context) -> None:
         self.place, self.made_in = place, context
 

@@ -68,6 +68,7 @@ class World:
         self.module_runs: dict[Path, Run] = {}
         self._scopes: dict[Path, Scope | None] = {}
         self._import_depth = 0
+        self._leading_names: dict[tuple[Path, tuple[str, ...]], set[str]] = {}
 
     def new_context(self) -> Context:
         return Context(self, Run(_STEPS_PER_RUN))
@@ -88,6 +89,35 @@ class World:
                 or callee.home.name == "__init__.py"
             )
         return callee.name in self.graph_names
+
+    def may_call(self, function: Function, words: tuple[str, ...]) -> bool:
+        """Whether a function calls something with one of `words` in its name, itself or through its own file."""
+        key = (function.place.path, words)
+        if key not in self._leading_names:
+            self._leading_names[key] = self._names_leading_to(*key)
+        return not self._leading_names[key].isdisjoint(function.facts.calls)
+
+    def _names_leading_to(self, path: Path, words: tuple[str, ...]) -> set[str]:
+        module = self.project.module(path)
+        statements_in_file = list(statements.definitions_in(module.facts.body)) if module else []
+        functions = [each.function for each, _ in statements_in_file if isinstance(each, syntax.FunctionDef)]
+        imports = [each for each, _ in statements_in_file if isinstance(each, syntax.Import)]
+        called = {name for each in functions for name in each.calls}
+        names = {name for name in called if any(word.strip(".(") in name for word in words)}
+        for each in imports:
+            home = (
+                None
+                if each.module.partition(".")[0] in _LIBRARIES
+                else self.project.locator.locate(path, each.module, each.level)
+            )
+            is_named = any(word in f"{each.module} {each.name}{' as' if each.alias else ''}" for word in words)
+            if is_named or (home and home.suffix == ".py" and self.project.mentions(home, words)):
+                if each.name is None and is_named:
+                    return called
+                names.add(each.alias or each.name or "")
+        while leading := {each.name for each in functions if not names.isdisjoint(each.calls)} - names:
+            names |= leading
+        return names
 
     def scope_of(self, path: Path, imported_by: Path | None = None) -> Scope | None:
         """A module's names, after its top level is evaluated. In an import cycle they are those so far."""

@@ -11,7 +11,7 @@ from agentme_tools.workflow.evaluation.choices import force
 from agentme_tools.workflow.evaluation.context import Context, Run
 from agentme_tools.workflow.evaluation.values import NO_ARGUMENTS, Argument, Builder, Class, Function, Instance
 from agentme_tools.workflow.evaluation.world import World
-from agentme_tools.workflow.recovery.index import GraphIndex, files_using, needs_arguments
+from agentme_tools.workflow.recovery.index import GraphIndex, files_using, has_telling_name, needs_arguments
 
 _MAX_NESTING = 3
 _STEPS_TO_FIND_INVOCATIONS = 3_000
@@ -56,20 +56,36 @@ class Explorer:
         return [each for each in run.defined if each.scope.parent is None] if run else []
 
     def _building_entry(self, target: Function | Class) -> Entry | None:
-        creators, wirers = self._index.creators, self._index.wirers
+        index = self._index
         if isinstance(target, Function):
-            facts = target.facts
-            return (
-                Entry(target) if facts in creators or (facts in wirers and not needs_arguments(facts, False)) else None
-            )
-        if target.name not in self._index.names and target.scope.parent is None:
+            return Entry(target) if self._starts_graph(target.facts) else None
+        if target.name not in index.names and target.scope.parent is None:
             return None
         methods = classes.method_facts(target).values()
-        related = [each for each in methods if each in creators or each in wirers or "compile" in each.calls]
-        called = {name for each in related for name in each.calls if name != each.name}
-        usable = [each for each in related if each in creators or not needs_arguments(each, True)]
-        usable.sort(key=lambda each: (each not in creators, each not in wirers, each.name in called))
-        return Entry(target, tuple(each.name for each in usable if each.name != "__init__")) if related else None
+        related = [
+            each for each in methods if each in index.creators or each in index.wirers or "compile" in each.calls
+        ]
+        if not any(map(index.adds_to_graph, related)):
+            return None
+        usable = [each for each in related if each in index.creators or not needs_arguments(each, True)]
+        called = {name for each in usable if self._leads(each) for name in each.calls if name != each.name}
+        usable.sort(
+            key=lambda each: (
+                each not in index.creators,
+                not self._leads(each),
+                each not in index.wirers,
+                each.name in called,
+            )
+        )
+        return Entry(target, tuple(each.name for each in usable if self._leads(each) and each.name != "__init__"))
+
+    def _starts_graph(self, function: syntax.Function) -> bool:
+        can_start = function in self._index.creators or not needs_arguments(function, False)
+        return can_start and self._index.adds_to_graph(function)
+
+    def _leads(self, method: syntax.Function) -> bool:
+        """Whether a method may be the one that puts a graph's parts together, unlike `run` or `close`."""
+        return self._index.adds_to_graph(method) or has_telling_name(method) or "compile" in method.calls
 
     def enter(self, entry: Entry, defaulted: Collection[syntax.Parameter] = (), nesting: int = 0) -> None:
         """Evaluate with unknown arguments, but for the `defaulted` parameters."""

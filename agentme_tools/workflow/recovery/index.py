@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agentme_tools.source import syntax
 from agentme_tools.source.project import Module, Project
 from agentme_tools.workflow.evaluation.langgraph_api import WIRING_METHODS
-from agentme_tools.workflow.evaluation.statements import blocks_of
+from agentme_tools.workflow.evaluation.statements import definitions_in
 
 _WIRING_CALL = rf"\.\s*(?:{'|'.join(sorted(WIRING_METHODS))})\s*\(".encode()
 _TELLING_NAME = re.compile(r"graph|workflow|flow|node|edge|build|wire", re.IGNORECASE)
@@ -33,6 +33,7 @@ class GraphIndex:
         self.wirers: set[syntax.Function] = set()
         """Functions that may add to one."""
         self.names: set[str] = set()
+        self._adding_names: set[str] = set()
         self._routines: list[Routine] = []
         self._callers: dict[str, list[Routine]] = defaultdict(list)
         self._imported: dict[Path, dict[str, str]] = {}
@@ -80,12 +81,19 @@ class GraphIndex:
         self.creators = self._reaching(graph_classes | aliases)
         self.wirers = self._reaching(set(WIRING_METHODS))
         related = [each for each in self._routines if each.facts in self.creators or each.facts in self.wirers]
+        wrappers = {each.facts.name for each in related if each.facts not in self.creators}
+        self._adding_names = {*WIRING_METHODS, "compile", *graph_classes, *aliases, *wrappers}
         self.names = {each.owner or each.facts.name for each in related} | graph_classes | aliases
-        self.names |= {each.facts.name for each in related if _TELLING_NAME.search(each.facts.name)}
+        self.names |= {each.facts.name for each in related if has_telling_name(each.facts)}
         while (
             heirs := {each.name.id for each, path in self._classes if self.names & self._bases(each, path)} - self.names
         ):
             self.names |= heirs
+
+    def adds_to_graph(self, function: syntax.Function) -> bool:
+        """Whether it does more than ask another function for a finished graph."""
+        is_related = function in self.creators or function in self.wirers
+        return is_related and not self._adding_names.isdisjoint(function.calls)
 
     def _bases(self, statement: syntax.ClassDef, path: Path) -> set[str]:
         words = re.findall(
@@ -142,17 +150,9 @@ def files_using(project: Project, home: Path, names: list[str], pattern: str) ->
     return [path for path in project.files_importing([*names, module, "*"]) if search(project.content(path))]
 
 
+def has_telling_name(function: syntax.Function) -> bool:
+    return _TELLING_NAME.search(function.name) is not None
+
+
 def needs_arguments(function: syntax.Function, is_method: bool) -> bool:
     return any(each.default is None for each in function.parameters[is_method:])
-
-
-def definitions_in(
-    body: list[syntax.Statement], owner: str | None = None
-) -> Iterator[tuple[syntax.Statement, str | None]]:
-    """The statements outside functions, each with the class that it stands in."""
-    for statement in body:
-        yield statement, owner
-        if isinstance(statement, syntax.ClassDef):
-            yield from definitions_in(statement.body, statement.name.id)
-        for block in blocks_of(statement):
-            yield from definitions_in(block, owner)

@@ -37,7 +37,8 @@ def is_superseded(assembly: Assembly, same_site: list[Assembly]) -> bool:
 
 
 def _resolves_more(other: Assembly, assembly: Assembly) -> bool:
-    return bool(other.workflow.nodes) and (not other.open_gaps or len(other.contents) > len(assembly.contents))
+    has_fewer_gaps = len(other.workflow.unresolved) < len(assembly.workflow.unresolved)
+    return bool(other.workflow.nodes) and (has_fewer_gaps or len(other.contents) > len(assembly.contents))
 
 
 def _continues(activation: Activation, entry: Activation) -> bool:
@@ -86,8 +87,7 @@ def _name(assembly: Assembly, shares_site: bool) -> None:
     workflow.enclosing = _makers(builder)
     if shares_site:
         home = Counter(node.place.path for node in workflow.nodes).most_common(1)
-        makers = [each for each in workflow.enclosing if not each.place.contains(builder.place)]
-        own = [each for each in makers[1:] if home and each.place.path == home[0][0] != builder.place.path]
+        own = [each for each in workflow.enclosing if home and each.place.path == home[0][0] != builder.place.path]
         workflow.enclosing = [*own[-1:], *(each for each in workflow.enclosing if each not in own[-1:])]
         workflow.place = own[-1].place if own else workflow.place
     names = [each.name for each in (workflow.variable, *workflow.enclosing) if each]

@@ -37,6 +37,7 @@ def ship_step(state):
     return {"log": ["shipped"]}
 """
 
+INTERRUPT_HINTS = ("interrupt(", "interrupt as")
 _KIND_NAMES = {"text": "a string", "number": "a number", "bool": "a bool", "object": "an object"}
 
 

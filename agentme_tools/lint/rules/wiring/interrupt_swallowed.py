@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, shown
+from agentme_tools.lint.rules.wiring._shared import INTERRUPT_HINTS, PREAMBLE, behaviours, shown
 from agentme_tools.workflow.effects import Handler
 from agentme_tools.workflow.model import Workflow
 from agentme_tools.workflow.shapes import Shape
@@ -45,10 +45,8 @@ from agentme_tools.workflow.shapes import Shape
     preamble=PREAMBLE,
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    if not context.project.any_file_mentions("interrupt"):
-        return
     for name, behaviour in behaviours(workflow):
-        for call in behaviour.calls(["interrupt"]):
+        for call in behaviour.calls(["interrupt"], hints=INTERRUPT_HINTS):
             if call.callee.is_from("langgraph", "interrupt") and (handler := _swallower(call.handlers)):
                 yield Finding(
                     handler.place,

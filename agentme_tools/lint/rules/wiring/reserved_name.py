@@ -10,7 +10,7 @@ from agentme_tools.lint.rules.wiring._shared import (
 from agentme_tools.workflow.channels import Channels
 from agentme_tools.workflow.model import END, START, Workflow
 
-RESERVED = frozenset(
+_RESERVED = frozenset(
     {"checkpoint_id", "checkpoint_map", "checkpoint_ns", "configurable", "langsmith:hidden", ":", "|"}
     | {
         "__error__",
@@ -50,16 +50,16 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         if character := next((each for each in ":|" if each in node.name), None):
             message = f"A node's name can't hold `{character}`, so `add_node` raises ValueError."
             yield Finding(node.place, message, f"Call it `{re.sub('[:|]+', '_', node.name)}`.")
-        elif node.name in (START, END) or _is_reserved(node.name):
+        elif node.name in (START, END) or is_reserved(node.name):
             message = f"LangGraph reserves the name `{node.name}`, so building the graph raises ValueError."
             yield Finding(node.place, message, "Give the node another name.")
     for key, fields in context.shared(Channels, workflow).fields.items():
-        if _is_reserved(key):
+        if is_reserved(key):
             message = f"LangGraph reserves the key `{key}`, so `compile()` raises ValueError."
             yield Finding(
                 fields[0].place, message, "Give the key another name.", [Related(workflow.place, "the graph")]
             )
 
 
-def _is_reserved(name: str) -> bool:
-    return name in RESERVED or name.startswith("__pregel_")
+def is_reserved(name: str) -> bool:
+    return name in _RESERVED or name.startswith("__pregel_")

@@ -16,7 +16,7 @@ from agentme_tools.workflow.model import END, Branch, Workflow
         takes that branch. `END` needs an entry too. A `Literal` return hint acts as the path map of a router that is
         given none.
 
-        It is a warning where the same router has the label in another path map.
+        A router that serves several nodes may keep a label for one of them, so one path map that has it is enough.
     """,
     bad="""
         def route(state):
@@ -51,6 +51,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             is_stray_bool = each.target.kind == "bool" and labels.isdisjoint({True, False})
             if each.kind != "label" or not (is_stray_bool or label not in (..., None, *labels)):
                 continue
+            if not is_stray_bool and label in context.shared(_labels_by_router, context)[branch.router.definition]:
+                continue
             text = "a bool" if is_stray_bool else shown(label[-1] if isinstance(label, tuple) else str(label))
             guess = did_you_mean(str(label), [one for one in labels if isinstance(one, str)]) if label != END else ""
             yield Finding(
@@ -59,7 +61,6 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 "LangGraph raises KeyError when that branch is taken.",
                 f"Add it to {where}, or return a label that is there.{guess}",
                 [Related(branch.place, "the router is attached here")],
-                "warning" if label in context.shared(_labels_by_router, context)[branch.router.definition] else None,
             )
 
 

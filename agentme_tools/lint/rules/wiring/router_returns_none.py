@@ -56,9 +56,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             ):
                 continue
             # A helper's `None` is for all its callers, and this one may never get it.
-            if not returned.place.contains(returned.shape.place) and returned.shape.place.line_text.lstrip().startswith(
-                ("return", "def ")
-            ):
+            if branch.router.kind != "lambda" and branch.router.is_from_helper(returned.shape):
                 continue
             is_spelled_out = (
                 not returned.implicit
