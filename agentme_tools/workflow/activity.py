@@ -2,15 +2,16 @@
 
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from agentme_tools.source.text import Place
 from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.chat_models import Kind, Runnable, runnables_in
+from agentme_tools.workflow.chat_models import MODEL_METHODS, Kind, Runnable, called_method, made_kind, runnables_in
 from agentme_tools.workflow.effects import Call
-from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
+from agentme_tools.workflow.model import INVOKING_METHODS
 from agentme_tools.workflow.shapes import Shape
 
 ASKING = ("ask_judge", "aask_judge")
@@ -26,7 +27,13 @@ _OUTSIDE_SYSTEMS = frozenset(
     subprocess tavily twilio urllib3 wikipedia yfinance""".split()
 )
 _MAY_REACH_OUT = frozenset({"asyncio", "concurrent", "http", "importlib", "multiprocessing", "threading"})
-_COMPUTING = re.compile(r"(?:langchain(?:_core)?\.(?:messages|documents)|langgraph\.types|pydantic|numpy|loguru)\.")
+_COMPUTING = re.compile(
+    r"(?:langchain(?:_core)?\.(?:messages|documents|prompts)|langgraph\.types|pydantic|numpy|loguru)\."
+)
+_NO_MODEL = re.compile(r"tool|agent|graph|workflow|retriev|search|http|session", re.IGNORECASE)
+_CONTENT = re.compile(r"\)?\.content\b")
+_CALLS_ITS_ARGUMENT = ("map", "filter", "reduce", "starmap")
+_MOST_FILES = 4
 
 
 class Use(NamedTuple):
@@ -36,27 +43,6 @@ class Use(NamedTuple):
     @property
     def kind(self) -> Kind:
         return self.runnable.kind
-
-
-class _Names(Collection[str]):
-    """The calls to report, apart from the words that make a helper's file worth reading."""
-
-    def __init__(self, wanted: Callable[[object], bool], hints: Collection[str]) -> None:
-        self._wanted, self._hints = wanted, hints
-
-    def __contains__(self, name: object) -> bool:
-        return self._wanted(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._hints)
-
-    def __len__(self) -> int:
-        return len(self._hints)
-
-
-def every_call(behaviour: Behaviour) -> Iterator[Call]:
-    """Each helper is followed, wherever it is, so stop as soon as the answer is known."""
-    return behaviour.calls(_Names(lambda name: True, [""]))
 
 
 class Activity:
@@ -72,7 +58,7 @@ class Activity:
         if not behaviour.followed:
             return [Use(each, behaviour.place) for each in runnables_in(behaviour.shape)]
         wanted = {*INVOKING_METHODS, *ASKING, *_SDK_METHODS}
-        calls = behaviour.calls(_Names(wanted.__contains__, _HINTS))
+        calls = behaviour.calls(wanted, hints=_HINTS)
         return [Use(each, call.place) for call in calls for each in _invoked_by(call)]
 
     def first(self, *kinds: Kind) -> Use | None:
@@ -84,8 +70,12 @@ class Activity:
         if not self._behaviour.followed:
             return "unknown"
         known = {use.place for use in self.uses if use.kind in ("model", "plain")}
-        for call in every_call(self._behaviour):
-            reaches = {"inside"} if call.place in known else {_reach_of(each) for each in call.callee.options}
+        files: set[Path] = set()
+        for call in self._behaviour.calls(None):
+            files.add(call.place.path)
+            if len(files) > _MOST_FILES:
+                return "unknown"
+            reaches = {"inside"} if call.place in known else {_reach_of(each, call) for each in call.callee.options}
             if reaches != {"inside"}:
                 return "outside" if "outside" in reaches else "unknown"
         return "inside"
@@ -101,11 +91,27 @@ def _invoked_by(call: Call) -> Iterator[Runnable]:
         if _SDK_CALL.match(call.callee.name or "") or steps[1:3] == ["completions", "chat"]:
             yield Runnable("model", (call.callee,))
     elif call.receiver and call.callee.kind != "function":
-        yield from runnables_in(call.receiver)
+        for each in runnables_in(call.receiver):
+            is_model = each.kind == "unknown" and not each.trail[1:] and _is_a_chat(call)
+            yield each._replace(kind="model") if is_model else each
 
 
-def _reach_of(callee: Shape) -> str:
+def _is_a_chat(call: Call) -> bool:
+    """Whether something unknown is sent a list of messages, or has the `content` of its reply read."""
+    if call.name not in ("invoke", "ainvoke") or _NO_MODEL.search(call.place.text.partition("(")[0]):
+        return False
+    sent = call.positional[0].elements if call.positional else []
+    return bool(_CONTENT.match(call.place.file.text, call.place.end)) or any(
+        each.shape.is_from("langchain_core", "HumanMessage()", "SystemMessage()") for each in sent
+    )
+
+
+def _reach_of(callee: Shape, call: Call) -> str:
     if callee.kind in ("function", "class"):
+        return "inside" if callee.kind == "class" or _is_followed(call) else "unknown"
+    if call.name in _CALLS_ITS_ARGUMENT and call.positional and call.positional[0].kind != "external":
+        return "unknown"
+    if made_kind(call.result) in ("model", "plain") or callee.step in MODEL_METHODS:
         return "inside"
     *_, root = lineage = list(callee.ancestry())
     if name := next((each.name for each in lineage if each.name), None):
@@ -118,3 +124,8 @@ def _reach_of(callee: Shape) -> str:
         return "unknown"
     is_data = root.kind in ("state", "constant", "text", "number", "bool", "dict", "list", "tuple", "set")
     return "inside" if is_data else "unknown"
+
+
+def _is_followed(call: Call) -> bool:
+    """Not where the function is abstract, or the calls go too deep."""
+    return not any((maker := called_method(each)) and maker.kind == "function" for each in call.result.options)

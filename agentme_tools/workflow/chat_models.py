@@ -16,13 +16,14 @@ _MODEL_CLASS = re.compile(
     r"(?:Azure)?Chat(?!Prompt|Message|Generation|Result|Session)[A-Z]\w*|\w*Chat(?:Completions)?Model|\w+LLM|"
     r"(?:Azure)?OpenAI|BaseChatOpenAI|BaseLanguageModel|LanguageModelLike|init_chat_model"
 )
-_MODEL_METHODS = ("bind_tools", "with_structured_output")
+MODEL_METHODS = ("bind_tools", "with_structured_output")
 _CHAINING_METHODS = ("pipe", "with_fallbacks")
 _CONFIGURING_METHODS = frozenset(
     "bind configurable_alternatives configurable_fields with_config with_listeners with_retry with_types".split()
 )
 _OTHER_AGENTS = frozenset({"create_react_agent", "create_agent", "AgentExecutor", "initialize_agent"})
 _NO_CHAT = frozenset({"embed", "embedding", "embeddings", "rerank", "reranker", "ml", "data"})
+_PROMPT = re.compile(r"^langchain.*PromptTemplate")
 _LONGEST_CHAIN = 12
 
 
@@ -49,16 +50,20 @@ def _runnables(shape: Shape, trail: tuple[Shape, ...]) -> Iterator[Runnable]:
     if len(trail) > _LONGEST_CHAIN:
         yield Runnable("unknown", trail)
     elif shape.step == "BitOr" and shape.parent:
-        for link in (shape.parent, *shape.positional):
-            yield from runnables_in(link, trail)
+        # What a prompt is piped into is a model.
+        follows_prompt = bool(_PROMPT.search(shape.parent.name or ""))
+        yield from runnables_in(shape.parent, trail)
+        for each in (found for link in shape.positional for found in runnables_in(link, trail)):
+            is_model = follows_prompt and each.kind == "unknown" and each.origin.kind == "unknown"
+            yield each._replace(kind="model") if is_model else each
     elif shape.step in ("await", "with") and shape.parent:
         yield from runnables_in(shape.parent, trail)
-    elif method and method.parent and method.step in _MODEL_METHODS:
+    elif method and method.parent and method.step in MODEL_METHODS:
         yield from (each._replace(kind="model") for each in runnables_in(method.parent, trail))
     elif method and method.parent and (method.step in _CONFIGURING_METHODS or method.step in _CHAINING_METHODS):
         for link in (method.parent, *(shape.positional if method.step == "pipe" else ())):
             yield from runnables_in(link, trail)
-    elif kind := _made_kind(shape):
+    elif kind := made_kind(shape):
         yield Runnable(kind, trail, is_made_here=True)
     elif shape.constant is not None:
         yield Runnable("model" if _is_declared_model(shape) else "unknown", trail)
@@ -69,7 +74,7 @@ def called_method(shape: Shape) -> Shape | None:
     return shape.parent if shape.step == "()" else None
 
 
-def _made_kind(shape: Shape) -> Kind | None:
+def made_kind(shape: Shape) -> Kind | None:
     value = shape.value
     if shape.kind == "graph":
         return "graph"
@@ -118,4 +123,6 @@ def _is_declared_model(shape: Shape) -> bool:
     else:
         name = source.path[-1] if source.path else source.step or (source.name or "").rpartition(".")[2]
     words = name_words(name.removesuffix("_factory"))
-    return bool(words) and words[-1] in ("llm", "model") and _NO_CHAT.isdisjoint(words)
+    words = words[: words.index("with")] if "with" in words else words
+    is_model_name = words[-1:] in (["llm"], ["model"], ["chat"]) or words[-2:] == ["llm", "client"]
+    return is_model_name and _NO_CHAT.isdisjoint(words)

@@ -64,16 +64,19 @@ class _Origins:
         if where not in ("node", "module") or any(each.value in self._given for each in model.trail):
             return None
         if where == "module":
-            return None if self._is_passed_on() else ("module", model.origin.place)
+            return None if self._is_passed_on(model) else ("module", model.origin.place)
         makers = (each.function for each in _stack(model.origin)[1:])
         is_from_factory = any(each.facts in self._factories or each.receiver in self._suppliers for each in makers)
         is_given_class = model.origin.parent is not None and model.origin.parent.value in self._given
         return None if is_from_factory or is_given_class else ("node", model.origin.place)
 
-    def _is_passed_on(self) -> bool:
+    def _is_passed_on(self, model: Runnable) -> bool:
         """`lambda state: draft(state, model)` is a `partial` by another spelling."""
-        text = self._behaviour.place.text
-        return self._behaviour.kind == "lambda" and not any(word in text for word in ("invoke", "stream", "batch"))
+        if self._behaviour.kind != "lambda":
+            return False
+        call = next((each for each in self._behaviour.calls(None) if each.callee.kind == "function"), None)
+        passed = {each.value for each in (*call.positional, *call.keywords.values())} if call else set()
+        return any(each.value in passed for each in model.trail)
 
     @cached_property
     def _node(self) -> Function | None:

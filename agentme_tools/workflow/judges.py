@@ -8,7 +8,7 @@ from agentme_tools.conventions import result_key
 from agentme_tools.workflow.effects import Return, Update, Write, is_command, spread_out
 from agentme_tools.workflow.model import Node, Workflow
 from agentme_tools.workflow.shapes import Shape
-from agentme_tools.workflow.verdicts import holds_verdict, is_verdict, strongest
+from agentme_tools.workflow.verdicts import holds_verdict, is_verdict, promises_verdict, strongest
 
 _NO_VERDICT_TYPES = frozenset({"str", "bool", "int", "float", "Literal"})
 
@@ -36,6 +36,9 @@ class Judge:
     @cached_property
     def outcomes(self) -> list[Outcome]:
         behaviour = self.node.behaviour
+        if not behaviour.followed and behaviour.kind == "function" and behaviour.signature and behaviour.definition:
+            # Its body is only `pass` or `...`. A method like that may stand for its overrides.
+            return [Outcome(Return(behaviour.shape, behaviour.definition.place, implicit=True), "none")]
         return [
             each for returned in behaviour.returns if self._can_happen(returned) for each in self._outcomes(returned)
         ]
@@ -69,7 +72,7 @@ class Judge:
                 yield from (self._of_update(each) for each in updates)
         elif shape.kind == "object" and self._is_state(shape):
             yield self._of_writes(returned, _fields_given(returned), complete=shape.complete and not shape.positional)
-        elif answer := is_verdict(shape):
+        elif (answer := is_verdict(shape)) or (answer is None and promises_verdict(behaviour)):
             writes = tuple(write for update in updates for write in update.writes)
             yield Outcome(returned, "stored", writes) if behaviour.has_judge_decorator else Outcome(returned, "bare")
         else:
@@ -120,18 +123,20 @@ class Judge:
                     return Outcome(returned, "none", instead=option)
             return Outcome(returned, "stored", (own,))
         certain = tuple(write for write, answer in answers if answer)
-        return Outcome(returned, "stored", certain) if certain else Outcome(returned, "unknown")
+        if certain:
+            return Outcome(returned, "stored", certain)
+        return Outcome(returned, "unknown", tuple(write for write, answer in answers if answer is None and complete))
 
     def _holds(self, write: Write) -> bool | None:
         answer = holds_verdict(write.value)
-        schema = self._workflow.schema if answer is None else None
-        field = schema.fields.get(write.key) if schema else None
-        if field is None:
-            return answer
-        if write.key == "messages":
-            return False
-        types = [each for each in field.types if each.constant is not None]
-        return False if types and all(map(_is_plain_type, types)) else None
+        return False if answer is None and not self.may_keep_verdict(write.key) else answer
+
+    def may_keep_verdict(self, key: str) -> bool:
+        """By the type that the state declares for a key."""
+        schema = self._workflow.schema
+        field = schema.fields.get(key) if schema else None
+        types = [each for each in field.types if each.constant is not None] if field else []
+        return key != "messages" and not (types and all(map(_is_plain_type, types)))
 
 
 def _is_plain_type(hint: Shape) -> bool:

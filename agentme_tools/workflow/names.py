@@ -16,12 +16,13 @@ _AGENT_FILLER = _FILLER | {"agent", "deep", "ai", "llm", "custom"}
 _JUDGING_WORDS = frozenset(
     "assess check critique eval evaluate evaluator grade grader judge review score validate verify".split()
 )
+_PLACEHOLDER = re.compile(r"[a-z]|[abcfnvxyz]?\d+")
+"""`a`, `n1` and `v2`, but not `s3`."""
 _WORKFLOW_ENDING = re.compile(r"(?:_workflow|Workflow|_WORKFLOW)$")
 
 
 def _says_something(words: list[str], filler: frozenset[str]) -> bool:
-    letters = (re.sub(r"\d", "", word) for word in words)
-    return any(word not in filler and (len(word) > 1 or not word.isascii()) for word in letters)
+    return any(re.sub(r"\d", "", word) not in filler and not _PLACEHOLDER.fullmatch(word) for word in words)
 
 
 def is_descriptive_node_name(name: str) -> bool:
@@ -53,6 +54,8 @@ def node_name(old: str, role: Role) -> str | None:
     words = [word for word in name_words(old) if word != "node"]
     while words and words[0].isdigit():
         del words[0]
+    if role == "tool":
+        words = [word for word in words if word != "tools"] or words
     while words and words[-1] in ROLE_SUFFIXES:
         del words[-1]
     if role == "judge":

@@ -1,8 +1,11 @@
 """Whether a workflow runs on its own or inside another."""
 
+import re
 from collections.abc import Sequence
 
-from agentme_tools.workflow.model import Workflow
+from agentme_tools.workflow.model import INVOKING_METHODS, Workflow
+
+_GRAPH = re.compile(r"graph|workflow", re.IGNORECASE)
 
 
 def is_top_level(workflow: Workflow, workflows: Sequence[Workflow]) -> bool:
@@ -14,7 +17,12 @@ def is_top_level(workflow: Workflow, workflows: Sequence[Workflow]) -> bool:
 
 
 def _may_hold(parent: Workflow, child: Workflow) -> bool:
-    """A graph with unknown nodes can hold one that is defined in its own folder or below."""
+    """By invoking a graph that it is given, or, for one in its own folder or below, as an unknown node."""
+    for node in parent.nodes:
+        for call in node.behaviour.calls(INVOKING_METHODS, hints=()):
+            is_named_as_graph = _GRAPH.search(call.place.text.partition("(")[0])
+            if is_named_as_graph and call.receiver and call.receiver.kind == "unknown":
+                return True
     if not child.place.path.is_relative_to(parent.place.path.parent):
         return False
     return not parent.nodes_known or any(node.behaviour.kind == "unknown" for node in parent.nodes)

@@ -8,7 +8,7 @@ from agentme_tools.workflow.activity import Activity
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.model import Node
 from agentme_tools.workflow.names import node_name
-from agentme_tools.workflow.verdicts import VERDICT, returned_verdicts
+from agentme_tools.workflow.verdicts import VERDICT, promises_verdict, returned_verdicts
 
 
 class Evidence(NamedTuple):
@@ -18,22 +18,24 @@ class Evidence(NamedTuple):
     place: Place
 
 
-def judging_evidence(behaviour: Behaviour, activity: Activity) -> Evidence | None:
+def judging_evidence(behaviour: Behaviour) -> Evidence | None:
     if behaviour.has_judge_decorator:
         return Evidence("judge", "is decorated with `@judge`", behaviour.place)
-    # Working out what a node returns can read many files, so there must be a sign of a verdict first.
-    texts = {each.place.file.text for each in (behaviour.definition, *activity.uses) if each}
-    if any(word in text for text in texts for word in (VERDICT, "verdict", "judge")):
-        for returned, _ in returned_verdicts(behaviour):
+    # Working out what a node returns can read many files, so there must be a sign of verdicts first.
+    if not behaviour.project.any_file_mentions(VERDICT, "ask_judge"):
+        return None
+    for returned, verdict in returned_verdicts(behaviour):
+        # A plain dict with a verdict's keys may just report one.
+        if verdict.kind != "dict" or verdict.class_name:
             return Evidence("judge", "returns a verdict", returned.place)
-    return None
+    return Evidence("judge", "returns a verdict", behaviour.place) if promises_verdict(behaviour) else None
 
 
 def infer_role(behaviour: Behaviour, activity: Activity) -> Evidence | None:
     """None where the body leaves it open, because it calls something that can't be followed."""
     if behaviour.kind == "tool node":
         return Evidence("tool", "is a `ToolNode`", behaviour.place)
-    if evidence := judging_evidence(behaviour, activity):
+    if evidence := judging_evidence(behaviour):
         return evidence
     if use := activity.first("deep agent", "other agent"):
         return Evidence("agent", "runs an agent", use.place)

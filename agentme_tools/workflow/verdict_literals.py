@@ -41,7 +41,7 @@ def faults_of(made: Shape, *, findings_only: bool = False) -> Iterator[Fault]:
         yield from verdict_faults(made)
     elif (method := made.parent) and method.parent and made.step == "()" and is_class(method.parent):
         if method.step == "from_findings" and (findings := made.argument(0, "findings")):
-            yield from _list_faults(findings, made.argument_place(0, "findings") or made.place)
+            yield from _list_faults(findings)
         elif method.step == "model_validate" and (given := made.argument(0)) and given.kind == "dict":
             yield from verdict_faults(given)
 
@@ -67,7 +67,7 @@ def _fields_of(made: Shape) -> _Fields:
     defaults = {
         name: Shape(value)
         for name, value in instance.attributes.items()
-        if name not in declared or declared[name].has_default or initialiser
+        if initialiser or name not in declared or classes.find_member(instance.owner, name)
     }
     return _Fields(made.place, given, made.complete, defaults)
 
@@ -107,10 +107,10 @@ def _finding_faults(fields: _Fields) -> Iterator[Fault]:
             yield Fault(place, f"This `{name}` has {words} words.", f"Keep it under {limit} words{rest}.")
 
 
-def _list_faults(findings: Shape, place: Place) -> Iterator[Fault]:
+def _list_faults(findings: Shape) -> Iterator[Fault]:
     # An empty list from elsewhere may be filled before it is used.
     if findings.kind in ("list", "tuple") and not findings.elements and findings.made_at != "module":
-        yield _no_findings(place)
+        yield _no_findings(findings.place)
     for element in findings.elements:
         if element.shape.kind == "dict" and not element.spread:
             yield from _finding_faults(_fields_of(element.shape))
@@ -134,8 +134,8 @@ def verdict_faults(made: Shape) -> Iterator[Fault]:
         if fields.complete and (default is None or is_empty):
             yield _no_findings(made.place)
         return
-    findings, place = fields.given["findings"]
-    yield from _list_faults(findings, place)
+    findings, _ = fields.given["findings"]
+    yield from _list_faults(findings)
     if stated := _level_of(fields, "verdict"):
         yield from _disagreement(stated, fields.given["verdict"][1], findings)
 

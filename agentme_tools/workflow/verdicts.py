@@ -129,6 +129,12 @@ def _holds(shape: Shape, depth: int) -> bool | None:
     return strongest(holds_verdict(each, depth + 1) for each in inside)
 
 
+def promises_verdict(behaviour: Behaviour) -> bool:
+    """Whether the return hint of the very function that LangGraph calls is the verdict's class."""
+    hint = behaviour.signature.returns if behaviour.signature and not behaviour.is_wrapped else None
+    return hint is not None and is_class(hint)
+
+
 def returned_verdicts(behaviour: Behaviour) -> Iterator[tuple[Return, Shape]]:
     """The certain verdicts that a node returns, bare or as a value of its update."""
     for update in behaviour.updates:

@@ -43,6 +43,10 @@ class NeverReturns(Unknown):
 def call(context: Context, callee: Value, arguments: Arguments, place: Place, *, for_effect: bool = False) -> Value:
     """Call now if that can change something that is followed; otherwise when the result is needed."""
     callee = settled(callee)
+    is_opaque = isinstance(callee, Unknown) and not callee.name and callee.step not in _LOGGING_METHODS
+    if for_effect and is_opaque and context.trace is not None:
+        for value in arguments.values:
+            containers.forget_contents(settled(value), Unknown(place))
     if not isinstance(callee, Function | Class | Deferred) or _must_run(context, callee, arguments, for_effect):
         return call_now(context, callee, arguments, place)
     if for_effect and isinstance(callee, Deferred) and callee.name not in _LOGGING_METHODS:

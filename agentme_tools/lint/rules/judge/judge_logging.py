@@ -1,17 +1,16 @@
 import sys
 from collections.abc import Iterator
 
+from agentme_tools.conventions import name_words
 from agentme_tools.lint.clauses import judge_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.judge_examples import PREAMBLE
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.workflow.activity import every_call
 from agentme_tools.workflow.call_sites import CallSite, find_calls
 from agentme_tools.workflow.effects import Call
-from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
 from agentme_tools.workflow.judges import Judge, judges_of
-from agentme_tools.workflow.model import Definition, Workflow
+from agentme_tools.workflow.model import INVOKING_METHODS, Definition, Workflow
 from agentme_tools.workflow.recovery.exploration import is_test
 from agentme_tools.workflow.shapes import Shape
 from agentme_tools.workflow.verdicts import is_verdict
@@ -21,6 +20,7 @@ _LOGGING = frozenset(
     log_text log_verdict set_tag set_tags set_attribute set_attributes set_outputs update_current_trace""".split()
 )
 _CONSOLE = frozenset({"debug", "info", "warning", "error", "exception", "critical"})
+_TRACKING = frozenset({"log", "metric", "metrics", "mlflow", "record", "report", "track", "tracker", "tracking"})
 _HARMLESS_PACKAGES = ("agentme_tools", "langchain", "langgraph", "pydantic")
 _EXAMPLE = """
     {}def evaluate_draft(state):
@@ -51,7 +51,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         behaviour = judge.node.behaviour
         if behaviour.has_judge_decorator or all(each.kind not in ("stored", "bare") for each in judge.outcomes):
             continue
-        if any(map(_may_log, every_call(behaviour))) or _is_logged_later(judge, workflow, context):
+        if any(_may_log(call, judge) for call in behaviour.calls(None)) or _is_logged_later(judge, workflow, context):
             continue
         place = (behaviour.definition or judge.node).place
         yield Finding(
@@ -66,13 +66,16 @@ def _logs(call: Call) -> bool:
     return call.name in _LOGGING and any(each.kind != "function" for each in call.callee.options)
 
 
-def _may_log(call: Call) -> bool:
+def _may_log(call: Call, judge: Judge) -> bool:
     if _logs(call):
         return True
     if call.name in _CONSOLE or call.name in INVOKING_METHODS or not any(map(_is_opaque, call.callee.options)):
         return False
+    if not _TRACKING.isdisjoint(name_words(call.place.text.partition("(")[0])):
+        return True
+    stored = {each.value for outcome in judge.outcomes for write in outcome.writes for each in write.value.options}
     given = (option for each in (*call.positional, *call.keywords.values()) for option in each.options)
-    return any(is_verdict(each) or each.step == "verdict" for each in given)
+    return any(is_verdict(each) or not stored.isdisjoint(part.value for part in each.ancestry()) for each in given)
 
 
 def _is_opaque(callee: Shape) -> bool:
@@ -118,7 +121,7 @@ def _logging_sites(context: Context) -> list[CallSite]:
     world = context.recovery.world
     direct = [site for site in find_calls(world, ("mlflow", "log_verdict"), _LOGGING) if _is_product(site, context)]
     helpers = {site.block.definition.name for site in direct if site.block.definition}
-    helpers = {name for name in helpers if "log" in name or "verdict" in name or "track" in name or "record" in name}
+    helpers = {name for name in helpers if not _TRACKING.isdisjoint(name_words(name))}
     return [*direct, *(site for site in find_calls(world, helpers, helpers) if _is_product(site, context))]
 
 

@@ -53,7 +53,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 yield Finding(outcome.returned.place, message, advice, added)
             elif outcome.kind == "none":
                 yield Finding(outcome.returned.place, _no_verdict(judge, outcome), _cure(judge), added)
-            elif outcome.kind == "stored":
+            else:
                 yield from _undeclared(judge, outcome, workflow)
 
 

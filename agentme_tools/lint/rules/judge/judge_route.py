@@ -13,7 +13,7 @@ from agentme_tools.workflow.model import Branch, Workflow
 from agentme_tools.workflow.shapes import Shape
 from agentme_tools.workflow.verdicts import level_advice, level_named
 
-_LEVEL_READ = re.compile(r"""\.verdict\b|["']verdict["']""")
+_LEVEL_READ = re.compile(r"""\.verdict\b|case \w+\(verdict|["']verdict["']""")
 _EXAMPLE = """
     def route_after_judging(state):
         return "revise" if {} else "accept"
@@ -116,7 +116,7 @@ def _may_read_level(router: Behaviour, judge: Judge) -> bool:
     if any(read.path[1:] for read in reads):
         return True
     is_anywhere = any(each.kind == "unknown" for each in judge.outcomes)
-    if not (reads or is_anywhere):
+    if not (reads or (is_anywhere and any(judge.may_keep_verdict(read.path[0]) for read in router.reads))):
         return False
     # It may be read from a list of verdicts, or by a helper that wasn't followed.
     texts = {each.place.file.text for each in (router.definition, *router.reads) if each}

@@ -54,9 +54,11 @@ def check(context: Context) -> Iterator[Finding]:
 def _faults(context: Context) -> Iterator[Fault]:
     for site in find_calls(context.recovery.world, (VERDICT, FINDING), _MAKERS):
         for made in site.result.options:
-            # A project's own `from_findings` builds its verdict elsewhere, from arguments that suit this call.
             if made.place == site.place:
                 yield from faults_of(made)
+            else:
+                # A project's own `from_findings` builds it elsewhere, but may take its findings from this call.
+                yield from (each for each in faults_of(made) if site.place.contains(each.place))
     for workflow in context.workflows:
         for judge in context.shared(judges_of, workflow):
             yield from _in_judge(judge.node)

@@ -8,7 +8,7 @@ from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import project_rule
 from agentme_tools.workflow.call_sites import Block, CallSite, find_calls
 from agentme_tools.workflow.chat_models import runnables_in
-from agentme_tools.workflow.evaluation.langgraph_api import INVOKING_METHODS
+from agentme_tools.workflow.model import INVOKING_METHODS
 from agentme_tools.workflow.names import is_descriptive_agent_name
 from agentme_tools.workflow.recovery.exploration import is_test
 
@@ -45,7 +45,7 @@ _NO_PURPOSE = frozenset({"agent", "bot", "deep", "helper", "runner", "wrapper"})
 def check(context: Context) -> Iterator[Finding]:
     for site in _agent_makers(context):
         owner = site.block.owner
-        definition = owner and owner.definition
+        definition = owner.definition if owner else None
         if owner is None or definition is None:
             continue
         name = definition.name

@@ -63,7 +63,7 @@ def _contradiction(node: Node, context: Context) -> Evidence | None:
     if node.role == "judge":
         return None
     activity = context.shared(Activity, behaviour)
-    if evidence := judging_evidence(behaviour, activity):
+    if evidence := judging_evidence(behaviour):
         return evidence
     if node.role == "agent":
         return _without_deepagents(node, activity, context)
@@ -83,6 +83,12 @@ def _without_deepagents(node: Node, activity: Activity, context: Context) -> Evi
     elif not activity.first("deep agent", "graph", "unknown"):
         if use := activity.first("other agent"):
             return Evidence("agent", "runs an agent built without deepagents", use.place)
-        if use := activity.first("model"):
+        if (use := activity.first("model")) and not _may_run_given_agent(node):
             return Evidence("llm", "calls a chat model directly", use.place)
     return None
+
+
+def _may_run_given_agent(node: Node) -> bool:
+    """As `self.agent.run(task)` may, where the agent is passed in."""
+    calls = node.behaviour.calls(None, hints=())
+    return any("agent" in call.place.text.partition("(")[0].lower() and call.callee.kind == "unknown" for call in calls)

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from agentme_tools.conventions import pascal_case
@@ -7,6 +8,8 @@ from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.workflow.model import Workflow
 from agentme_tools.workflow.names import is_workflow_name, workflow_subject
+
+_ASSIGNED = re.compile(r"(\w+) *(?::[^=\n]+)?=[\s(]*\Z")
 
 
 @workflow_rule(
@@ -30,19 +33,19 @@ from agentme_tools.workflow.names import is_workflow_name, workflow_subject
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     if workflow.is_fragment or any(map(is_workflow_name, _names(workflow))):
         return
-    named = [each for each in (workflow.variable, *workflow.enclosing) if each]
+    owner = next((each for each in workflow.enclosing if each.name.lstrip("_")[:1].isupper()), None)
+    holder = owner or next(iter(workflow.enclosing), None)
+    named = [each for each in (holder, workflow.variable) if each]
     schema = workflow.schema
     state = schema.name if schema and schema.kind != "library" else ""
-    subject = workflow_subject(workflow.name, *(each.name for each in named), state)
+    subject = workflow_subject(*(each.name for each in named), state, workflow.name)
     new = f"{subject or 'order_triage'}_workflow"
-    owner = next((each for each in workflow.enclosing if each.name.lstrip("_")[:1].isupper()), None)
     if owner:
         advice = f"Rename the class `{owner.name}` to {{}}`{pascal_case(new)}`."
     elif workflow.enclosing:
         advice = f"Rename the function `{workflow.enclosing[0].name}` to {{}}`build_{new}`."
     else:
         advice = f"Name the builder {{}}`{new}`."
-    holder = owner or next(iter(workflow.enclosing), None)
     yield Finding(
         workflow.place,
         "This workflow has no descriptive name that ends in `_workflow` or `Workflow`.",
@@ -58,4 +61,5 @@ def _names(workflow: Workflow) -> Iterator[str]:
     yield from (each.name for each in folder.parents if each.parent.name == "workflows")
     if workflow.variable is None:
         # A chain of calls that ends in `compile` has no other variable than the compiled graph's.
-        yield from (each.name for each in workflow.exports)
+        place = workflow.place
+        yield from _ASSIGNED.findall(place.file.text[max(0, place.start - 200) : place.start])

@@ -63,11 +63,5 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 def _blamed(node: Node, made: Place, used: Place) -> Place:
     """A connector that makes models is not at fault: the code that calls it is."""
     function = node.behaviour.definition
-    return (
-        made
-        if function
-        and made.path == function.place.path
-        and made.start > function.place.start
-        and made.start <= used.start
-        else used
-    )
+    is_in_the_node = function and function.place.path == made.path and function.place.start < made.start <= used.start
+    return made if is_in_the_node else used
