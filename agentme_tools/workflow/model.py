@@ -32,6 +32,8 @@ class Mention(NamedTuple):
     """The expression that is written there."""
     literals: tuple[Place, ...] = ()
     """The string literals that spell the name, wherever they stand. Empty if it is computed or inferred."""
+    origin: Place | None = None
+    """Where the value is made, for a name that the builder is given: a `__name__` is made at its function's name."""
 
 
 class Node:

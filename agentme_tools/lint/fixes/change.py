@@ -47,22 +47,12 @@ class Change:
         self.remarks += other.remarks
 
     def respell(self, places: Iterable[Place], old: str, new: str) -> None:
-        """Give string literals a new value, in the quotes that they have."""
+        """Give string literals a new value, in the quotes that they have. A `StrEnum`'s `auto()` counts as one."""
         for place in places:
-            text = place.text
+            text = f'"{old}"' if place.text.endswith("auto()") else place.text
             prefix = text[: len(text) - len(text.lstrip("rRuUfF"))]
             quote = text[len(prefix) : len(prefix) + 1]
             quote *= 3 if text.startswith(quote * 3, len(prefix)) else 1
             if text != f"{prefix}{quote}{old}{quote}" and ("\n" in text or "\r" in text or quote.strip("\"'")):
                 raise RefusalError(f"the string at {where(place)} is written in pieces. Join them first.")
             self.edits[place] = f"{prefix}{quote}{new}{quote}"
-
-    def clashes_with(self, other: "Change") -> bool:
-        if self.claims & other.claims:
-            return True
-        return any(
-            mine.path == theirs.path and mine.start <= theirs.end and theirs.start <= mine.end
-            for mine, text in self.edits.items()
-            if other.edits.get(mine) != text
-            for theirs in other.edits
-        )

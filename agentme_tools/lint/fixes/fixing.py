@@ -1,6 +1,6 @@
 """`agentme lint --fix`: rounds of fixes, each planned on what the round before left, until none is left."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.plan import NODE_NAMES_LIVE_ON, Plan
 from agentme_tools.lint.fixes.snapshot import Overlay, Snapshot
 from agentme_tools.lint.fixes.verification import verified_contents
+from agentme_tools.source.text import Place
 
 _MAX_ROUNDS = 50
 _DOUBTS_SHOWN = 5
@@ -145,9 +146,18 @@ def _compatible(candidates: list[_Candidate]) -> tuple[list[_Candidate], list[_C
     """Those that can be applied together, and those that have to wait for the next round."""
     batch: list[_Candidate] = []
     waiting: list[_Candidate] = []
+    claims: set[Hashable] = set()
+    covered: dict[tuple[Path, int], tuple[Place, str]] = {}
+    accepted: set[frozenset[tuple[Place, str]]] = set()
     for candidate in candidates:
-        change = candidate.change
-        is_twin = any(change.edits == other.change.edits for other in batch)
-        clashes = not is_twin and any(change.clashes_with(other.change) for other in batch)
-        (waiting if clashes else batch).append(candidate)
+        change, edits = candidate.change, frozenset(candidate.change.edits.items())
+        own = {(place.path, at): (place, text) for place, text in edits for at in range(place.start, place.end + 1)}
+        overlaps = any(covered.get(position, edit) != edit for position, edit in own.items())
+        if edits not in accepted and (overlaps or claims & change.claims):
+            waiting.append(candidate)
+            continue
+        batch.append(candidate)
+        accepted.add(edits)
+        claims |= change.claims
+        covered |= own
     return batch, waiting

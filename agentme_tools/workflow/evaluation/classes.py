@@ -93,7 +93,8 @@ def _make_enum_members(owner: Class, names: dict[str, Value]) -> None:
         if name.startswith("_") or isinstance(value, Function):
             continue
         if isinstance(value, Unknown) and value.is_from("enum", "auto()"):
-            value = Const(name.lower() if extends(owner, "enum", "StrEnum") else position, value.place)
+            is_text = extends(owner, "enum", "StrEnum")
+            value = Const(name.lower(), value.place, (value.place,)) if is_text else Const(position, value.place)
         if acts_as_value and not isinstance(value, Const):
             continue
         if acts_as_value and isinstance(value, Const):

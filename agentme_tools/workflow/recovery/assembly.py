@@ -94,7 +94,8 @@ class Assembly:
             return
         for guard, option in options(given.value, context.guard):
             if isinstance(option, Const) and isinstance(option.value, str):
-                yield context.under(guard), Mention(option.value, _users_place(given, context), option.literals)
+                place = _users_place(given, context)
+                yield context.under(guard), Mention(option.value, place, option.literals, option.place)
             elif not (isinstance(option, Const) and option.value is None and guard):
                 self._gap(given.place, f"{what} isn't known", about, option, source)
 

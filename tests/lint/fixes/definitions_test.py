@@ -84,6 +84,17 @@ CASES = {
                 from a import OLD
         """,
     },
+    "newer syntax": {
+        "a.py": """
+            class OLD[T]:
+                pass
+            type Many[T] = list[OLD[T]]
+            def use[U: OLD](value: U, /, other=OLD, *rest: OLD):
+                match value:
+                    case OLD(old=1) | [OLD()]:
+                        return f"{value!r:{OLD}} {f"{OLD}"}", lambda old=OLD: old
+        """
+    },
     "functional TypedDict": {"a.py": 'OLD = TypedDict("OLD", {"old": int})\nx: OLD\n'},
     "nested function": {"a.py": "def build():\n    def OLD(): ...\n    return OLD\nold = 1\n"},
     "methods": {

@@ -34,6 +34,18 @@ SPELLINGS = {
             PLAN = "plan"
         b.add_node(Name.PLAN.value, plan).add_edge(START, Name.PLAN.value)
     """,
+    "automatic enum": """
+        import enum
+        class Name(enum.StrEnum):
+            PLAN = enum.auto()
+        b.add_node(Name.PLAN, plan).add_conditional_edges(START, lambda state: Name.PLAN)
+    """,
+    "wrapper that takes the function's name": """
+        def add(action):
+            b.add_node(action.__name__, lambda state: action(state))
+        add(plan)
+        b.add_edge(START, "plan")
+    """,
     "loop": """
         for name, action in {"plan": plan, "act": act}.items():
             b.add_node(name, action).add_edge(START, name)
@@ -228,6 +240,11 @@ def test_what_cannot_be_proved_is_listed():
     wire('b.add_node(plan).add_edge(START, "plan")', show='def show(event):\n    print(event["plan"])\n')
     assert 'show.py:2: print(event["plan"])' in rename()
     assert 'event["plan"]' in text("show.py")
+
+
+def test_a_prompt_that_names_the_node_is_listed():
+    wire('b.add_node("make_plan", plan).add_edge(START, "make_plan")', prompts='ASK = """Answer\nmake_plan or no."""\n')
+    assert "prompts.py:2: make_plan or no." in rename("make_plan", "plan_step")
 
 
 REFUSED = {

@@ -26,6 +26,8 @@ JUDGED = """
     b = StateGraph(review_state).add_node(evaluate_tone).add_edge(START, "evaluate_tone")
     graph = b.add_conditional_edges("evaluate_tone", route).compile()
 
+    METRIC = "evaluate_tone.verdicts.ok"
+
     def level():
         return graph.invoke(review_state(evaluate_tone_result=None))["evaluate_tone_result"].verdict
 """

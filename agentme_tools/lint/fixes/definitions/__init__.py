@@ -8,7 +8,7 @@ from agentme_tools.lint.fixes.definitions.members import MemberRenaming
 from agentme_tools.lint.fixes.definitions.variables import VariableRenaming
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source import syntax
-from agentme_tools.source.text import Place
+from agentme_tools.source.text import Place, SourceError
 
 
 def rename_definition(snapshot: Snapshot, place: Place, new: str, *, unobservable: bool = False) -> Change:
@@ -20,7 +20,10 @@ def rename_definition(snapshot: Snapshot, place: Place, new: str, *, unobservabl
         raise RefusalError(f"`{new}` can't be used as a name in Python.")
     is_member = site.scope is not None and isinstance(site.scope.record, syntax.ClassDef)
     renaming = (MemberRenaming if is_member else VariableRenaming)(snapshot, site, new)
-    renaming.plan()
-    if unobservable:
-        renaming.check_unobservable()
+    try:
+        renaming.plan()
+    except SourceError as error:
+        raise RefusalError(f"a file that uses it can't be analysed: {error.message}") from error
+    if unobservable and (observer := renaming.observer()):
+        raise RefusalError(f"{observer} `--unsafe-fixes` renames it all the same.")
     return renaming.change

@@ -73,13 +73,13 @@ class Renaming(ABC):
             self._through(self.meanings.receiver(site), site.place, self.new)
         # The facts leave out a few corners, such as an assertion's message and the inside of `list["a.B"]`.
         seen, file = {site.place.end for site in sites}, outline.file
-        dotted = re.finditer(rf"([\w.]*)\s*\.\s*({re.escape(self.old)})\b", file.text)
+        dotted = re.finditer(rf"\.\s*({re.escape(self.old)})\b", file.text)
         for match in (each for each in dotted if each.end() not in seen):
-            place = Place(file, *match.span(2))
+            place = Place(file, *match.span(1))
             is_code = not place.line_text.lstrip().startswith(("from ", "import ", "#"))
-            if is_code and match.span(2) in symbols_of(file.text).attributes[self.old]:
+            if is_code and match.span(1) in symbols_of(file.text).attributes[self.old]:
                 holder: Meaning | None = Meaning("module", file.path)
-                for part in match[1].split("."):
+                for part in re.split(r"[^\w.]", place.line_text[: place.column - 1])[-1].split(".")[:-1] or [""]:
                     holder = holder and self.meanings.member(holder, part)
                 self._through(holder, place, self.new)
 
@@ -104,20 +104,22 @@ class Renaming(ABC):
     def _decorators(self) -> list[str]:
         return [self.site.child(each).place.text for each in getattr(self.site.record, "decorators", ())]
 
-    def check_unobservable(self) -> None:
+    def observer(self) -> str | None:
+        """What could tell that the name has changed, if anything."""
         if self.change.doubts:
-            raise RefusalError(f"{where(self.change.doubts[0].place)} may refer to it by name.")
+            return f"{where(self.change.doubts[0].place)} may refer to it by name."
         for decorator in self._decorators():
             if decorator.partition("(")[0].rpartition(".")[2] not in _INERT_DECORATORS:
-                raise RefusalError(f"`@{decorator.partition('(')[0]}` can see its name.")
+                return f"`@{decorator.partition('(')[0]}` can see its name."
         for place in self.change.edits:
             use = self.snapshot.site(place) if place.path.suffix in (".py", ".ipynb") else self.site
             if use and isinstance(use.record, syntax.Constant) and is_in_all(use):
-                raise RefusalError(f"{where(place)} exports it, so code elsewhere may import it.")
+                return f"{where(place)} exports it, so code elsewhere may import it."
             if use and isinstance(use.record, syntax.Name | syntax.Attribute) and not use.call:
                 call, position = use.expression.passed_as or (None, None)
                 if not (call and call.callee == "add_node" and position in (1, "action")):
-                    raise RefusalError(f"{where(place)} passes it to code that can see its name.")
+                    return f"{where(place)} passes it to code that can see its name."
+        return None
 
 
 def is_in_all(string: Site) -> bool:

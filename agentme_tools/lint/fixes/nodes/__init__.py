@@ -12,7 +12,7 @@ from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source import syntax
 from agentme_tools.source.text import Place
-from agentme_tools.workflow.model import END, START, Node
+from agentme_tools.workflow.model import END, START, Definition, Node
 
 _UNUSABLE = "|:'\"\\{}"
 """LangGraph reserves the first two; the others would need escaping in the strings that spell the name."""
@@ -48,8 +48,8 @@ def rename_node(snapshot: Snapshot, spellings: Spellings, new: str, *, with_func
         path_maps.pin_labels(snapshot, change, branch, old, new)
     check_routes(spellings, change)
     check_flows(snapshot, spellings, change)
-    renamed = _rename_functions(snapshot, change, spellings.nodes, new) if with_function else set()
-    _name_the_unnamed(snapshot, change, spellings, renamed, new)
+    kept = _rename_functions(snapshot, change, spellings.nodes, new) if with_function else {}
+    _name_the_unnamed(snapshot, change, spellings, kept, new)
     rename_result_key(snapshot, change, spellings, new)
     sort_other_strings(snapshot, change, spellings, new)
     other_files.rename_in_diagrams(snapshot, change, spellings, new)
@@ -58,10 +58,10 @@ def rename_node(snapshot: Snapshot, spellings: Spellings, new: str, *, with_func
     return change
 
 
-def _rename_functions(snapshot: Snapshot, change: Change, nodes: Sequence[Node], new: str) -> set[Place]:
-    """Those that are named after the node. One that can't be renamed keeps its name, and the user is told why."""
-    old, renamed = nodes[0].name, set()
-    for definition in dict.fromkeys(node.behaviour.definition for node in nodes):
+def _rename_functions(snapshot: Snapshot, change: Change, nodes: Sequence[Node], new: str) -> dict[Place, str]:
+    """Those named after the node. Returns the ones that must keep their names, with the reason."""
+    old, kept = nodes[0].name, {}
+    for definition in dict.fromkeys(_function_of(snapshot, node) for node in nodes):
         if definition is None or definition.name.lstrip("_") != old.lstrip("_"):
             continue
         underscores = "" if definition.name == old else definition.name.removesuffix(old.lstrip("_"))
@@ -76,19 +76,34 @@ def _rename_functions(snapshot: Snapshot, change: Change, nodes: Sequence[Node],
                 snapshot.check_editable(place.path)
         except RefusalError as refusal:
             change.remarks.append(f"the function `{definition.name}` keeps its name: {refusal}")
+            kept[definition.place] = str(refusal)
         else:
             change.include(function)
-            renamed.add(definition.place)
-    return renamed
+    return kept
 
 
-def _name_the_unnamed(snapshot: Snapshot, change: Change, spellings: Spellings, renamed: set[Place], new: str) -> None:
+def _function_of(snapshot: Snapshot, node: Node) -> Definition | None:
+    """A helper may name the node `function.__name__`, and then wrap the function beyond recognition."""
+    origin = snapshot.site(node.mention.origin) if node.mention.origin else None
+    if origin and isinstance(origin.record, syntax.Function):
+        return Definition(origin.record.name, origin.place)
+    return node.behaviour.definition
+
+
+def _name_the_unnamed(
+    snapshot: Snapshot, change: Change, spellings: Spellings, kept: dict[Place, str], new: str
+) -> None:
     """Where no literal spells the name, it follows from a renamed function or has to be written out."""
+    definitions = (_function_of(snapshot, node) for node in spellings.nodes)
+    renamed = {each.place for each in definitions if each and each.place in change.edits}
     for node in spellings.nodes:
-        definition = node.behaviour.definition
-        if node.mention.literals or (node.name_is_inferred and definition and definition.place in renamed):
+        definition = _function_of(snapshot, node)
+        is_named_after_it = definition and (node.name_is_inferred or definition.place == node.mention.origin)
+        if node.mention.literals or (definition and is_named_after_it and definition.place in renamed):
             continue
         edits = _written_out(snapshot, spellings, node, new) if node.name_is_inferred else {}
+        if not edits and is_named_after_it and definition and definition.place in kept:
+            raise RefusalError(f"it is named after a function that must keep its name: {kept[definition.place]}")
         if not edits:
             raise RefusalError(f"its name is computed at {where(node.place)}. Write it out as a string first.")
         change.edits |= edits

@@ -116,6 +116,8 @@ def _is_accounted_for(use: Site, as_node: set[Place]) -> bool:
     expression = use.expression
     if expression.place in as_node or names_a_node(use):
         return True
+    if use.parent and re.match(r"\.(?:append|extend)\(", use.parent.place.text.removeprefix(use.place.text)):
+        return True
     for site in use.ancestry():
         if isinstance(site.record, syntax.Call | syntax.Subscript) and site.callee not in _PASSING_CALLS:
             return site.callee in _HARMLESS_CALLS or site.callee == "Literal"

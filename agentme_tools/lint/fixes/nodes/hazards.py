@@ -27,7 +27,7 @@ def check_routes(spellings: Spellings, change: Change) -> None:
             change.doubts.append(Doubt(gap.place, f"{gap.reason}, so it may use the old name"))
         if workflow.is_fragment:
             change.doubts.append(Doubt(workflow.place, "the rest of this graph is built elsewhere"))
-        elif not sources and name in workflow.by_name and workflow.edges:
+        elif not sources and name in workflow.by_name and not all(each.behaviour.followed for each in workflow.nodes):
             change.doubts.append(
                 Doubt(workflow.by_name[name][0].place, "no known edge leads to it, so a hidden one may")
             )

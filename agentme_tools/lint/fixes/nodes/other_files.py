@@ -79,11 +79,15 @@ def _node_settings(file: SourceFile, name: str) -> Iterator[Place]:
                 yield place
 
 
+def is_distinctive(name: str) -> bool:
+    """It is made of several words, so no sentence holds it by chance."""
+    return re.search(r"[a-z0-9][_A-Z]", name) is not None
+
+
 def list_text_mentions(snapshot: Snapshot, change: Change, name: str) -> None:
     """A plain word such as `plan` counts only in quotes or backticks, or as a whole value in YAML."""
     word = re.escape(name)
-    is_distinctive = re.search(r"[a-z0-9][_A-Z]", name) is not None
-    in_prose = rf"(?<![\w-]){word}(?![\w-])" if is_distinctive else rf"""(?<=["'`]){word}(?=["'`])"""
+    in_prose = rf"(?<![\w-]){word}(?![\w-])" if is_distinctive(name) else rf"""(?<=["'`]){word}(?=["'`])"""
     in_data = rf"(?m){in_prose}|(?<=[:-] ){word}(?=\s*$)"
     for file in snapshot.text_files:
         if name in file.text and file.path.name not in _GENERATED:

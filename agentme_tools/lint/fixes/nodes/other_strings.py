@@ -1,7 +1,10 @@
 """The strings that equal a node's name, where recovery didn't see what they are for."""
 
+import re
+
 from agentme_tools.lint.fixes.change import Change, Doubt, where
 from agentme_tools.lint.fixes.nodes.flows import names_a_node
+from agentme_tools.lint.fixes.nodes.other_files import is_distinctive
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.outline import Site
 from agentme_tools.lint.fixes.snapshot import Snapshot
@@ -41,7 +44,24 @@ def sort_other_strings(snapshot: Snapshot, change: Change, spellings: Spellings,
             change.doubts.append(Doubt(place, "the node's name is passed around, and may be matched with this string"))
         else:
             change.doubts.append(Doubt(place))
+    _sort_longer_strings(snapshot, change, spellings, new)
     change.doubts = [each for each in change.doubts if each.risk or each.place not in change.edits]
+
+
+def _sort_longer_strings(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
+    """A judge's metrics in MLflow start with its name, and a prompt may name the node that a model is to choose."""
+    old, word = spellings.name, re.escape(spellings.name)
+    is_judge = spellings.is_only_one and any(node.behaviour.has_judge_decorator for node in spellings.nodes)
+    metric = re.compile(rf"{word}\.(?:verdict|(?:verdicts|findings)\.(?:ok|info|warning|error))")
+    within = re.compile(rf"(?<![\w./]){word}(?!\w)")
+    for outline in snapshot.outlines_having(old) if is_distinctive(old) else ():
+        for text, sites in outline.strings.items():
+            for site in sites if text != old and old in text else ():
+                file, start, end = site.place
+                if is_judge and metric.fullmatch(text):
+                    change.respell([site.place], text, new + text.removeprefix(old))
+                elif found := within.search(file.text, start, end):
+                    change.doubts.append(Doubt(Place(file, *found.span())))
 
 
 def _open_exit(spellings: Spellings) -> Place | None:
