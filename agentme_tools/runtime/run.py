@@ -102,6 +102,7 @@ class WorkflowRun:
         return self._writer
 
     def _open(self, writer: RunWriter) -> None:
+        writer.probe_store()
         store.import_mlflow()
         try:
             store.ensure_store(self._uri)

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from agentme_tools.errors import AgentmeError, needs_runtime_extra
 from agentme_tools.runtime.metrics import clean_name
@@ -137,23 +137,6 @@ def ensure_store(uri: str) -> None:
             f"The MLflow store {database} can't be used: {error}. "
             f"Repair it, move it away, or set {_URI_VARIABLE} to another store."
         ) from error
-
-
-def refuses_connections(uri: str) -> bool:
-    """Whether nothing listens where a server should be. MLflow would retry for minutes before it said so."""
-    if not uri.startswith(("http://", "https://")):
-        return False
-    import socket
-    from urllib.request import getproxies, proxy_bypass
-
-    try:
-        address = urlsplit(uri)
-        host, port = address.hostname or "", address.port or (443 if address.scheme == "https" else 80)
-        if not getproxies().keys() & {address.scheme, "all"} or proxy_bypass(host):
-            socket.create_connection((host, port), timeout=0.3).close()
-    except (OSError, ValueError) as error:
-        return isinstance(error, ConnectionRefusedError)
-    return False
 
 
 def open_client(uri: str) -> "MlflowClient":

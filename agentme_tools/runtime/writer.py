@@ -6,14 +6,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from agentme_tools.conventions import FindingLevel
 from agentme_tools.runtime.metrics import VerdictCounter
+from agentme_tools.runtime.probe import NOT_ANSWERING, symptom_of
 from agentme_tools.runtime.routing import logger
-from agentme_tools.runtime.store import refuses_connections, sqlite_path, without_password
+from agentme_tools.runtime.store import sqlite_path, without_password
 from agentme_tools.runtime.tracing import drop_traces_at_exit_if
 from agentme_tools.runtime.verdict import JudgeVerdict
 
@@ -69,7 +70,7 @@ class RunWriter:
         self._hurried = False
         self._abandoned = False
         self._patience = PATIENCE
-        self._symptom = "is not answering in time"
+        self._symptom = NOT_ANSWERING
         self._useful_seconds = 0.0
         self._warned: set[str] = set()
 
@@ -77,6 +78,19 @@ class RunWriter:
     def patience(self) -> float:
         """The seconds that this run may still wait."""
         return min(self._patience, GRACE) if self._store.stalled else self._patience
+
+    def probe_store(self) -> None:
+        """Start on the wait for a dead store now, so that it passes while MLflow is imported."""
+
+        def probe() -> None:
+            symptom = symptom_of(self._uri, PATIENCE)
+            with self._changed:
+                if symptom and not self._store.has_answered:
+                    self._symptom, self._patience = symptom, 0
+
+        if not self._store.has_answered:
+            with suppress(RuntimeError):  # out of threads, which the first write will report
+                threading.Thread(target=probe, name="agentme-probe", daemon=True).start()
 
     def add(self, node: str, verdict: JudgeVerdict) -> None:
         if os.getpid() != self._process:
@@ -146,8 +160,6 @@ class RunWriter:
             self._warn("can't be written to now.", error)
 
     def _work(self) -> None:
-        if self.run_id is None and not self._store.has_answered and refuses_connections(self._uri):
-            self._symptom, self._patience = "refuses connections", 0
         while True:
             with self._changed:
                 if self._verdicts:

@@ -16,6 +16,7 @@ import pytest
 
 from agentme_tools import workflow_run
 from agentme_tools.runtime import writer
+from agentme_tools.runtime.probe import symptom_of
 from agentme_tools.runtime.store import sqlite_path, sqlite_uri
 from tests.runtime.graphs import OK, fan_out, single, totals
 
@@ -81,17 +82,32 @@ def test_a_refused_write_is_reported(mlflow_store, caplog):
     assert f"failed to log verdicts, so run {run.run_id} is incomplete" in caplog.text
 
 
-def test_a_closed_port_is_named_without_waiting_for_it(mlflow_store, caplog, monkeypatch):
-    monkeypatch.setattr(writer, "PATIENCE", 600)
+def test_a_closed_port_does_not_fail_the_workflow(mlflow_store, impatient, caplog, monkeypatch):
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         os.environ["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{reserved.getsockname()[1]}"
         with workflow_run("review_workflow") as run:
-            assert "refuses connections" in caplog.text
+            assert symptom_of(run.tracking_uri, 5) == "refuses connections"
             assert single().invoke({})["evaluate_a_result"] is OK
         eventually(lambda: "goes on without one" in caplog.text)
     assert run.run_id is None
+
+
+def test_a_dead_store_is_known_without_mlflow(mlflow_store, tmp_path):
+    assert symptom_of(mlflow_store.uri, 0.05) is symptom_of(sqlite_uri(tmp_path / "new.db"), 0.05) is None
+    assert not (tmp_path / "new.db").exists()
+    with locked(mlflow_store), socket.create_server(("127.0.0.1", 0)) as silent:
+        for uri in (mlflow_store.uri, f"http://127.0.0.1:{silent.getsockname()[1]}"):
+            assert symptom_of(uri, 0.05) == "is not answering in time"
+
+
+def test_a_store_that_is_known_to_be_dead_is_not_waited_for(mlflow_store, caplog, monkeypatch):
+    monkeypatch.setattr(writer, "PATIENCE", 600)
+    monkeypatch.setattr(writer, "symptom_of", lambda uri, seconds: "refuses connections")
+    with locked(mlflow_store), workflow_run("review_workflow"):
+        assert "refuses connections. The workflow goes on" in caplog.text
+    eventually(lambda: [each.info.status for each in mlflow_store.runs()] == ["FINISHED"])
 
 
 class OpensOneRunAndHangs(BaseHTTPRequestHandler):
