@@ -52,7 +52,7 @@ def differing(*arguments, **legacy):
         # Selecting
         ({"a": 1, "b": 1}, {"a": 1, "b": 2}, {"a": {}}, ""),
         ({"a": 1, "b": 1}, {"a": 2, "b": 2}, {"$.a": None, "gone": {}}, "a"),
-        ({"a": {"b": 1, "c": 1}}, {"a": 5}, {"a.b": {}}, "a.b"),
+        ({"a": {"b": 1, "c": 1}}, {"a": 5}, {"a.b": {}}, "a"),
         ({"a": [A, B]}, {"a": [{"n": 1}, {"n": 5}]}, {"a[].n": {}}, "a[1].n"),
         ({"a": [A, B]}, {"a": [A]}, {"a[].n": {}}, "a[1]"),
         ({"a": [A]}, {}, {"a[].n": {}}, "a"),
@@ -185,3 +185,8 @@ def test_from_the_file_to_a_reason(tmp_path):
     expected = {"lineItems": [{"sku": "a", "price": 1.0}, {"sku": "b", "price": 2.0}]}
     result = result_of(setup, expected, {"lineItems": [{"sku": "b", "price": 2.5}, {"sku": "a", "price": 1.01}]})
     assert (result.value, result.reason) == (0, "lineItems[1].price: expected 2.0, got 2.5.")
+
+
+@pytest.mark.parametrize(("actual", "paths"), [({}, ""), ({"a": None}, ""), ({"a": "Sorry"}, "a"), ("Sorry", "$")])
+def test_text_in_place_of_an_object_has_no_null_fields(actual, paths):
+    assert differing({"a": {"b": None}}, actual, {"a.b": {}}) == paths

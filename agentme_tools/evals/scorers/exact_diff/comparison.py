@@ -55,7 +55,9 @@ class Comparison:
             return
         if self._searches:
             self._spend(1)
-        if isinstance(expected, dict) and (isinstance(actual, dict) or not plan.selected):
+        # On the way to a listed path, an object may be absent, but text in its place has no fields to be null.
+        is_passable = not plan.selected and (actual is None or actual is _ABSENT)
+        if isinstance(expected, dict) and (isinstance(actual, dict) or is_passable):
             yield from self._fields(expected, actual if isinstance(actual, dict) else {}, plan, path)
         elif isinstance(expected, list) and isinstance(actual, list):
             yield from self._items(expected, actual, plan, path)
