@@ -16,7 +16,7 @@ from agentme_tools.evals.journal.start import Start, choose_start
 from agentme_tools.evals.plan import Plan, load_target, make_plan
 from agentme_tools.evals.reports.junit import render_junit, render_unfinished_junit
 from agentme_tools.evals.reports.markdown import REPORT_NAME, render_markdown, render_unfinished
-from agentme_tools.evals.reports.text import count_of, printable
+from agentme_tools.evals.reports.text import printable
 from agentme_tools.evals.results import CaseResult, EvalRun
 from agentme_tools.evals.running.progress import show_progress
 from agentme_tools.evals.running.scheduler import run_cases
@@ -28,6 +28,7 @@ from agentme_tools.evals.tracking.recorder import Recorder, recording
 from agentme_tools.evals.tracking.run_log import RunRequest
 from agentme_tools.evals.tracking.tracing import MlflowTracing, Tracing
 from agentme_tools.runtime.store import in_project, tracking_uri
+from agentme_tools.source.plain_text import counted
 from agentme_tools.source.writing import write_atomically
 
 _TRACE_SECONDS_ON_ABORT = 3
@@ -187,7 +188,7 @@ def _marking_aborts(recorder: Recorder, journal: Journal) -> Iterator[None]:
     except BaseException as error:
         interrupted = isinstance(error, KeyboardInterrupt)
         if interrupted:
-            _tell(f"Saved {count_of(len(journal.calls), 'finished call')}. Run with --resume to go on.")
+            _tell(f"Saved {counted(len(journal.calls), 'finished call')}. Run with --resume to go on.")
         recorder.abort(interrupted=interrupted)
         raise
 

@@ -10,8 +10,9 @@ from agentme_tools.evals.compare.pairing import Comparison, Pair, mcnemar_exact
 from agentme_tools.evals.history.rules import deltas
 from agentme_tools.evals.history.wording import change, number
 from agentme_tools.evals.reports.columns import align
-from agentme_tools.evals.reports.text import MISSING, count_of, one_line
+from agentme_tools.evals.reports.text import MISSING, one_line
 from agentme_tools.evals.results import CaseResult, EvalRun
+from agentme_tools.source.plain_text import counted
 
 SIGNIFICANCE = 0.05
 _LISTED = 20
@@ -83,7 +84,7 @@ def caveats(comparison: Comparison) -> Iterator[str]:
     before, after = comparison.before, comparison.after
     if edited := comparison.edited:
         yield (
-            f"The input or expected value of {count_of(len(edited), 'paired case')} has changed ({_ids(edited)}). "
+            f"The input or expected value of {counted(len(edited), 'paired case')} has changed ({_ids(edited)}). "
             "If rows were added or moved, give each an `id`: without one, a row's id is its position."
         )
     elif before.dataset_hash != after.dataset_hash:
@@ -133,7 +134,7 @@ def _answer(case: CaseResult) -> str:
 
 def _counts(comparison: Comparison) -> Iterator[str]:
     yield (
-        f"{count_of(len(comparison.pairs), 'paired case')}: {len(comparison.broke):,} broke, "
+        f"{counted(len(comparison.pairs), 'paired case')}: {len(comparison.broke):,} broke, "
         f"{len(comparison.fixed):,} fixed, {len(comparison.still_passing):,} passed in both runs, "
         f"{len(comparison.still_failing):,} failed in both."
     )

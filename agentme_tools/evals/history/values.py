@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from agentme_tools.evals.labels import Labels
 from agentme_tools.evals.outcomes import reaches
-from agentme_tools.evals.reports.text import as_text, count_of
+from agentme_tools.evals.reports.text import as_text
 from agentme_tools.evals.results import EvalRun, ScorerInfo
 from agentme_tools.evals.summary import f1_bounds
+from agentme_tools.source.plain_text import counted
 
 _SIZES: dict[str, Callable[[str], int]] = {
     "words": lambda text: len(text.split()),
@@ -60,7 +61,7 @@ def _figure(name: str, run: EvalRun, labels: Labels) -> Measured | Unmeasured:
 
 def _total(name: str, run: EvalRun) -> Measured | Unmeasured:
     if lost := _lost_calls(run):
-        return Unmeasured(f"the provider was unavailable for {count_of(lost, 'call')}")
+        return Unmeasured(f"the provider was unavailable for {counted(lost, 'call')}")
     if name == "duration":
         return Measured(run.duration)
     if run.summary.tokens is None:

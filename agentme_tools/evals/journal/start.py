@@ -11,8 +11,8 @@ from agentme_tools.evals.faults import shorten, show
 from agentme_tools.evals.journal.file import Header, Journal, Key, SavedCall, is_finished
 from agentme_tools.evals.journal.folder import JournalFolder
 from agentme_tools.evals.plan import Plan, select_rows
-from agentme_tools.evals.reports.text import count_of
 from agentme_tools.evals.running.target import name_of
+from agentme_tools.source.plain_text import counted
 
 
 @dataclass
@@ -64,7 +64,7 @@ def _fresh(plan: Plan, folder: JournalFolder) -> Start:
             start.earlier = Journal.load(last)
     if start.earlier and start.earlier.calls:
         start.notices.append(
-            f"Starting afresh. The {count_of(len(start.earlier.calls), 'call')} of an unfinished run are kept; "
+            f"Starting afresh. The {counted(len(start.earlier.calls), 'call')} of an unfinished run are kept; "
             f"to go on with that run, use: --resume --journal {start.earlier.path}"
         )
     return start
@@ -106,7 +106,7 @@ def _resumed(plan: Plan, earlier: Journal) -> Start:
         _require_outputs(start, earlier)
 
     called = sum(case.key in start.calls for case in start.cases)
-    start.notices.append(f"Resuming: {called:,} of {count_of(len(start.cases), 'call')} are saved.")
+    start.notices.append(f"Resuming: {called:,} of {counted(len(start.cases), 'call')} are saved.")
     if earlier.finished and start.continues_earlier:
         start.notices.append(f"The run of {saved.started[:10]} had finished, so its result is only reported again.")
     if changed := [name for name in header.measures if name not in unchanged]:
@@ -175,6 +175,6 @@ def _require_outputs(start: Start, earlier: Journal) -> None:
         unfinished = not earlier.finished and not earlier.header.rescored
         cure = "Finish that run with --resume" if unfinished else "Run the eval afresh"
         raise AgentmeError(
-            f"{earlier.path} has no output for the present input of {count_of(len(missing), 'case')} "
+            f"{earlier.path} has no output for the present input of {counted(len(missing), 'case')} "
             f"({shorten(', '.join(missing))}), so there is nothing to rescore. {cure}, or choose cases with --only."
         )

@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentme_tools.evals.reports.text import count_of, format_interval, format_threshold, format_value, one_line
+from agentme_tools.evals.reports.text import format_interval, format_threshold, format_value, one_line
 from agentme_tools.evals.results import EvalRun, Summary
 from agentme_tools.runtime.store import sqlite_path, sqlite_uri
+from agentme_tools.source.plain_text import counted
 
 WIDE_INTERVAL = 0.2
 _LISTED = 5
@@ -18,14 +19,14 @@ def caveats(run: EvalRun) -> Iterator[str]:
     if run.stand_in:
         yield "This run used a stand-in model. It checks the plumbing and measures no model."
     if run.partial:
-        yield f"This run was limited to {summary.samples:,} of {count_of(run.dataset_size, 'case')}, so it can't pass."
+        yield f"This run was limited to {summary.samples:,} of {counted(run.dataset_size, 'case')}, so it can't pass."
     if run.rescored:
         yield "The target was not called: the scorers were applied to the outputs of an earlier run."
     if summary.accuracy.value is None:
         yield "Nothing was measured: every case is inconclusive."
     elif run.result == "INCONCLUSIVE" and summary.inconclusive:
         yield (
-            f"The result depends on {count_of(summary.inconclusive, 'inconclusive case')}. "
+            f"The result depends on {counted(summary.inconclusive, 'inconclusive case')}. "
             "Cure the cause and run with --resume, which repeats only what is missing."
         )
     yield from _interval_note(summary)
@@ -101,7 +102,7 @@ def usage(run: EvalRun) -> Iterator[str]:
     yield f"Model: {model}{' (a stand-in)' if run.stand_in else ''}."
     if run.summary.tokens is not None:
         cost = "" if run.summary.cost is None else f", at a cost of {run.summary.cost:,.4f}"
-        yield f"The target used {count_of(run.summary.tokens, 'token')}{cost}."
+        yield f"The target used {counted(run.summary.tokens, 'token')}{cost}."
 
 
 def how_to_open(run: EvalRun, folder: Path) -> str:

@@ -28,10 +28,6 @@ def one_line(value: Any, limit: int) -> str:
     return printable(text if len(text) <= limit and len(whole) <= limit * 8 else text[: limit - 1] + "…")
 
 
-def count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def format_threshold(threshold: float) -> str:
     return f"{threshold:.2f}" if float(f"{threshold:.2f}") == threshold else repr(threshold)
 

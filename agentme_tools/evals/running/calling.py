@@ -9,7 +9,6 @@ from agentme_tools.evals.cases import Case, missing_scorers, result_of
 from agentme_tools.evals.journal.file import Journal, SavedScore
 from agentme_tools.evals.observation import Observation, Stop
 from agentme_tools.evals.plain_data import plain_data
-from agentme_tools.evals.reports.text import count_of
 from agentme_tools.evals.results import CaseResult
 from agentme_tools.evals.running.capture import Capture, cost_of
 from agentme_tools.evals.running.loading import describe_failure
@@ -21,6 +20,7 @@ from agentme_tools.evals.settings import Settings
 from agentme_tools.evals.tracking.tracing import CaseTrace, Tracing
 from agentme_tools.evals.transient import Backoff, is_transient
 from agentme_tools.runtime.routing import capture_verdicts
+from agentme_tools.source.plain_text import counted
 
 _LIMIT_ERRORS = {"GraphRecursionError", "ModelCallLimitExceededError", "ToolCallLimitExceededError"}
 
@@ -137,7 +137,7 @@ class CaseRunner:
         return self._observe(attempts, "timeout", error=f"timed out after {limit}")
 
     def _unavailable(self, attempts: list[_Attempt], cause: str) -> Observation:
-        error = f"the provider was unavailable in {count_of(len(attempts), 'attempt')}: {cause}"
+        error = f"the provider was unavailable in {counted(len(attempts), 'attempt')}: {cause}"
         return self._observe(attempts, "unavailable", error=error)
 
     def _observe(

@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
-from agentme_tools.evals.reports.text import count_of, format_threshold, format_value
+from agentme_tools.evals.reports.text import format_threshold, format_value
 from agentme_tools.evals.results import Confusion, EvalRun, Metric, Summary
+from agentme_tools.source.plain_text import counted
 
 MAX_LABELS = 20
 
@@ -35,7 +36,7 @@ def headline(run: EvalRun) -> str:
     return {
         "PASS": "Every threshold holds.",
         "FAIL": "The thresholds hold, but a gated metric regressed.",
-        "PARTIAL": f"The thresholds hold on {count_of(summary.samples, 'case')}, which is not a whole run.",
+        "PARTIAL": f"The thresholds hold on {counted(summary.samples, 'case')}, which is not a whole run.",
         "INCONCLUSIVE": "Too little was measured to say whether this may ship.",
     }[run.result]
 
