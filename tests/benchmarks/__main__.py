@@ -1,6 +1,7 @@
 """The command line of `make bench`."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,6 +39,7 @@ def main(names: tuple[str, ...], runs: int | None, inspect_ai: bool, write: bool
     """
     if write and names:
         raise click.UsageError("--write replaces all of the page's results, so it needs every benchmark.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the running program is ended too
     load = os.getloadavg()[0]
     CACHE.mkdir(parents=True, exist_ok=True)
     try:
