@@ -20,7 +20,8 @@ _SDK_CALL = re.compile(
     r"(?:openai\..*\.(?:completions|responses)|anthropic\..*\.messages)\.(?:create|parse)$|litellm\.a?completion$|"
     r"google\..*\.generate_content$"
 )
-_HINTS = ("invoke(", "stream(", "batch(", "stream_events(", "ask_judge", "completion", "anthropic", "generate_content")
+_HINTS = (*(f".{method}(" for method in sorted(INVOKING_METHODS)), "ask_judge")
+_SDK_SIGNS = ("completions.", "messages.create", "responses.create", "litellm", "generate_content")
 _OUTSIDE_SYSTEMS = frozenset(
     """aiohttp arxiv asyncpg boto3 ddgs duckduckgo_search elasticsearch ftplib googleapiclient grpc httpx imaplib
     paramiko psycopg psycopg2 pymongo pymysql redis requests serpapi slack_sdk smtplib socket sqlalchemy sqlite3 stripe
@@ -58,7 +59,9 @@ class Activity:
         if not behaviour.followed:
             return [Use(each, behaviour.place) for each in runnables_in(behaviour.shape)]
         wanted = {*INVOKING_METHODS, *ASKING, *_SDK_METHODS}
-        calls = behaviour.calls(wanted, hints=_HINTS)
+        # A provider's methods have common names, so helpers are followed for them only on a sign in the node's file.
+        uses_sdk = behaviour.definition and behaviour.project.mentions(behaviour.definition.place.path, _SDK_SIGNS)
+        calls = behaviour.calls(wanted, hints=(*_HINTS, *_SDK_METHODS) if uses_sdk else _HINTS)
         return [Use(each, call.place) for call in calls for each in _invoked_by(call)]
 
     def first(self, *kinds: Kind) -> Use | None:

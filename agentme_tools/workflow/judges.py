@@ -1,16 +1,21 @@
 """What a judge node does with its verdict."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from agentme_tools.conventions import result_key
 from agentme_tools.workflow.effects import Return, Update, Write, is_command, spread_out
+from agentme_tools.workflow.evaluation.values import Deferred, Function
 from agentme_tools.workflow.model import Node, Workflow
 from agentme_tools.workflow.shapes import Shape
 from agentme_tools.workflow.verdicts import holds_verdict, is_verdict, promises_verdict, strongest
 
 _NO_VERDICT_TYPES = frozenset({"str", "bool", "int", "float", "Literal"})
+_TESTS_A_VARIABLE = re.compile(
+    r"(?<![\w.])\w+ is (?:not )?None|\b(?:isinstance|assert)\b|\b(?:if|while) (?:not )?\w+ *(?::|else|and|or)"
+)
 
 
 class Outcome(NamedTuple):
@@ -43,6 +48,18 @@ class Judge:
             each for returned in behaviour.returns if self._can_happen(returned) for each in self._outcomes(returned)
         ]
 
+    @cached_property
+    def is_decorated(self) -> bool:
+        """With `@judge`, or it hands the work to a function that is, as `lambda state: judge_it(state, model)` does."""
+        behaviour = self.node.behaviour
+        return behaviour.has_judge_decorator or any(
+            decorator.is_from("agentme_tools", "judge")
+            for call in behaviour.calls(None, hints=("judge",))
+            for callee in call.callee.options
+            if isinstance(callee.value, Function)
+            for decorator in callee.value.decorators
+        )
+
     @property
     def keys(self) -> set[str]:
         """Where its verdict is, or should be."""
@@ -73,10 +90,21 @@ class Judge:
         elif shape.kind == "object" and self._is_state(shape):
             yield self._of_writes(returned, _fields_given(returned), complete=shape.complete and not shape.positional)
         elif (answer := is_verdict(shape)) or (answer is None and promises_verdict(behaviour)):
-            writes = tuple(write for update in updates for write in update.writes)
-            yield Outcome(returned, "stored", writes) if behaviour.has_judge_decorator else Outcome(returned, "bare")
+            writes = (Write(self.key, returned.place, shape, returned),)
+            yield Outcome(returned, "stored", writes) if self.is_decorated else Outcome(returned, "bare")
         else:
-            yield Outcome(returned, "unknown" if answer is None else "none", instead=shape)
+            is_open = answer is None or self._may_be_screened(shape, returned)
+            yield Outcome(returned, "unknown" if is_open else "none", instead=shape)
+
+    def _may_be_screened(self, value: Shape, returned: Return) -> bool:
+        """Whether it is a None from a variable or a helper, which a test on the way to `return` may keep out."""
+        if value.constant is not None or returned.implicit or returned.place.contains(value.place):
+            return False
+        if any(isinstance(condition.subject, Deferred) for condition in value.guard):
+            return True
+        function, end = self.node.behaviour.definition, returned.place
+        start = function.place.start if function and function.place.file is end.file else 0
+        return bool(_TESTS_A_VARIABLE.search(end.file.text, start if start < end.start else 0, end.end))
 
     def _is_state(self, shape: Shape) -> bool:
         """An object of the state's class, or of any with the judge's key, is an update."""
@@ -119,7 +147,7 @@ class Judge:
         if own and len(answers) == 1:
             # Under the judge's own key, each alternative has to be a verdict.
             for option in own.value.options:
-                if holds_verdict(option) is False:
+                if holds_verdict(option) is False and not self._may_be_screened(option, returned):
                     return Outcome(returned, "none", instead=option)
             return Outcome(returned, "stored", (own,))
         certain = tuple(write for write, answer in answers if answer)

@@ -49,7 +49,7 @@ _EXAMPLE = """
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for judge in context.shared(judges_of, workflow):
         behaviour = judge.node.behaviour
-        if behaviour.has_judge_decorator or all(each.kind not in ("stored", "bare") for each in judge.outcomes):
+        if judge.is_decorated or all(each.kind not in ("stored", "bare") for each in judge.outcomes):
             continue
         if any(_may_log(call, judge) for call in behaviour.calls(None)) or _is_logged_later(judge, workflow, context):
             continue

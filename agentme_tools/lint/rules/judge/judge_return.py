@@ -82,14 +82,14 @@ def _described(shape: Shape) -> str:
 
 
 def _cure(judge: Judge) -> str:
-    if judge.node.behaviour.has_judge_decorator:
+    if judge.is_decorated:
         return "Return a `JudgeVerdict` on every path; a failure is a finding of level ERROR."
     return f'On every path, return `{{"{judge.key}": verdict}}` with a `JudgeVerdict`, or use `@judge` and return that.'
 
 
 def _undeclared(judge: Judge, outcome: Outcome, workflow: Workflow) -> Iterator[Finding]:
     keys = [write.key for write in outcome.writes]
-    if judge.node.behaviour.has_judge_decorator:
+    if judge.is_decorated:
         keys.append(judge.key)
     schema = workflow.schema
     if not (outcome.writes and schema and schema.complete and schema.fields) or any(

@@ -7,6 +7,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.judge_examples import PREAMBLE
 from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.source.text import Place
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.judges import Judge, judges_of
 from agentme_tools.workflow.model import Branch, Workflow
@@ -65,11 +66,17 @@ def _wrong_levels(router: Behaviour, keys: set[str]) -> Iterator[Finding]:
     for path, other, place in router.comparisons:
         for option in other.options if _is_level(path, keys) else ():
             is_substring_test = " in " in place.text and any(level in (option.text or "").split() for level in LEVELS)
-            if _is_stray(option) and not is_substring_test:
+            if _is_stray(option) and not is_substring_test and not _stands_for_no_verdict(option, place):
                 message = f'The verdict is compared with `"{option.text}"`, which is no level, so they are never equal.'
                 yield Finding(
                     option.place if place.contains(option.place) else place, message, level_advice(option.text or "")
                 )
+
+
+def _stands_for_no_verdict(other: Shape, comparison: Place) -> bool:
+    """As `"NONE"` does after `level = result.verdict if result else "NONE"`."""
+    fallback = rf"""(?:\.verdict if .* else|\.verdict or|["']verdict["'],) *["']{re.escape(other.text or "")}["']"""
+    return bool(re.search(fallback, comparison.file.text))
 
 
 def _wrong_labels(branch: Branch, keys: set[str]) -> Iterator[Finding]:

@@ -60,7 +60,8 @@ def _agent_makers(context: Context) -> list[CallSite]:
     """The calls of `create_deep_agent`, and of the functions that return what it makes."""
     world = context.recovery.world
     direct = [site for site in find_calls(world, _FACTORIES, _FACTORIES) if _makes_agent(site)]
-    helpers = {site.block.definition.name for site in direct if site.block.definition and not site.block.owner}
+    blocks = (site.block for site in direct if not site.block.owner and "StateGraph" not in site.block.words)
+    helpers = {block.definition.name for block in blocks if block.definition}
     indirect = find_calls(world, helpers, helpers)
     return [*direct, *(site for site in indirect if site.block.owner and _makes_agent(site))]
 

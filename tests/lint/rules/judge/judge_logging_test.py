@@ -15,6 +15,7 @@ def check(code, files=None):
     [
         "@judge\n" + body("return FINE"),
         "import agentme_tools\n@agentme_tools.judge\n" + body("return FINE"),
+        "@judge\ndef inner(state): return FINE\nwork = lambda state: inner(state)",
         body('log_verdict("evaluate_draft", FINE)', STORE),
         body('mlflow.log_dict(FINE.model_dump(), "verdict.json")', STORE),
         body('mlflow.MlflowClient().set_tag("run", "verdict", FINE.verdict)', STORE),

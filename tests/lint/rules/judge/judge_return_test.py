@@ -5,6 +5,7 @@ from tests.support.conventions import OWN_VERDICT, STATE, body, findings, inject
 KEY = '"evaluate_draft_result"'
 MODEL = 'llm = ChatOpenAI(model="m")\n'
 JUDGE = "@judge\ndef work(state):"
+PARSE = "def parse(text):\n    try: return JudgeVerdict.model_validate_json(text)\n    except ValueError: pass\n"
 OTHER = "class Grade(BaseModel):\n    score: int\n"
 
 
@@ -49,6 +50,13 @@ def check(code, **options):
         body("with open('f'): return FINE", head=JUDGE),
         MODEL + body("return llm.with_structured_output(JudgeVerdict).invoke(state)", head=JUDGE),
         MODEL + body('return await aask_judge(llm, "c", "s")', head="@judge\nasync def work(state):"),
+        PARSE + body('return parse(state["draft"]) or FINE', head=JUDGE),
+        PARSE + body('result = parse(state["draft"])', "assert result is not None", "return result", head=JUDGE),
+        PARSE
+        + body('v = parse(state["draft"])', "if not isinstance(v, JudgeVerdict): raise E", f"return {{{KEY}: v}}"),
+        "@judge\ndef inner(state, model): return FINE\nwork = lambda state: inner(state, unknown)",
+        "@judge\ndef inner(state): return FINE\n" + body("return inner(state)"),
+        "work = judge(lambda state: FINE)",
         "from other import stores\n@stores\n" + body("return FINE"),
         f"def stores(f):\n    return lambda state: {{{KEY}: f(state)}}\n@stores\n" + body("return FINE"),
         OWN_VERDICT + body('return JudgeVerdict("OK", [])', head=JUDGE),
@@ -85,6 +93,8 @@ def test_a_stored_or_unknown_verdict_passes(code):
         (MODEL + body("return (PROMPT | llm | StrOutputParser()).invoke(state)", head=JUDGE), "not a verdict"),
         (MODEL + OTHER + body("return llm.with_structured_output(Grade).invoke(state)", head=JUDGE), "not a verdict"),
         (OTHER + body("return Grade(score=1)", head=JUDGE), "a `Grade`"),
+        (PARSE + body('return parse(state["draft"])', head=JUDGE), "returns `None`"),
+        (body("v = None", 'if state["draft"]: v = FINE', f"return {{{KEY}: v}}"), "stores `None`"),
         (body("return FINE"), "bare"),
         (body("return unknown(state)", head="def work(state) -> JudgeVerdict:"), "bare"),
         (body('return {"evaluate_draft": unknown(state)}'), "which the state lacks"),

@@ -33,6 +33,7 @@ def choice(test):
         [choice('any(v.verdict == "ERROR" for k, v in state.items() if k.endswith("_result"))')],
         [choice(f"unknown({RESULT})")],
         ["return unknown(state)"],
+        [f"result = {RESULT}", 'level = result.verdict if result else "NONE"', choice('level == "NONE"')],
     ],
 )
 def test_a_router_that_reads_the_level_passes(lines):

@@ -149,6 +149,7 @@ def test_a_shared_function_is_not_renamed():
         ("draft_step", body("runtime.context.model.invoke(state)", head="def work(state, runtime):"), "work", "_llm"),
         ("draft_step", "import openai\n" + body("openai.OpenAI().chat.completions.create()"), "work", "draft_llm"),
         ("draft_step", body("return create_deep_agent().invoke(state)"), "work", "draft_agent"),
+        ("draft_step", "def ask(): client.chat.completions.create()\n" + body("return ask()"), "work", "draft_llm"),
         ("search_step", "", "ToolNode([])", "search_tool"),
         ("evaluate_search", "", "ToolNode([])", "_tool"),
         ("research_agent", MODEL, "create_react_agent(llm, [])", "create_deep_agent"),
