@@ -200,6 +200,29 @@ def test_a_router_still_understands_its_input(body):
     rename(inputs=[{"plan": "plan"}, {"plan": "act"}])
 
 
+@pytest.mark.parametrize("field", ["Step", "str"])
+def test_a_hint_that_also_types_a_field_stays(field):
+    wire(f"""
+        import pydantic
+        Step = Literal["plan", "act"]
+        class Order(pydantic.BaseModel):
+            kind: {field}
+        def route(state) -> Step:
+            return "plan" if Order(kind=state["plan"]).kind == "plan" else "act"
+        b.add_node(plan).add_node(act).add_conditional_edges(START, route)
+    """)
+    rename(inputs=[{"plan": "plan"}, {"plan": "act"}])
+    assert ('Step = Literal["plan", "act"]' in text()) == (field == "Step")
+
+
+def test_a_subgraphs_node_of_the_same_name_is_renamed_with_it():
+    wire("""
+        inner = StateGraph(State).add_node("plan", act).add_edge(START, "plan").compile()
+        b.add_node("plan", inner).add_edge(START, "plan")
+    """)
+    assert "2 workflows" in rename()
+
+
 def test_a_name_that_python_cannot_have_is_written_out():
     wire('b.add_sequence([plan, act]).add_edge(START, "plan")')
     assert "the function `plan` keeps its name" in rename("plan", "make a plan")

@@ -55,7 +55,11 @@ def _variables(value: Site, column: int | None) -> list[Site]:
             break
         if isinstance(record, syntax.Chain) and _transforms(site, value):
             break
-        if isinstance(record, syntax.Subscript | syntax.Comparison | syntax.FString | syntax.Function):
+        if isinstance(record, syntax.Subscript) and site.callee != "Literal":
+            break
+        if isinstance(record, syntax.Comparison | syntax.FString | syntax.Function):
+            break
+        if site.parent and getattr(site.parent.record, "annotation", None) is record:
             break
         column = None if isinstance(record, syntax.Call) else column
         if isinstance(record, syntax.Statement | syntax.Clause):
@@ -121,6 +125,8 @@ def _is_accounted_for(use: Site, as_node: set[Place]) -> bool:
     for site in use.ancestry():
         if isinstance(site.record, syntax.Call | syntax.Subscript) and site.callee not in _PASSING_CALLS:
             return site.callee in _HARMLESS_CALLS or site.callee == "Literal"
+        if site.parent and getattr(site.parent.record, "returns", None) is site.record:
+            return True
         if isinstance(site.record, syntax.Jump):
             return any(site.place.contains(place) for place in as_node)
         if isinstance(site.record, syntax.Statement):

@@ -82,13 +82,15 @@ class Spellings:
         return any(label.text == self.name for label in (*listed, *unspelled))
 
     def _decides_by_it(self, branch: Branch) -> bool:
-        """Whether a router has another use for a string of its own that it returns, such as searching for it."""
+        """Whether a router's own answer has another use: it searches for it, or its `Literal` also types a field."""
         definition, returns = branch.router.definition, {each.place for each in branch.router.exits}
         for site in filter(None, map(self._snapshot.site, self._literals_of(returned_labels(branch)))):
             is_own = definition and site.scope and site.scope.place == definition.place
             if is_own and any(other_uses(self._snapshot, site, returns)):
                 return True
-        return False
+        hinted = filter(None, map(self._snapshot.site, self._literals_of(hinted_labels(branch))))
+        aliases = (site for site in hinted if any(one.callee == "Literal" for one in site.ancestry()))
+        return any(any(other_uses(self._snapshot, site, returns)) for site in aliases)
 
     def _is_out_of_reach(self, labels: list[Shape]) -> bool:
         """Whether a router may return the name without a literal that could be edited."""
