@@ -78,7 +78,7 @@ def command(
                 return ExitStatus.FAILED if changes else ExitStatus.OK
         elif unsafe_fixes:
             tell("note: --unsafe-fixes changes nothing by itself. Add --fix to apply the fixes, or --diff to see them.")
-        result = run(paths)
+        result = run(paths, in_parts=True)
         if write_baseline and not result.crashes:
             return _write_baseline(result, write_baseline, output_format)
         _print(result, output_format, offer_fixes=not (fix and unsafe_fixes))

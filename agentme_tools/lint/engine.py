@@ -1,10 +1,11 @@
 """Running the rules: files, then workflows, then findings, less those that are silenced or accepted."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from agentme_tools.lint import catalogue
+from agentme_tools.lint.checking import Crash, WorkflowCount, count_workflows, run_rule
 from agentme_tools.lint.context import Context, open_projects
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.scope import Scope
@@ -12,20 +13,13 @@ from agentme_tools.lint.settings import selected_rules
 from agentme_tools.lint.suppressions import Suppressions
 
 if TYPE_CHECKING:
-    from agentme_tools.workflow.model import Workflow
+    from agentme_tools.lint.parts import PartsResult
 
 __all__ = ["Crash", "Finding", "LintResult", "lint"]
 
+_FEWEST_FILES_TO_SPLIT = 30
 _LAST = ("unreadable-file", "invalid-suppression", "unused-suppression")
 """In this order, since each reports on what the rules before it did."""
-
-
-class Crash(NamedTuple):
-    """A fault of the linter's own: a rule raised, so some of its findings may be missing."""
-
-    rule: str
-    workflow: "Workflow | None"
-    error: Exception
 
 
 class ProjectResult(NamedTuple):
@@ -33,6 +27,7 @@ class ProjectResult(NamedTuple):
     rules: list[str]
     findings: list[Finding]
     crashes: list[Crash]
+    workflows: WorkflowCount
     accepted: int = 0
     """Findings that the baseline holds."""
     outdated: int = 0
@@ -67,58 +62,60 @@ def lint(
     baseline: Path | Literal[False] | None = None,
     use_cache: bool = True,
     overlay: Mapping[Path, bytes] | None = None,
+    in_parts: bool = False,
 ) -> LintResult:
     """Check some files and folders, by default the working folder, under their project's settings.
 
     `baseline` replaces the settings' file, and False uses none. `overlay` gives bytes to read in place of
-    files on disk. Raises `AgentmeError` for a missing path, a bad setting or an unknown rule.
+    files on disk. `in_parts` lets a monorepo's independent parts be checked in parallel and cached; the findings'
+    fixes can then be counted but not applied. Raises `AgentmeError` for a missing path, a bad setting or an unknown rule.
     """
     results = []
     for context in open_projects(paths, use_cache=use_cache, overlay=overlay):
         rules = selected_rules(context.settings, select, ignore)
         baseline_file = context.settings.baseline if baseline is None else baseline
-        results.append(_with_baseline(context, rules, baseline_file) if baseline_file else _check(context, rules))
+        check = partial(_check, context, rules, in_parts and overlay is None)
+        results.append(_against_baseline(check, baseline_file) if baseline_file else check())
     return LintResult(results)
 
 
-def _with_baseline(context: Context, rules: list[str], path: Path) -> ProjectResult:
+def _against_baseline(check: Callable[[], ProjectResult], path: Path) -> ProjectResult:
     from agentme_tools.lint.baseline import compare_with_baseline, read_baseline
 
     entries = read_baseline(path)
-    result = _check(context, rules)
-    new, outdated = compare_with_baseline(entries, result.findings, context, rules)
+    result = check()
+    new, outdated = compare_with_baseline(entries, result.findings, result.context, result.rules)
     return result._replace(findings=new, accepted=len(result.findings) - len(new), outdated=outdated)
 
 
-def _check(context: Context, rules: list[str]) -> ProjectResult:
+def _check(context: Context, rules: list[str], in_parts: bool) -> ProjectResult:
     for path in context.project.named_files:
         context.project.module(path)
-    workflows = context.workflows
+    done = _check_parts(context, rules) if in_parts else None
+    workflows = done.workflows if done else count_workflows(context)
     scope, suppressions = context.shared(Scope, context), context.shared(Suppressions, context)
     findings: list[Finding] = []
     crashes: list[Crash] = []
     for name in sorted(rules, key=lambda name: _LAST.index(name) if name in _LAST else -1):
-        for finding in _run(name, context, workflows, crashes):
-            if not suppressions.silence(finding) and scope.reports(finding) and not scope.ignores(finding):
-                findings.append(finding)
+        found = list(done.findings.get(name, ())) if done else []
+        if not done or name not in done.findings or name in _LAST:
+            found += run_rule(name, context, crashes)
+        findings += (
+            each for each in found if not suppressions.silence(each) and scope.reports(each) and not scope.ignores(each)
+        )
         if all(crash.rule != name for crash in crashes):
             suppressions.finished_rules.add(name)
-    return ProjectResult(context, rules, _in_order(findings), crashes)
+    return ProjectResult(context, rules, _in_order(findings), crashes, workflows)
 
 
-def _run(name: str, context: Context, workflows: list["Workflow"], crashes: list[Crash]) -> Iterator[Finding]:
-    try:
-        rule = catalogue.load_rule(name)
-    except Exception as error:
-        crashes.append(Crash(name, None, error))
-        return
-    subjects: Sequence[Workflow | None] = workflows if rule.per_workflow else [None]
-    for workflow in subjects:
-        try:
-            for finding in rule.check(context) if workflow is None else rule.check(workflow, context):
-                yield finding._replace(rule=name, severity=finding.severity or rule.severity)
-        except Exception as error:
-            crashes.append(Crash(name, workflow, error))
+def _check_parts(context: Context, rules: list[str]) -> "PartsResult | None":
+    if len(context.project.files) < _FEWEST_FILES_TO_SPLIT:
+        return None
+    from agentme_tools.lint.parts import check_in_parts
+    from agentme_tools.source.partition import independent_parts
+
+    parts = independent_parts(context.project)
+    return check_in_parts(context, parts, rules) if len(parts) > 1 else None
 
 
 def _in_order(findings: Iterable[Finding]) -> list[Finding]:

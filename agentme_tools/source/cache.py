@@ -1,5 +1,6 @@
 """Facts cached as JSON, by content and by the code that made them. A bad cache only costs time."""
 
+import os
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
@@ -13,42 +14,58 @@ from agentme_tools.source.writing import write_atomically
 CACHE_FOLDER = Path(".cache", "agentme")
 
 
-class FactsCache:
-    """One entry for each source path, so that edits don't make it grow."""
+class SealedStore:
+    """Named entries, each sealed with its key and its own bytes, so that stale and damaged ones are both missed."""
 
     def __init__(self, root: Path) -> None:
         self._folder = root / CACHE_FOLDER
         self._prepared = False
 
-    def load(self, file: SourceFile) -> syntax.ModuleFacts | None:
+    def load(self, name: str, key: bytes) -> bytes | None:
         try:
-            seal, _, payload = self._entry(file).read_bytes().partition(b"\n")
-            if seal != _seal(file, payload):
-                return None
-            facts: syntax.ModuleFacts = syntax.from_json(payload.decode())
-        except (OSError, ValueError, RecursionError):
+            seal, _, payload = self._entry(name).read_bytes().partition(b"\n")
+        except OSError:
             return None
-        return facts
+        return payload if seal == _seal(key, payload) else None
 
-    def store(self, file: SourceFile, facts: syntax.ModuleFacts) -> None:
-        with suppress(OSError, RecursionError):
+    def save(self, name: str, key: bytes, payload: bytes) -> None:
+        with suppress(OSError):
             if not self._prepared:
                 self._folder.mkdir(parents=True, exist_ok=True)
-                (self._folder / ".gitignore").write_text("*\n")
+                write_atomically(self._folder / ".gitignore", b"*\n")
                 self._prepared = True
-            payload = syntax.to_json(facts).encode()
-            write_atomically(self._entry(file), _seal(file, payload) + b"\n" + payload)
+            write_atomically(self._entry(name), _seal(key, payload) + b"\n" + payload)
 
-    def _entry(self, file: SourceFile) -> Path:
-        return self._folder / blake2b(bytes(file.path), digest_size=12).hexdigest()
+    def _entry(self, name: str) -> Path:
+        return self._folder / blake2b(os.fsencode(name), digest_size=12).hexdigest()
 
 
-def _seal(file: SourceFile, payload: bytes) -> bytes:
-    """Changes with the tool, the source and the stored facts, so it finds stale and damaged entries alike."""
-    digest = blake2b(_tool_fingerprint(), digest_size=16)
-    digest.update(file.text.encode(errors="surrogatepass"))
+def _seal(key: bytes, payload: bytes) -> bytes:
+    digest = blake2b(key, digest_size=16)
     digest.update(payload)
     return digest.hexdigest().encode()
+
+
+class FactsCache:
+    """One entry for each source path, so that edits don't make it grow."""
+
+    def __init__(self, root: Path) -> None:
+        self._store = SealedStore(root)
+
+    def load(self, file: SourceFile) -> syntax.ModuleFacts | None:
+        payload = self._store.load(str(file.path), _key(file))
+        with suppress(RecursionError):
+            facts: syntax.ModuleFacts | None = syntax.from_json(payload.decode()) if payload else None
+            return facts
+        return None
+
+    def store(self, file: SourceFile, facts: syntax.ModuleFacts) -> None:
+        with suppress(RecursionError):
+            self._store.save(str(file.path), _key(file), syntax.to_json(facts).encode())
+
+
+def _key(file: SourceFile) -> bytes:
+    return _tool_fingerprint() + file.text.encode(errors="surrogatepass")
 
 
 @cache

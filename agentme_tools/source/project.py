@@ -58,6 +58,8 @@ class Project:
         self.root = absolute(root)
         self.paths = [absolute(path) for path in paths] or [self.root]
         self.exclude = exclude
+        self.uses_cache = use_cache
+        self._decoded: dict[Path, SourceFile] = {}
         self._cache = FactsCache(self.root) if use_cache else None
         self._contents = dict(overlay or {})
         self._mentioned: dict[tuple[str, ...], bool] = {}
@@ -145,15 +147,34 @@ class Project:
         listed = set(self.files)
         return [problem for path, problem in sorted(self._problems.items()) if path in relevant and path in listed]
 
+    def shown(self, path: Path) -> SourceFile:
+        """A source's text without parsing it; as much as can be shown, if it doesn't decode."""
+        try:
+            return self._decode(path)
+        except (OSError, SourceError):
+            return SourceFile(path, self.content(path)[: limits.MAX_FILE_BYTES].decode(errors="replace"))
+
+    def part(self, files: list[Path]) -> "Project":
+        """The same project with only these files listed. Imports still resolve as they do in the whole."""
+        part = Project(self.root, self.paths, exclude=self.exclude, use_cache=self.uses_cache)
+        part._contents = {path: self._contents[path] for path in files if path in self._contents}
+        part.files, part.locator = files, self.locator.fresh()
+        part.named_files = [path for path in self.named_files if path in part._contents]
+        return part
+
+    @property
+    def read_elsewhere(self) -> set[Path]:
+        """The files that were needed though they aren't listed."""
+        return (self._contents.keys() | self._modules.keys()) - set(self.files)
+
     def _read(self, path: Path) -> bytes:
         if path not in self._contents:
-            with path.open("rb") as stream:
+            with path.open("rb", buffering=0) as stream:
                 too_large = os.fstat(stream.fileno()).st_size > _size_limit(path)
                 self._contents[path] = stream.read(_size_limit(path) + 1 if too_large else -1)
         return self._contents[path]
 
     def _load(self, path: Path) -> Module | None:
-        file = None
         try:
             file = self._decode(path)
             facts = self._cache.load(file) if self._cache else None
@@ -168,18 +189,20 @@ class Project:
             fault = SourceError(f"it can't be read ({error.strerror}).")
         except SourceError as error:
             fault = error
-        shown = file or SourceFile(path, self.content(path)[: limits.MAX_FILE_BYTES].decode(errors="replace"))
-        self._problems[path] = Problem(shown.place_at(fault.line, fault.column), fault.message)
+        self._problems[path] = Problem(self.shown(path).place_at(fault.line, fault.column), fault.message)
         return None
 
     def _decode(self, path: Path) -> SourceFile:
-        content = self._read(path)
-        limits.check_size(len(content), _size_limit(path))
-        if path.suffix != ".ipynb":
-            return decode_python(path, content)
-        from agentme_tools.source.notebook import decode_notebook
+        if path not in self._decoded:
+            content = self._read(path)
+            limits.check_size(len(content), _size_limit(path))
+            if path.suffix == ".ipynb":
+                from agentme_tools.source.notebook import decode_notebook
 
-        return decode_notebook(path, content)
+                self._decoded[path] = decode_notebook(path, content)
+            else:
+                self._decoded[path] = decode_python(path, content)
+        return self._decoded[path]
 
 
 def absolute(path: Path) -> Path:

@@ -6,6 +6,7 @@ Chains, operators and `elif`s are flat, so that the tree is only as deep as the 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, dataclass_transform
 
 Scalar = str | int | float | bool | None
@@ -302,6 +303,19 @@ class ModuleFacts(Record):
     """Names that a function declares `global` or `nonlocal`."""
     directives: list[list[int]]
     """The spans of `# agentme:` comments."""
+
+
+def walk(part: object) -> Iterator[Record]:
+    """Every record within a record or a list of them."""
+    pending = [part]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Record):
+            yield part
+            pending.extend([part.body] if isinstance(part, Function) else ())
+            pending.extend(value for name, value in vars(part).items() if name != "packed_body")
+        elif isinstance(part, list):
+            pending.extend(part)
 
 
 def _encode(record: Record) -> dict[str, list[Any]]:

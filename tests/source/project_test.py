@@ -33,13 +33,6 @@ def test_a_file_reads_the_same_however_it_is_saved(tmp_path, content):
     assert node_places(write_tree(tmp_path, {"graph.py": content})) == [("café", 3, 27)]
 
 
-def records(part):
-    if isinstance(part, syntax.Record):
-        yield part
-    for child in vars(part).values() if isinstance(part, syntax.Record) else part if isinstance(part, list) else ():
-        yield from records(child)
-
-
 def test_every_name_has_its_exact_place_in_any_syntax():
     text = """
 @deco(i)  # i in a comment
@@ -53,10 +46,10 @@ async def f[T: i = n, *V](i, /, n: "list[i]" = (n), *f, o, **r) -> t:
     match m:
         case [1, *_] | {"k": _} | None if c: s[s:e, ::i]
         case _: pass
-    type t[T] = {**d, k: v}, {*s}, .5, ...
+    type t[T] = ({**d, k: v}, {*s}, .5, ...)
     while w: return - e ** e if i else e
 """
-    names = [each for each in records(parse_facts(text)) if isinstance(each, syntax.Name)]
+    names = [each for each in syntax.walk(parse_facts(text)) if isinstance(each, syntax.Name)]
     assert len(names) > 50
     for name in names:
         assert text[name.start : name.end] == name.id

@@ -416,7 +416,8 @@ def test_reducers_are_read_through_bases_and_aliases():
         "g = StateGraph(State)\nfor i in range(10**9):\n    while True: g.add_node(f'n{i}', a)",
         "g = StateGraph(State)\nfor i in range(9999):\n  for j in range(9999): x = i\ng.add_node(y, a)",
         "class A(A): pass\nclass B(B.C): pass\nStateGraph(A).add_node(B().name, B())",
-        "x = []\nx.append(x)\nStateGraph(State).add_sequence(x)\nStateGraph(State).add_node('{:99999999999}'.format(1), a)",
+        "x = []\nx.append(x)\nStateGraph(State).add_sequence(x)",
+        "StateGraph(State).add_node('{:99999999999}'.format(1), a)",
     ],
 )
 def test_code_without_end_is_left_unresolved(source):

@@ -8,15 +8,15 @@ from agentme_tools.source.plain_text import counted
 
 
 def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> str:
-    workflows = [workflow for project in result.projects for workflow in project.context.recovery.checked_workflows]
+    workflows = sum(project.workflows.checked for project in result.projects)
     files = sum(len(project.context.project.checked_files) for project in result.projects)
     severities = Counter(finding.severity for finding in result.findings)
     accepted = sum(project.accepted for project in result.projects)
     counts = [paint(counted(severities[each], each), each, colour) for each in ("error", "warning") if severities[each]]
     clean = paint("No new findings" if accepted else "No findings", None if result.crashes else "good", colour)
     outcome = f"Found {' and '.join(counts)}" if counts else clean
-    lines = [f"{outcome} ({counted(len(workflows), 'workflow')}, {counted(files, 'file')})."]
-    if partial := sum(not workflow.complete for workflow in workflows):
+    lines = [f"{outcome} ({counted(workflows, 'workflow')}, {counted(files, 'file')})."]
+    if partial := sum(project.workflows.partial for project in result.projects):
         lines.append(f"{counted(partial, 'workflow')} could be read only in part: `agentme graph` says where.")
     if accepted:
         lines.append(f"The baseline hides {counted(accepted, 'finding')}.")

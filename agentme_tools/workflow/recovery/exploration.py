@@ -1,6 +1,8 @@
 """Evaluating everything that may build or invoke a graph: top levels, functions and classes."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +11,21 @@ from agentme_tools.source.text import Place
 from agentme_tools.workflow.evaluation import calls, classes
 from agentme_tools.workflow.evaluation.choices import force
 from agentme_tools.workflow.evaluation.context import Context, Run
-from agentme_tools.workflow.evaluation.values import NO_ARGUMENTS, Argument, Builder, Class, Function, Instance
+from agentme_tools.workflow.evaluation.values import (
+    NO_ARGUMENTS,
+    Argument,
+    Builder,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Value,
+)
 from agentme_tools.workflow.evaluation.world import World
+from agentme_tools.workflow.model import INVOKING_METHODS
 from agentme_tools.workflow.recovery.index import GraphIndex, files_using, has_telling_name, needs_arguments
 
+_NO_GRAPH = re.compile(r"(?i)^(?!.*(?:graph|flow)).*(?:llm|model|tool|prompt|client|retriever|structured)")
 _MAX_NESTING = 3
 _STEPS_TO_FIND_INVOCATIONS = 3_000
 
@@ -176,28 +189,49 @@ class Explorer:
         project = self._world.project
         homes = {each.path for builder in builders for each in (builder.place, *(call.place for call in builder.calls))}
         homes |= {activation.function.place.path for builder in builders for activation in builder.made_in.stack}
+        call = rf"\.(?:{'|'.join(methods)})\("
         for home in sorted(homes):
             scope = self._world.scope_of(home)
-            names = [
-                name
-                for name, value in (scope.names if scope else {}).items()
-                if value.place.path in homes and value.place.end
-            ]
-            for path in (home, *files_using(project, home, names, rf"\.(?:{'|'.join(methods)})\(")):
-                if path == home or not is_test(path, project.root):
-                    for entry in self._entries_calling(path, methods):
-                        self.enter(entry._replace(only_invokes=True), nesting=_MAX_NESTING)
+            own = {name: value for name, value in (scope.names if scope else {}).items() if value.place.path in homes}
+            holders = [name for name, value in own.items() if isinstance(value, Class) and name in self._index.names]
+            makers = [name for name, value in own.items() if self._may_give_graph(value)]
+            users = files_using(project, home, makers, call)
+            users += files_using(project, home, holders, rf"(?i:graph|app|flow|compile|build)\w*(?:\(\))?{call}")
+            for path in dict.fromkeys([home, *(each for each in users if not is_test(each, project.root))]):
+                for entry in self._entries_calling(path, methods, _invokes_no_model):
+                    self.enter(entry._replace(only_invokes=True), nesting=_MAX_NESTING)
 
-    def _entries_calling(self, path: Path, names: Collection[str]) -> Iterator[Entry]:
+    def _may_give_graph(self, value: Value) -> bool:
+        if isinstance(value, Function):
+            return self._world.concerns_graphs(value)
+        return not isinstance(value, Class | Const) and not getattr(value, "name", None)
+
+    def _entries_calling(
+        self, path: Path, names: Collection[str], is_wanted: Callable[[syntax.Function], bool] = lambda _: True
+    ) -> Iterator[Entry]:
+        def calls_one(function: syntax.Function) -> bool:
+            return not set(names).isdisjoint(function.calls) and is_wanted(function)
+
         self._world.scope_of(path)
         for target in self._defined_in(path):
             if isinstance(target, Function):
-                if not set(names).isdisjoint(target.facts.calls):
-                    yield Entry(target)
+                yield from [Entry(target)] if calls_one(target.facts) else []
                 continue
             own = [each.function for each in target.body if isinstance(each, syntax.FunctionDef)]
-            if callers := [each.name for each in own if not set(names).isdisjoint(each.calls)]:
+            if callers := [each.name for each in own if calls_one(each)]:
                 yield Entry(target, tuple(name for name in callers if name != "__init__"))
+
+
+def _invokes_no_model(function: syntax.Function) -> bool:
+    """Whether it invokes anything but what is named like a model, a chain or a tool."""
+    for chain in (each for each in syntax.walk(function.body) if isinstance(each, syntax.Chain)):
+        names = [
+            getattr(chain.base, "id", ""),
+            *(each.name for each in chain.links if isinstance(each, syntax.Attribute)),
+        ]
+        if any(method in INVOKING_METHODS and not _NO_GRAPH.search(receiver) for receiver, method in pairwise(names)):
+            return True
+    return False
 
 
 def _only_wires(function: syntax.Function, index: GraphIndex) -> bool:

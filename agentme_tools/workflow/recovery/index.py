@@ -133,7 +133,7 @@ class GraphIndex:
                 and needs_arguments(facts, bool(owner))
             ):
                 yield from self._search(
-                    facts.name, path, [owner or facts.name], rf"@[\w.]*\b{facts.name}\b|\b{facts.name}\("
+                    facts.name, path, [facts.name, *filter(None, [owner])], rf"@[\w.]*\b{facts.name}\b|\b{facts.name}\("
                 )
 
     def _search(self, name: str, home: Path, imported: list[str], pattern: str) -> list[Path]:
@@ -144,10 +144,14 @@ class GraphIndex:
 
 
 def files_using(project: Project, home: Path, names: list[str], pattern: str) -> list[Path]:
-    """The files that import one of `names` or the module `home`, and match `pattern`."""
+    """The files that import one of `names`, or the module `home` and mention one, and that match `pattern`."""
     module = home.parent.name if home.name == "__init__.py" else home.stem
     search = re.compile(pattern.encode()).search
-    return [path for path in project.files_importing([*names, module, "*"]) if search(project.content(path))]
+    return [
+        path
+        for path in project.files_importing([*names, module, "*"])
+        if project.mentions(path, names) and search(project.content(path))
+    ]
 
 
 def has_telling_name(function: syntax.Function) -> bool:

@@ -37,8 +37,13 @@ def is_superseded(assembly: Assembly, same_site: list[Assembly]) -> bool:
 
 
 def _resolves_more(other: Assembly, assembly: Assembly) -> bool:
-    has_fewer_gaps = len(other.workflow.unresolved) < len(assembly.workflow.unresolved)
-    return bool(other.workflow.nodes) and (has_fewer_gaps or len(other.contents) > len(assembly.contents))
+    """Names count first. Knowing more functions counts only if no node is lost for it."""
+    ours, theirs = ([gap.about != "routes" for gap in each.workflow.unresolved] for each in (assembly, other))
+    if sum(theirs) != sum(ours):
+        return bool(other.workflow.nodes) and sum(theirs) < sum(ours)
+    if len(other.contents) != len(assembly.contents):
+        return len(other.contents) > len(assembly.contents)
+    return len(theirs) < len(ours)
 
 
 def _continues(activation: Activation, entry: Activation) -> bool:

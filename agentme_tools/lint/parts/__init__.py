@@ -1,0 +1,101 @@
+"""Checking a monorepo part by part: the parts run side by side, and one that hasn't changed isn't checked again."""
+
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from agentme_tools.lint import catalogue
+from agentme_tools.lint.checking import Crash, WorkflowCount, count_workflows, run_rule
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.parts.records import PartRecord, record_of, restored_findings
+from agentme_tools.lint.parts.results_cache import ResultsCache
+
+_BYTES_WORTH_A_PROCESS = 400_000
+_OBJECTS_BEFORE_COLLECTING = 3_000_000
+_job: tuple[Context, list[str]] | None = None
+"""What a forked worker inherits, since neither can be pickled cheaply."""
+
+
+class PartsResult(NamedTuple):
+    findings: dict[str, list[Finding]]
+    """By rule, for each rule that ran."""
+    workflows: WorkflowCount
+
+
+def check_in_parts(context: Context, parts: list[list[Path]], rules: list[str]) -> PartsResult | None:
+    """Run the rules that read graphs. None if one crashed, which a check of the whole project then reports."""
+    project = context.project
+    names = [name for name in rules if catalogue.rule_groups()[name] not in ("evals", catalogue.META)]
+    names += [name for name in rules if name == "unreadable-file"]
+    if all(path.is_dir() or path in project.checked_files for path in project.paths):
+        parts = [files for files in parts if not project.checked_files.isdisjoint(files)]
+    cache = ResultsCache(context, names) if project.uses_cache else None
+    records = [cache.load(files) if cache else None for files in parts]
+    stale = [index for index, record in enumerate(records) if record is None]
+    for index, record in zip(stale, _check_all(context, names, [parts[index] for index in stale]), strict=True):
+        if record is None:
+            return None
+        records[index] = record
+        if cache:
+            cache.store(parts[index], record)
+    findings: dict[str, list[Finding]] = {name: [] for name in names}
+    for record in filter(None, records):
+        for finding in restored_findings(record, context):
+            findings[finding.rule].append(finding)
+    counts = [record["workflows"] for record in records if record]
+    return PartsResult(findings, WorkflowCount(sum(each[0] for each in counts), sum(each[1] for each in counts)))
+
+
+def _check_all(context: Context, names: list[str], parts: list[list[Path]]) -> list[PartRecord | None]:
+    sizes = [sum(len(context.project.content(path)) for path in files) for files in parts]
+    workers = min(len(parts), _cores())
+    # Only Linux forks safely, and starting Python anew costs what a small part does.
+    if workers < 2 or sum(sizes) - max(sizes) < _BYTES_WORTH_A_PROCESS or sys.platform != "linux":
+        return [_check(context, names, files) for files in parts]
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    global _job
+    _job = context, names
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), initializer=_leave_interrupts_to_parent)
+    try:
+        largest_first = sorted(range(len(parts)), key=lambda index: -sizes[index])
+        futures = {index: pool.submit(_check_in_worker, parts[index]) for index in largest_first}
+        return [futures[index].result() for index in range(len(parts))]
+    except OSError:  # no processes or semaphores to be had
+        return [_check(context, names, files) for files in parts]
+    finally:
+        pool.shutdown(cancel_futures=True)
+        _job = None
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+
+
+def _leave_interrupts_to_parent() -> None:
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def _check_in_worker(files: list[Path]) -> PartRecord | None:
+    return _check(*_job, files) if _job else None
+
+
+def _check(whole: Context, names: list[str], files: list[Path]) -> PartRecord | None:
+    if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
+        gc.collect()
+    context = Context(whole.project.part(files), whole.settings, None, use_cache=whole.project.uses_cache)
+    crashes: list[Crash] = []
+    findings = list(_findings(context, names, crashes))
+    return None if crashes else record_of(context, findings, count_workflows(context))
+
+
+def _findings(context: Context, names: list[str], crashes: list[Crash]) -> Iterator[Finding]:
+    for name in names:
+        yield from run_rule(name, context, crashes)

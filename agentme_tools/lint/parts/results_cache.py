@@ -1,0 +1,47 @@
+"""A part's findings, kept for as long as nothing that they depend on changes."""
+
+import json
+from hashlib import blake2b
+from pathlib import Path
+
+import agentme_tools
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.parts.records import PartRecord, content_digest, listing_digest
+from agentme_tools.source.cache import SealedStore
+
+
+class ResultsCache:
+    def __init__(self, context: Context, rules: list[str]) -> None:
+        self._project = project = context.project
+        self._store = SealedStore(project.root)
+        self._selection = repr((rules, project.paths))
+        package = Path(agentme_tools.__file__).parent
+        code = sorted(path for name in ("source", "workflow", "lint") for path in (package / name).rglob("*.py"))
+        self._common = blake2b(repr((context.settings, sorted(project.locator.package_homes.items()))).encode())
+        for path in (*sorted(package.glob("*.py")), *code):
+            self._common.update(path.read_bytes())
+
+    def load(self, files: list[Path]) -> PartRecord | None:
+        if (payload := self._store.load(self._name(files), self._key(files))) is None:
+            return None
+        record: PartRecord = json.loads(payload)
+        project = self._project
+        same_files = all(content_digest(project, Path(path)) == was for path, was in record["contents"].items())
+        same_folders = all(listing_digest(project, Path(path)) == was for path, was in record["listings"].items())
+        return record if same_files and same_folders else None
+
+    def store(self, files: list[Path], record: PartRecord) -> None:
+        self._store.save(self._name(files), self._key(files), json.dumps(record).encode())
+
+    def _name(self, files: list[Path]) -> str:
+        """One entry for each part, whatever is selected, so that the cache doesn't grow."""
+        return f"findings:{files[0]}"
+
+    def _key(self, files: list[Path]) -> bytes:
+        digest = self._common.copy()
+        digest.update(self._selection.encode(errors="replace"))
+        for path in files:
+            content = self._project.content(path)
+            digest.update(b"%b\0%d\0" % (bytes(path), len(content)))
+            digest.update(content)
+        return digest.digest()
