@@ -67,8 +67,9 @@ def lint(
     """Check some files and folders, by default the working folder, under their project's settings.
 
     `baseline` replaces the settings' file, and False uses none. `overlay` gives bytes to read in place of
-    files on disk. `in_parts` lets a monorepo's independent parts be checked in parallel and cached; the findings'
-    fixes can then be counted but not applied. Raises `AgentmeError` for a missing path, a bad setting or an unknown rule.
+    files on disk. `in_parts` checks a monorepo's independent parts in parallel and caches their findings,
+    whose fixes can then be counted but not applied.
+    Raises `AgentmeError` for a missing path, a bad setting or an unknown rule.
     """
     results = []
     for context in open_projects(paths, use_cache=use_cache, overlay=overlay):

@@ -8,7 +8,8 @@ from pathlib import Path
 from agentme_tools.source.imports import SOURCE_FOLDERS
 from agentme_tools.source.project import Project
 
-_IMPORTED = re.compile(rb"""[\n;:][ \t]*(?:from[ \t]+(\.*\w*)|import[ \t]+([\w., \t]+))""")
+_FROM = re.compile(rb"from[ \t]*(\.*\w*)[\w. \t]*import\b")
+_IMPORT = re.compile(rb"import[ \t]+([\w., \t]+)")
 
 
 def independent_parts(project: Project) -> list[list[Path]]:
@@ -63,17 +64,15 @@ def _reached_from(project: Project, group: Path, files: list[Path]) -> Iterator[
     names: set[bytes] = set()
     for path in files:
         content = project.content(path)
-        if path.suffix == ".ipynb":
-            content = content.replace(b'"', b"\n").replace(b"\\n", b"\n")
-        for module, plain in set(
-            _IMPORTED.findall(b"\n" + content.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n"))
-        ):
+        for module in set(_FROM.findall(content)):
+            names.add(module)
             level = len(module) - len(module.lstrip(b"."))
             if level and len(path.parts) - level < len(group.parts):
                 yield path.parents[min(level, len(path.parents)) - 1]
-            names.update(
-                [module] if module else (each.strip().split(b".")[0].split(b" ")[0] for each in plain.split(b","))
-            )
+        for match in _IMPORT.finditer(content):
+            is_from_import = _FROM.search(content, content.rfind(b"\n", 0, match.start()) + 1, match.end())
+            if not (is_from_import and is_from_import.end() > match.start()):
+                names.update(re.findall(rb"(?:^|,)\s*(\w+)", match[1]))
     bases = [
         folder / source for folder in group.parents if folder.is_relative_to(project.root) for source in SOURCE_FOLDERS
     ]

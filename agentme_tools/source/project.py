@@ -62,7 +62,7 @@ class Project:
         self._decoded: dict[Path, SourceFile] = {}
         self._cache = FactsCache(self.root) if use_cache else None
         self._contents = dict(overlay or {})
-        self._mentioned: dict[tuple[str, ...], bool] = {}
+        self._mentioned: dict[tuple[Path, tuple[str, ...]], bool] = {}
         self._modules: dict[Path, Module | None] = {}
         self._problems: dict[Path, Problem] = {}
         self._imported: dict[Path, set[Path]] = defaultdict(set)
@@ -101,13 +101,17 @@ class Project:
             return b""
 
     def mentions(self, path: Path, words: Iterable[str]) -> bool:
-        content = self.content(path)
-        return any(word.encode() in content for word in words)
+        key = (path, tuple(words))
+        if key not in self._mentioned:
+            content = self.content(path)
+            self._mentioned[key] = any(word.encode() in content for word in key[1])
+        return self._mentioned[key]
 
     def any_file_mentions(self, *words: str) -> bool:
-        if words not in self._mentioned:
-            self._mentioned[words] = any(self.mentions(path, words) for path in self.files)
-        return self._mentioned[words]
+        if (key := (self.root, words)) not in self._mentioned:
+            needles = [word.encode() for word in words]
+            self._mentioned[key] = any(needle in self.content(path) for path in self.files for needle in needles)
+        return self._mentioned[key]
 
     def files_matching(self, pattern: bytes, *needles: bytes) -> list[Path]:
         """The files that match a regular expression, which is tried only where one of `needles` occurs."""

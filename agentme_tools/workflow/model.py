@@ -104,14 +104,18 @@ class Invocation(NamedTuple):
     method: str
     place: Place
     guard: Guard
-    workflow: Workflow
-    """The graph as this caller builds it."""
+    find_workflow: Callable[[], Workflow]
     compilation: Compilation
     input: Shape | None
     configs: list[Shape]
     """Its own config, after those bound by `with_config`."""
     inside_node: bool
     """Made by a node of another graph, whose config and checkpointer it then inherits."""
+
+    @property
+    def workflow(self) -> Workflow:
+        """The graph as this caller builds it."""
+        return self.find_workflow()
 
 
 class Unresolved(NamedTuple):

@@ -33,6 +33,7 @@ class Recovery:
         self._routed: set[Assembly] = set()
         self._sites: dict[Place, list[Builder]] = defaultdict(list)
         self._sited = 0
+        self._searched: set[tuple[Place, frozenset[str]]] = set()
         self._listed: dict[Place, list[Assembly]] = {}
         self._explorer.explore()
         self._resolve_parameters()
@@ -142,7 +143,9 @@ class Recovery:
         return {found.place for each in self.workflows for node in each.nodes if (found := node.behaviour.definition)}
 
     def _invocations_at(self, site: Place, methods: Collection[str]) -> list[Invocation]:
-        self._explorer.enter_invokers(self._builders_at(site), methods)
+        if (search := (site, frozenset(methods))) not in self._searched:
+            self._searched.add(search)
+            self._explorer.enter_invokers(self._builders_at(site), methods)
         return [
             invocation
             for builder in self._builders_at(site)
@@ -151,13 +154,14 @@ class Recovery:
         ]
 
     def _invocation(self, graph: Compiled, call: BuilderCall) -> Invocation | None:
-        workflow, context = self._workflow_of(graph.builder), call.context
+        find_workflow, context = partial(self._workflow_of, graph.builder), call.context
         compilation = next(
             (found for made, found in self._assembly(graph.builder).compilations if made is graph.call), None
         )
         if compilation is None:
             return None
-        workflow.mentions.extend(interrupt_mentions(call))
+        for mention in interrupt_mentions(call):
+            find_workflow().mentions.append(mention)
         given = call.arguments.value(0, "input", "inputs")
         configs = [*graph.configs, *filter(None, [call.arguments.value(1, "config", "**")])]
         inside_node = context.trace is not None or any(
@@ -169,7 +173,7 @@ class Recovery:
             call.method,
             call.place,
             context.guard,
-            workflow,
+            find_workflow,
             compilation,
             given and Shape(given, context.guard),
             shapes,

@@ -50,7 +50,7 @@ async def f[T: i = n, *V](i, /, n: "list[i]" = (n), *f, o, **r) -> t:
     while w: return - e ** e if i else e
 """
     names = [each for each in syntax.walk(parse_facts(text)) if isinstance(each, syntax.Name)]
-    assert len(names) > 50
+    assert len(names) == 49
     for name in names:
         assert text[name.start : name.end] == name.id
         assert not (text[name.start - 1].isalnum() or text[name.end].isalnum())

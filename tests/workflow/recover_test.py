@@ -250,7 +250,7 @@ IDIOMS = {
                 graph.add_node(first, functions[first]).add_edge(START, first)
                 return graph
         """,
-        "graph.py": "from template import make\ndef build():\n    return make('draft', {'draft': a})\nbuilder = build()",
+        "graph.py": "from template import make\ndef build():\n    return make('one', {'one': a})\nbuilder = build()",
     },
     "an import cycle": {
         "graph.py": "import first\nbuilder = StateGraph(State).add_node(first.NAME, first.step)",

@@ -27,7 +27,8 @@ from agentme_tools.workflow.recovery.index import GraphIndex, files_using, has_t
 
 _NO_GRAPH = re.compile(r"(?i)^(?!.*(?:graph|flow)).*(?:llm|model|tool|prompt|client|retriever|structured)")
 _MAX_NESTING = 3
-_STEPS_TO_FIND_INVOCATIONS = 3_000
+_STEPS_PER_INVOKER = 2_000
+_STEPS_FOR_ALL_INVOKERS = 6_000
 
 
 class Entry(NamedTuple):
@@ -126,7 +127,7 @@ class Explorer:
     def _context(self, entry: Entry) -> Context:
         context = self._world.new_context()
         if entry.only_invokes:
-            context.run.follows_effects, context.run.steps_left = False, _STEPS_TO_FIND_INVOCATIONS
+            context.run.follows_effects, context.run.steps_left = False, _STEPS_PER_INVOKER
         self.entry_of[context.run] = entry
         self._runs.append(context.run)
         return context
@@ -190,6 +191,7 @@ class Explorer:
         homes = {each.path for builder in builders for each in (builder.place, *(call.place for call in builder.calls))}
         homes |= {activation.function.place.path for builder in builders for activation in builder.made_in.stack}
         call = rf"\.(?:{'|'.join(methods)})\("
+        first_run = len(self._runs)
         for home in sorted(homes):
             scope = self._world.scope_of(home)
             own = {name: value for name, value in (scope.names if scope else {}).items() if value.place.path in homes}
@@ -199,6 +201,11 @@ class Explorer:
             users += files_using(project, home, holders, rf"(?i:graph|app|flow|compile|build)\w*(?:\(\))?{call}")
             for path in dict.fromkeys([home, *(each for each in users if not is_test(each, project.root))]):
                 for entry in self._entries_calling(path, methods, _invokes_no_model):
+                    if (
+                        sum(_STEPS_PER_INVOKER - run.steps_left for run in self._runs[first_run:])
+                        > _STEPS_FOR_ALL_INVOKERS
+                    ):
+                        return
                     self.enter(entry._replace(only_invokes=True), nesting=_MAX_NESTING)
 
     def _may_give_graph(self, value: Value) -> bool:
