@@ -23,10 +23,7 @@ _T = TypeVar("_T")
 
 
 class Context:
-    def __init__(
-        self, project: Project, settings: Settings, overlay: Mapping[Path, bytes] | None, *, use_cache: bool
-    ) -> None:
-        self.use_cache = use_cache
+    def __init__(self, project: Project, settings: Settings, overlay: Mapping[Path, bytes] | None = None) -> None:
         self.project, self.settings, self.root = project, settings, project.root
         self._recovery: Recovery | None = None
         self._overlay = overlay or {}
@@ -89,5 +86,5 @@ def open_projects(
     for root, own_paths in paths_by_project(paths).items():
         settings = load_settings(root)
         project = Project(root, own_paths, exclude=settings.exclude, use_cache=use_cache, overlay=overlay)
-        contexts.append(Context(project, settings, overlay, use_cache=use_cache))
+        contexts.append(Context(project, settings, overlay))
     return contexts

@@ -12,8 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentme_tools.source.cache import CACHE_FOLDER
-from agentme_tools.source.writing import write_atomically
+from agentme_tools.source.cache import SealedStore
 
 if TYPE_CHECKING:
     from agentme_tools.evals.checking import CheckedEval
@@ -27,29 +26,22 @@ class CleanEval:
     """One eval's entry in the cache. Make it before the check, so that an edit during the check is noticed."""
 
     def __init__(self, root: Path, folder: Path, may_pass_functions: bool) -> None:
-        self._folder = folder
-        name = blake2b(bytes(folder) + bytes([may_pass_functions]), digest_size=12).hexdigest()
-        self._entry = root / CACHE_FOLDER / name
-        self._seal = _seal(folder)
+        self._store, self._name = SealedStore(root), f"eval {may_pass_functions} {folder}"
+        self._folder, self._key = folder, _key(folder)
 
     @property
     def is_known(self) -> bool:
-        try:
-            return self._entry.read_bytes() == self._seal
-        except OSError:
-            return False
+        return self._key is not None and self._store.load(self._name, self._key) is not None
 
     def remember_if_clean(self, checked: CheckedEval) -> None:
-        if checked.dataset_faults or checked.config_faults or self._seal is None:
+        if checked.dataset_faults or checked.config_faults or self._key is None:
             return
         with suppress(OSError, ValueError, RecursionError):
-            if not _reaches_other_files(checked) and _seal(self._folder) == self._seal:
-                self._entry.parent.mkdir(parents=True, exist_ok=True)
-                (self._entry.parent / ".gitignore").write_text("*\n")
-                write_atomically(self._entry, self._seal)
+            if not _reaches_other_files(checked) and _key(self._folder) == self._key:
+                self._store.save(self._name, self._key, b"")
 
 
-def _seal(folder: Path) -> bytes | None:
+def _key(folder: Path) -> bytes | None:
     """Changes with anything that the check reads. None for files that are too odd or too large to vouch for."""
     total = 0
     try:
@@ -72,7 +64,7 @@ def _inputs(folder: Path) -> Iterator[Path]:
 
 
 def _reaches_other_files(checked: CheckedEval) -> bool:
-    """Whether a custom script or a part of the schema may lie in a file that the seal doesn't cover."""
+    """Whether a custom script or a part of the schema may lie in a file that the key doesn't cover."""
     from agentme_tools.evals.config.custom_script import CustomScriptConfig
     from agentme_tools.evals.dataset.loading import SCHEMA_FILE
 

@@ -79,7 +79,7 @@ def _check(context: Context, folder: Path) -> CheckedEval | None:
     # The script is never run, so the names of any functions that it passes as scorers are unknown.
     script = context.text_file(folder / f"{folder.name}.py")
     may_pass_functions = script is None or "scorers" in script.text or "**" in script.text
-    clean = CleanEval(context.root, folder, may_pass_functions) if context.use_cache else None
+    clean = CleanEval(context.root, folder, may_pass_functions) if context.project.uses_cache else None
     if clean and clean.is_known:
         return None
     from agentme_tools.evals.checking import check_eval

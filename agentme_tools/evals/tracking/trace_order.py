@@ -43,7 +43,7 @@ class _Sorter:
                 self._put(task)
 
     def _store_ended(self) -> None:
-        tasks = []
+        tasks: list[Any] = []
         with suppress(IndexError):
             while len(tasks) < _TRACES_PER_WRITE:
                 tasks.append(self._ended.popleft())

@@ -90,7 +90,7 @@ def _check_in_worker(files: list[Path]) -> PartRecord | None:
 def _check(whole: Context, names: list[str], files: list[Path]) -> PartRecord | None:
     if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
         gc.collect()
-    context = Context(whole.project.part(files), whole.settings, None, use_cache=whole.project.uses_cache)
+    context = Context(whole.project.part(files), whole.settings)
     crashes: list[Crash] = []
     findings = list(_findings(context, names, crashes))
     return None if crashes else record_of(context, findings, count_workflows(context))
