@@ -79,7 +79,8 @@ class LintRows:
     def ten_corpora(self) -> list[Row]:
         def check(output: str) -> None:
             found, once = len(_findings(output)), len(self._corpus_findings or ())
-            require(found == 10 * once, f"{found} findings in ten copies, and {once} in one")
+            # Not exactly: the copies share their module names, which makes a few imports ambiguous.
+            require(9.5 * once <= found <= 10.5 * once, f"{found} findings in ten copies, and {once} in one")
 
         small = self._one_corpus
         large = _lint("agentme, 4.1M lines", self._copies(10), check, "--no-cache", runs=1)
