@@ -177,7 +177,7 @@ class Function(Expr):
     calls: list[str]
     """The last name of everything that it calls, in nested functions too."""
     stores: list[str]
-    """The attributes of `self` that it assigns."""
+    """The attributes of `self` that it assigns or adds to."""
     packed_body: str | list[Statement]
 
     @property

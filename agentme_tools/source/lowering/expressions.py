@@ -19,6 +19,7 @@ _COMPREHENSIONS = {
     "StarredDictComp": ("dict", "{", "}"),
     "GeneratorExp": ("generator", "", ""),
 }
+_ADDING_METHODS = frozenset({"append", "extend", "insert", "add", "update", "setdefault"})
 _LONGEST_NUMBER = 30
 
 
@@ -28,6 +29,7 @@ class ExpressionLowering(Cursor):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.calls: set[str] = set()
+        self.stores: set[str] = set()
         self.yields = False
         self._depth = 0
         self.strings: list[tuple[int, int]] = []
@@ -50,6 +52,10 @@ class ExpressionLowering(Cursor):
         for _ in node.rpar:
             self.take(")")
         return lowered
+
+    def note_store(self, target: cst.BaseExpression) -> None:
+        if isinstance(target, cst.Attribute) and getattr(target.value, "value", None) in ("self", "cls"):
+            self.stores.add(target.attr.value)
 
     def optional(self, node: cst.BaseExpression | None) -> Expr | None:
         return None if node is None else self.expression(node)
@@ -173,6 +179,8 @@ class ExpressionLowering(Cursor):
         for trailer in reversed(trailers):
             if isinstance(trailer, cst.Attribute):
                 last_name = trailer.attr.value
+                if last_name in _ADDING_METHODS:
+                    self.note_store(trailer.value)
                 links.append(syntax.Attribute(self.take(last_name), self.position, last_name))
             elif isinstance(trailer, cst.Call):
                 if last_name:

@@ -15,7 +15,6 @@ _DIRECTIVE = re.compile(r"#[ \t]*agentme[ \t]*:[^\r\n]*")
 class ModuleLowering(ExpressionLowering):
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        self._stores: set[str] = set()
         self._rebound: set[str] = set()
         self._function_depth = 0
 
@@ -40,8 +39,7 @@ class ModuleLowering(ExpressionLowering):
         return self._block(node.body)
 
     def _target(self, node: cst.BaseExpression) -> Expr:
-        if isinstance(node, cst.Attribute) and getattr(node.value, "value", None) in ("self", "cls"):
-            self._stores.add(node.attr.value)
+        self.note_store(node.value if isinstance(node, cst.Subscript) else node)
         return self.expression(node)
 
     def _lower_Expr(self, node: cst.Expr) -> list[Statement]:
@@ -223,15 +221,15 @@ class ModuleLowering(ExpressionLowering):
         name = self.name(node.name)
         self._skip_type_parameters(node.type_parameters)
         parameters, returns = self.parameters(node.params), self.annotation(node.returns)
-        outer_calls, outer_stores, outer_yields = self.calls, self._stores, self.yields
-        self.calls, self._stores, self.yields = set(), set(), False
+        outer_calls, outer_stores, outer_yields = self.calls, self.stores, self.yields
+        self.calls, self.stores, self.yields = set(), set(), False
         self._function_depth += 1
         body = self._block(node.body)
         self._function_depth -= 1
         signature = (name.id, parameters, returns, decorators, node.asynchronous is not None, self.yields)
-        function = syntax.Function(name.start, name.end, *signature, sorted(self.calls), sorted(self._stores), body)
+        function = syntax.Function(name.start, name.end, *signature, sorted(self.calls), sorted(self.stores), body)
         self.calls = outer_calls | self.calls if self._function_depth else outer_calls
-        self._stores, self.yields = outer_stores, outer_yields
+        self.stores, self.yields = outer_stores, outer_yields
         return [syntax.FunctionDef(function)]
 
     def _lower_ClassDef(self, node: cst.ClassDef) -> list[Statement]:

@@ -140,7 +140,7 @@ def _of_instance(context: Context, instance: Instance, name: str, place: Place) 
     found = instance.attributes.get(name)
     if found is None and (member := classes.find_member(instance.owner, name)):
         found = bind(context, member, instance, instance.owner, place)
-    if found is not None and not isinstance(found, Const):
+    if found is not None and not isinstance(found, Const | Sequence | Mapping):
         return narrow(found, context.guard)
     setters = [
         facts
@@ -148,7 +148,7 @@ def _of_instance(context: Context, instance: Instance, name: str, place: Place) 
         if name in facts.stores and facts not in instance.methods_run and facts.name != "__init__"
     ]
     if found is not None:
-        return _or_anything(found) if setters else found
+        return _or_anything(found) if setters or _is_setting(instance, name) else found
     for facts in setters:
         if isinstance(setter := classes.find_member(instance.owner, facts.name), Function):
             calls.run_with_unknown_arguments(instance.made_in, setter.changed(receiver=instance))
@@ -164,7 +164,21 @@ def _of_instance(context: Context, instance: Instance, name: str, place: Place) 
     return result
 
 
+def _is_setting(instance: Instance, name: str) -> bool:
+    """The environment overrides a settings class's defaults."""
+    is_settings = any(
+        classes.extends(instance.owner, each, "BaseSettings") for each in ("pydantic_settings", "pydantic")
+    )
+    return is_settings and name in classes.declared_fields(instance.owner)
+
+
 def _or_anything(value: Value) -> Value:
+    """What an attribute holds, given that a method which wasn't followed may have changed it."""
+    if isinstance(value, Sequence | Mapping):
+        if not value.may_have_grown:
+            value.may_have_grown = True
+            containers.forget_contents(value, Unknown(value.place))
+        return value
     unchanged = fresh_condition()
     return choose(
         [(frozenset({unchanged}), value), (frozenset({unchanged.negated()}), Unknown(value.place))], value.place

@@ -160,6 +160,7 @@ class Item(NamedTuple):
 
 
 class Mutable(Value):
+    may_have_grown = False
     is_global = False
     """A module or a class holds it by name."""
 

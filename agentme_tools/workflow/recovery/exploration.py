@@ -63,7 +63,7 @@ class Explorer:
         called = {name for entry in entries if isinstance(entry.target, Function) for name in entry.target.facts.calls}
         for entry in sorted(entries, key=lambda each: each.name in called):
             self.enter(entry)
-        self._enter_fragments(defined)
+        self._enter_uncalled(defined)
 
     def _defined_in(self, path: Path) -> list[Function | Class]:
         run = self._world.module_runs.get(path)
@@ -81,7 +81,9 @@ class Explorer:
         ]
         if not any(map(index.adds_to_graph, related)):
             return None
-        usable = [each for each in related if each in index.creators or not needs_arguments(each, True)]
+        usable = [
+            each for each in related if each in index.creators or not needs_arguments(each, True) or _names_a_node(each)
+        ]
         called = {name for each in usable if self._leads(each) for name in each.calls if name != each.name}
         usable.sort(
             key=lambda each: (
@@ -155,11 +157,13 @@ class Explorer:
                 receiver = {"static": None, "class": owner}.get(method.binding, instance)
                 calls.run_with_unknown_arguments(self._context(entry), method.changed(receiver=receiver), defaulted)
 
-    def _enter_fragments(self, defined: list[Function | Class]) -> None:
-        """A helper that wires a builder from a caller who isn't here still shows its own nodes."""
+    def _enter_uncalled(self, defined: list[Function | Class]) -> None:
+        """A function that wires a builder for a caller who isn't here still shows its own nodes."""
         executed = {facts for run in (*self._runs, *self._world.module_runs.values()) for facts in run.executed}
         for function in defined:
             if isinstance(function, Function) and function.facts in self._index.wirers - executed:
+                if _names_a_node(function.facts):
+                    self.enter(Entry(function))
                 for parameter in function.facts.parameters:
                     hint = parameter.annotation
                     if hint and "StateGraph" in Place(function.scope.file, hint.start, hint.end).text:
@@ -239,6 +243,19 @@ def _invokes_no_model(function: syntax.Function) -> bool:
         if any(method in INVOKING_METHODS and not _NO_GRAPH.search(receiver) for receiver, method in pairwise(names)):
             return True
     return False
+
+
+def _names_a_node(function: syntax.Function) -> bool:
+    """Whether it adds a node of its own, as a wrapper around `add_node` doesn't."""
+    if "add_node" not in function.calls:
+        return False
+    chains = (each for each in syntax.walk(function.body) if isinstance(each, syntax.Chain))
+    return any(
+        getattr(method, "name", None) == "add_node" and isinstance(call.arguments[0].value, syntax.Constant)
+        for chain in chains
+        for method, call in pairwise(chain.links)
+        if isinstance(call, syntax.Call) and call.arguments
+    )
 
 
 def _only_wires(function: syntax.Function, index: GraphIndex) -> bool:
