@@ -12,6 +12,13 @@ MAKEFILES = {
     "no last newline": FIRST.rstrip(),
     "own eval": FIRST + b"eval: first\n\t@echo own eval\n",
     "double colon": FIRST + b"eval::\n\t@echo own eval\n",
+    "double colon, by a variable": FIRST + b"GOAL = eval\n$(GOAL)::\n\t@echo own eval\n",
+    "double colon, continued": FIRST + b"lint\teval \\\n  other::\n\t@echo own eval\n",
+    "double colon, included": FIRST + b"include double/more.mk\n",
+    "double colon, only in a define": FIRST + b"define RULE\neval::\nendef\neval:\n\t@echo own eval\n",
+    "recipe that reads its prerequisites": FIRST + b"eval: Makefile\n\t@cat $^ >/dev/null && echo own eval\n",
+    "recipe that is a script": FIRST + b"eval:\n\t@true old.sh; echo own eval\n",
+    "recipe with an unknown command": FIRST + b"eval:\n\t@$(RUNNER) echo own eval\n",
     "eval in an included file": FIRST + b"include more.mk\n",
     "include of an unknown file": FIRST + b"-include $(shell echo none.mk)\n",
     "CRLF": (FIRST + b"eval:\n\t@echo own eval\n").replace(b"\n", b"\r\n"),
@@ -29,11 +36,13 @@ def add_eval(root, folder):
     plan_hook(plan, folder)
     plan.apply()
     write_tree(root, {f"evals/{folder}/Makefile": f"eval:\n\t@echo ran {folder}.\n".encode()})
+    return " ".join(plan.notes)
 
 
 @pytest.mark.parametrize("before", MAKEFILES.values(), ids=MAKEFILES)
 def test_make_runs_the_new_evals_and_all_that_it_ran_before(tmp_path, before):
-    write_tree(tmp_path, {"Makefile": before, "more.mk": b"eval:\n\t@echo own eval\n"})
+    included = {"more.mk": b"eval:\n\t@echo own eval\n", "double/more.mk": b"eval::\n\t@echo own eval\n"}
+    write_tree(tmp_path, {"Makefile": before, **included})
     add_eval(tmp_path, "eval-tone")
     add_eval(tmp_path, "eval-facts")
 
@@ -53,6 +62,19 @@ def test_make_runs_the_new_evals_and_all_that_it_ran_before(tmp_path, before):
 def test_the_file_that_make_reads_is_the_one_extended(tmp_path, name):
     add_eval(write_tree(tmp_path, {name: FIRST}), "eval-tone")
     assert "ran eval-tone." in run("make", "eval", cwd=tmp_path)
+
+
+def test_a_recipe_prefix_from_an_included_file_is_followed(tmp_path):
+    add_eval(write_tree(tmp_path, {"Makefile": b"include more.mk\n", "more.mk": b".RECIPEPREFIX = >\n"}), "eval-tone")
+    assert "ran eval-tone." in run("make", "eval", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("before", "note"),
+    [(b"%:\n\t$(MAKE) -C lib $@\n", "catch-all rule"), (b"eval:\n\t./evals.sh\n", "runs this eval twice")],
+)
+def test_what_the_addition_may_change_is_said(tmp_path, before, note):
+    assert note in add_eval(write_tree(tmp_path, {"Makefile": before}), "eval-tone")
 
 
 def test_a_missing_makefile_is_created(tmp_path):

@@ -33,10 +33,11 @@ def can_make(text: str, target: str, read: Reader, folder: str) -> bool:
     return not makefile.complete or any(makefile.rules_for(target))
 
 
-def reaches_eval(text: str, eval_folder: str, read: Reader = _nothing) -> bool:
+def reaches_eval(text: str, eval_folder: str, read: Reader = _nothing, *, guess: bool = True) -> bool:
     """Whether `make eval`, with this root Makefile, runs `eval` in `evals/<eval_folder>`, which needn't exist yet.
 
     `read` gives the files that it includes or calls. Without it, only the text itself counts.
+    Without `guess`, scripts and rules that can't be seen are taken not to run it.
     """
     goal = f"evals/{eval_folder}"
     files = ["evals", goal, *(f"{goal}/{name}" for name in ("Makefile", f"{eval_folder}.py", "dataset"))]
@@ -55,9 +56,11 @@ def reaches_eval(text: str, eval_folder: str, read: Reader = _nothing) -> bool:
         makefile = makefile_in(folder)
         if makefile is None:
             continue
-        if not makefile.complete and read is not _nothing:
+        if guess and not makefile.complete and read is not _nothing:
             return True
         for call in _calls_of(makefile, target or makefile.default_goal):
+            if call.is_guess and not guess:
+                continue
             there = posixpath.normpath(posixpath.join(folder, call.folder))
             if fnmatchcase(goal, there):
                 own = makefile_in(goal)

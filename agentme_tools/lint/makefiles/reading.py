@@ -25,6 +25,7 @@ class MakeRule(NamedTuple):
     """That of a static pattern rule."""
     prerequisites: list[str]
     recipe: list[str]
+    double_colon: bool
 
 
 class Makefile:
@@ -44,6 +45,10 @@ class Makefile:
         ordinary = (name for rule in self.rules for name in rule.targets if name[0] != "." and "%" not in name)
         return self.expander.expand(self.expander.variables.get(".DEFAULT_GOAL", "")).strip() or next(ordinary, "")
 
+    @property
+    def recipe_prefix(self) -> str:
+        return self.expander.variables.get(".RECIPEPREFIX", "")[:1] or "\t"
+
     def rules_for(self, target: str) -> Iterator[tuple[MakeRule, str]]:
         """The rules that may make a target, each with what its `%` stands for."""
         for rule in self.rules:
@@ -57,7 +62,7 @@ class Makefile:
         lines = _joined_lines(text)
         recipe: list[str] | None = None
         for number, raw in lines:
-            if recipe is not None and raw.startswith(self.expander.variables.get(".RECIPEPREFIX", "")[:1] or "\t"):
+            if recipe is not None and raw.startswith(self.recipe_prefix):
                 recipe.append(raw[1:])
                 continue
             line = re.sub(r"(?<!\\)#.*", "", raw).strip()
@@ -109,7 +114,7 @@ class Makefile:
             return None
         targets, *pattern, prerequisites = (self.expander.expand(part).replace("./", "").split() for part in parts)
         static = pattern[0][0] if pattern and pattern[0] else None
-        return MakeRule(number, targets, static, prerequisites, [";".join(inline)] if inline else [])
+        return MakeRule(number, targets, static, prerequisites, [";".join(inline)] if inline else [], "::" in head)
 
 
 def _joined_lines(text: str) -> Iterator[tuple[int, str]]:

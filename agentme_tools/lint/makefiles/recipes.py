@@ -16,8 +16,10 @@ _OPTIONS_WITH_VALUE = ("-f", "--file", "-I", "-o", "-W")
 
 class MakeCall(NamedTuple):
     folder: str
-    """A glob, relative to where the recipe runs. With `goals` of `*` too, it is a script that might do anything."""
+    """A glob, relative to where the recipe runs."""
     goals: list[str]
+    is_guess: bool = False
+    """It is a script or an unknown command, which might do anything."""
 
 
 def make_calls(line: str) -> Iterator[MakeCall]:
@@ -36,7 +38,7 @@ def make_calls(line: str) -> Iterator[MakeCall]:
             for base in folders:
                 yield from (MakeCall(posixpath.join(base, each), goals) for each in _values(folder, loops))
         elif words[0] == UNKNOWN or any(word.endswith(".sh") for word in words[:2]):
-            yield MakeCall(UNKNOWN, [UNKNOWN])
+            yield MakeCall(UNKNOWN, [UNKNOWN], is_guess=True)
         if ends_subshell:
             folders = ["."]
 
