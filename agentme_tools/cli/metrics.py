@@ -49,7 +49,8 @@ def command(containing: str, verbose: bool, tail: int | None, check: bool, accep
             raise AgentmeError(message)
         _tell(message)
     if accept:
-        _accept(found)
+        # The command that a report suggests must not also accept `eval__tone_strict` along with `eval__tone`.
+        _accept([series for series in found if series.title == containing] or found)
         found = read_all(folder, containing)
     _print(found, output_format, tail or (_DEFAULT_TAIL if verbose and output_format == "text" else None))
     for series in found:

@@ -107,3 +107,33 @@ assert not {"mlflow", "langgraph", "langchain_core", "libcst", "pydantic", "file
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert result.returncode == 0, result.stderr
+
+
+def test_accepting_a_series_by_its_name_leaves_one_with_a_longer_name_regressed(history):
+    history.record(0.9, 0.5)
+    history.record(0.9, 0.5, name="score_strict")
+    agentme("metrics", "--accept", "eval-basic__score")
+    assert [history.series(name).runs[-1].failing for name in ("score", "score_strict")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"run_id": "the same for all"},
+        {"run_id": None, "ts": 1796119200},
+        {"baseline_strategy": "fixed"},
+        {"baseline_strategy": 0.9},
+    ],
+)
+def test_lines_that_another_tool_wrote_are_checked_and_accepted(history, written):
+    lines = [
+        {"ts": "2026-12-01T10:00:00Z", "run_id": "a", "value": 0.9, "baseline": None, "regressed": None},
+        {"ts": "2026-12-02T10:00:00Z", "run_id": "b", "value": 0.5, "baseline": 0.9, "regressed": True},
+    ]
+    history.path().parent.mkdir(parents=True)
+    history.path().write_text("".join(json.dumps(line | written) + "\n" for line in lines))
+    assert rows()[1].startswith("eval-basic__score 2 0.5 0.9 ")
+    assert agentme("metrics", "--check").exit_code == 1
+    agentme("metrics", "--accept")
+    assert agentme("metrics", "--check").exit_code == 0
+    assert [run.accepted for run in history.series().runs] == [False, True]

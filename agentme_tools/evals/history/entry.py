@@ -9,6 +9,7 @@ from typing import Any, Self, get_args
 from agentme_tools.evals.history.rules import Direction, Rule, Strategy, deltas
 
 VERSION = 1
+_A_TIME = "a time, such as 2026-12-01T10:00:00Z"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -88,21 +89,22 @@ class Entry:
         def flag(key: str, *default: Any) -> Any:
             return read(key, "true or false", lambda value: isinstance(value, bool), *default)
 
-        def choice(key: str, options: tuple[str, ...], default: str) -> Any:
-            return read(key, f"one of {', '.join(options)}", lambda value: value in options, default)
-
-        baseline, strategy = number("baseline", None), choice("baseline_strategy", get_args(Strategy), "last")
+        directions = get_args(Direction)
+        direction = read("direction", f"one of {', '.join(directions)}", directions.__contains__, "higher_is_better")
+        baseline, strategy = number("baseline", None), data.get("baseline_strategy") or "last"
+        if strategy not in get_args(Strategy):  # other writers call a pinned baseline `fixed`, or give its number
+            strategy = "pinned"
         bounds = read("bounds", "two numbers", _is_pair, None)
         return cls(
-            ts=_parse_time(text("ts")),
-            run_id=text("run_id"),
+            ts=_parse_time(read("ts", _A_TIME, lambda value: isinstance(value, str) or _is_number(value))),
+            run_id=text("run_id", ""),
             git_sha=text("git_sha", None),
             eval_id=text("eval_id", ""),
             name=text("name", ""),
             value=number("value"),
             unit=text("unit", None),
             rule=Rule(
-                direction=choice("direction", get_args(Direction), "higher_is_better"),
+                direction=direction,
                 strategy=strategy,
                 pinned=baseline if strategy == "pinned" else None,
                 window=int(read("window", "1 or more", lambda value: _is_number(value) and value >= 1, 5)),
@@ -111,7 +113,7 @@ class Entry:
                 gate=flag("gate", False),
             ),
             baseline=baseline,
-            regressed=flag("regressed"),
+            regressed=flag("regressed", False) if baseline is None else flag("regressed"),
             dataset_hash=text("dataset_hash", None),
             description=text("description", ""),
             bounds=bounds and tuple(bounds),
@@ -127,9 +129,9 @@ def _is_pair(value: Any) -> bool:
     return isinstance(value, list) and len(value) == 2 and all(map(_is_number, value))
 
 
-def _parse_time(text: str) -> datetime:
+def _parse_time(written: str | float) -> datetime:
     try:
-        time = datetime.fromisoformat(text)
+        time = datetime.fromisoformat(written) if isinstance(written, str) else datetime.fromtimestamp(written, UTC)
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise ValueError("`ts` must be a time, such as 2026-12-01T10:00:00Z") from None
+    except (ValueError, OverflowError, OSError):
+        raise ValueError(f"`ts` must be {_A_TIME}") from None

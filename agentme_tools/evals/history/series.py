@@ -176,13 +176,16 @@ def _parse(line: str) -> Entry:
 
 
 def _runs_of(entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    """A later line of the same run is its acceptance, or a copy that a cherry-pick made."""
-    runs: dict[str, Entry] = {}
-    for entry in sorted(entries, key=lambda entry: (entry.ts, entry.accepted)):
-        first = runs.setdefault(entry.run_id, entry)
-        if entry.accepted:
-            runs[entry.run_id] = replace(first, accepted=True)
-    return tuple(runs.values())
+    """An acceptance is no run of its own, and nor is a copy that a cherry-pick made."""
+    runs: list[Entry] = []
+    positions: dict[str, int] = {}
+    for entry in sorted(dict.fromkeys(entries), key=lambda entry: (entry.ts, entry.accepted)):
+        if entry.accepted and (position := positions.get(entry.run_id)) is not None:
+            runs[position] = replace(runs[position], accepted=True)
+        else:
+            positions[entry.run_id] = len(runs)
+            runs.append(entry)
+    return tuple(runs)
 
 
 def _is_utf8(content: bytes) -> bool:
