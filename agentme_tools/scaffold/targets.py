@@ -12,7 +12,6 @@ from agentme_tools.scaffold.importing import USUAL_ANSWERS, USUAL_INPUTS
 from agentme_tools.scaffold.layout import module_name
 from agentme_tools.scaffold.plan import ScaffoldError
 from agentme_tools.workflow.diagram import needs_diagram
-from agentme_tools.workflow.evaluation.values import Compiled
 from agentme_tools.workflow.model import Workflow
 from agentme_tools.workflow.schema import Field
 
@@ -95,22 +94,9 @@ def _is_product_code(workflow: Workflow, context: Context) -> bool:
 
 
 def _references(workflow: Workflow, context: Context) -> Iterator[str]:
-    """The importable names of the compiled graph: where it is built, then in the modules that import its maker."""
-    home = workflow.place.path
-    makers = [each.name for each in (workflow.variable, *workflow.enclosing) if each]
-    importers = context.project.files_importing([home.parent.name if home.stem == "__init__" else home.stem, *makers])
-    for path in dict.fromkeys([*(export.path for export in workflow.exports), *importers]):
-        module = module_name(context.root, path)
-        names = context.recovery.module_names(path) if module and not _is_aside(path, context) else {}
-        for name in sorted(names, key=lambda name: name != "graph"):
-            if any(_is_importable_graph(option.value, workflow) for option in names[name].options):
-                yield f"{module}:{name}"
-
-
-def _is_importable_graph(value: object, workflow: Workflow) -> bool:
-    if not (isinstance(value, Compiled) and value.builder.place == workflow.place):
-        return False
-    return not any(condition.value == "__main__" and condition.holds for condition in value.call.context.guard)
+    for path, name in workflow.exports:
+        if (module := module_name(context.root, path)) and not _is_aside(path, context):
+            yield f"{module}:{name}"
 
 
 def _is_aside(path: Path, context: Context) -> bool:

@@ -104,19 +104,29 @@ class Recovery:
         return list(self._sites[site])
 
     def _exports_of(self, assembly: Assembly) -> list[Export]:
-        builder = assembly.builder
-        homes = dict.fromkeys(
-            [assembly.workflow.place.path, *(each.function.place.path for each in builder.made_in.stack)]
-        )
-        homes.update(dict.fromkeys(each.path for each in (builder.place, *(call.place for call in builder.calls))))
+        builder, workflow = assembly.builder, assembly.workflow
+        home = workflow.place.path
+        makers = [each.name for each in (workflow.variable, *workflow.enclosing) if each]
+        paths = [
+            home,
+            *(each.function.place.path for each in builder.made_in.stack),
+            *(each.path for each in (builder.place, *(call.place for call in builder.calls))),
+            *self.project.files_importing([home.parent.name if home.stem == "__init__" else home.stem, *makers]),
+        ]
+
+        def holds_it(value: object) -> bool:
+            return (
+                isinstance(value, Compiled)
+                and value.builder.place == builder.place
+                and self._assembly(value.builder).contents <= assembly.contents
+                and not any(each.value == "__main__" and each.holds for each in value.call.context.guard)
+            )
+
         return [
             Export(path, name)
-            for path in homes
-            for name, value in self.module_names(path).items()
-            if (value.raw.place.path == path and value.raw.place.end) or isinstance(value.raw, Compiled)
-            for option in value.options
-            if isinstance(option.value, Compiled) and option.value.builder.place == builder.place
-            if self._assembly(option.value.builder).contents <= assembly.contents
+            for path in dict.fromkeys(paths)
+            for name, value in sorted(self.module_names(path).items(), key=lambda item: item[0] != "graph")
+            if any(holds_it(option.value) for option in value.options)
         ]
 
     def module_names(self, path: Path) -> dict[str, Shape]:
