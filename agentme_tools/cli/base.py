@@ -7,7 +7,7 @@ from typing import Any, TextIO
 import click
 
 from agentme_tools.errors import ExitStatus, escape_unencodable_output, explain
-from agentme_tools.source.plain_text import printable
+from agentme_tools.source.plain_text import printable_lines
 
 
 class AgentmeCommand(click.Command):
@@ -34,8 +34,7 @@ class AgentmeCommand(click.Command):
                 import traceback
 
                 traceback.print_exc()
-            lines = f"error: {explain(error)}".split("\n")
-            click.echo("\n".join(map(printable, lines)), err=True)
+            click.echo(printable_lines(f"error: {explain(error)}"), err=True)
             status = ExitStatus.COULD_NOT_RUN
         ctx.exit(int(status or 0))
 

@@ -1,12 +1,12 @@
 """Faults in the files of an eval. The runner refuses to start on them, and the linter reports them."""
 
 import json
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentme_tools.errors import AgentmeError
+from agentme_tools.source.plain_text import printable, shown_path
 
 
 class Fault(NamedTuple):
@@ -15,12 +15,14 @@ class Fault(NamedTuple):
     message: str
     """Whole sentences: what is wrong, then what to do."""
 
+    @property
+    def visible_message(self) -> str:
+        """With every invisible character spelled out, since a no-break space in a label may be the very fault."""
+        return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in self.message)
+
     def __str__(self) -> str:
-        try:
-            path = os.path.relpath(self.path)
-        except ValueError:  # another drive
-            path = str(self.path)
-        return printable(f"{path}{'' if self.line is None else f':{self.line}'}: ") + printable(self.message)
+        line = "" if self.line is None else f":{self.line}"
+        return f"{printable(shown_path(self.path))}{line}: {self.visible_message}"
 
 
 class InvalidFilesError(AgentmeError):
@@ -34,11 +36,6 @@ class InvalidFilesError(AgentmeError):
         if len(self.faults) == 1:
             return str(self.faults[0])
         return "\n".join([f"{len(self.faults)} faults to fix:", *(f"  {fault}" for fault in self.faults)])
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that it can't steer a terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def shorten(text: str, limit: int = 80) -> str:

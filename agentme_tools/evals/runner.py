@@ -16,7 +16,6 @@ from agentme_tools.evals.journal.start import Start, choose_start
 from agentme_tools.evals.plan import Plan, load_target, make_plan
 from agentme_tools.evals.reports.junit import render_junit, render_unfinished_junit
 from agentme_tools.evals.reports.markdown import REPORT_NAME, render_markdown, render_unfinished
-from agentme_tools.evals.reports.text import printable
 from agentme_tools.evals.results import CaseResult, EvalRun
 from agentme_tools.evals.running.progress import show_progress
 from agentme_tools.evals.running.scheduler import run_cases
@@ -28,7 +27,7 @@ from agentme_tools.evals.tracking.recorder import Recorder, recording
 from agentme_tools.evals.tracking.run_log import RunRequest
 from agentme_tools.evals.tracking.tracing import MlflowTracing, Tracing
 from agentme_tools.runtime.store import in_project, tracking_uri
-from agentme_tools.source.plain_text import counted
+from agentme_tools.source.plain_text import counted, printable_lines
 from agentme_tools.source.writing import write_atomically
 
 _TRACE_SECONDS_ON_ABORT = 3
@@ -117,13 +116,13 @@ def _conclude(plan: Plan, measured: EvalRun, recorder: Recorder, journal: Journa
     if (run.result, run.notes) != (logged.result, logged.notes):
         run = recorder.publish(run)
     recorder.finish(run.result)
+    _write(plan.folder / REPORT_NAME, render_markdown(run, plan.project_root).encode())
     if plan.settings.junit:
         _write(plan.settings.junit, render_junit(run))
     if plan.settings.html:
         from agentme_tools.evals.reports.html import render_run_page
 
         _write(plan.settings.html, render_run_page(run, plan.labels, plan.history.read(), plan.project_root))
-    _write(plan.folder / REPORT_NAME, render_markdown(run, plan.project_root).encode())
     return run
 
 
@@ -209,4 +208,4 @@ def _write(path: str | Path, content: bytes) -> None:
 
 
 def _tell(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    print(printable_lines(message), file=sys.stderr, flush=True)

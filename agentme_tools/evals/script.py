@@ -13,8 +13,8 @@ from typing import Any, NoReturn
 import click
 
 from agentme_tools.errors import ExitStatus, escape_unencodable_output, explain
-from agentme_tools.evals.reports.text import printable
 from agentme_tools.evals.settings import Settings, with_signature_of
+from agentme_tools.source.plain_text import printable_lines
 
 _FILE = click.Path(dir_okay=False)
 
@@ -88,7 +88,7 @@ def _run(
     except (Exception, SystemExit) as error:
         if verbose:
             traceback.print_exc()
-        click.echo(f"error: {printable(explain(error))}", err=True)
+        click.echo(f"error: {printable_lines(explain(error))}", err=True)
         return ExitStatus.COULD_NOT_RUN
     try:
         click.echo(summary, color=False if os.environ.get("NO_COLOR") else None)

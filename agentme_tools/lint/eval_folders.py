@@ -65,11 +65,9 @@ def checked_evals(context: Context) -> Iterator[CheckedEval]:
 
 
 def findings_of(faults: Iterable[Fault], context: Context) -> Iterator[Finding]:
-    from agentme_tools.evals.faults import printable
-
     for fault in faults:
         yield Finding(
-            context.place(fault.path, fault.line), printable(fault.message), "The eval won't start with this fault."
+            context.place(fault.path, fault.line), fault.visible_message, "The eval won't start with this fault."
         )
 
 

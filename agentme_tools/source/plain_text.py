@@ -8,7 +8,7 @@ from pathlib import Path
 from agentme_tools.source.text import SourceFile
 
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16"}
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def decode_text(path: Path, content: bytes) -> SourceFile:
@@ -20,9 +20,13 @@ def decode_text(path: Path, content: bytes) -> SourceFile:
         return SourceFile(path, content.decode("latin-1"), "latin-1")
 
 
-def printable(text: str) -> str:
-    """One line, with anything that a terminal would obey spelled out."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+def printable(text: str, *, keep: str = "") -> str:
+    """One line, with anything that a terminal would obey, or that XML can't hold, spelled out."""
+    return _CONTROLS.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)
+
+
+def printable_lines(text: str) -> str:
+    return printable(text, keep="\n\t")
 
 
 def shown_path(path: Path) -> str:

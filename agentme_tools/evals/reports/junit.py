@@ -4,8 +4,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from agentme_tools.evals.reports import notes
-from agentme_tools.evals.reports.text import as_text, case_title, format_thresholds, format_value, one_line, printable
+from agentme_tools.evals.reports.text import as_text, case_title, format_thresholds, format_value, one_line
 from agentme_tools.evals.results import CaseResult, EvalRun
+from agentme_tools.source.plain_text import printable_lines
 
 _VALUE_LENGTH = 4000
 _CASE_TAGS = {"failed": "failure", "inconclusive": "error"}
@@ -13,7 +14,7 @@ _RESULT_TAGS = {"FAIL": "failure", "INCONCLUSIVE": "error", "PARTIAL": "skipped"
 
 
 def render_junit(run: EvalRun) -> bytes:
-    suite = Element("testsuite", name=printable(run.name), timestamp=run.started[:19], time=f"{run.duration:.3f}")
+    suite = Element("testsuite", name=printable_lines(run.name), timestamp=run.started[:19], time=f"{run.duration:.3f}")
     properties = SubElement(suite, "properties")
     for name, value in (("result", run.result), ("mlflow.run_id", run.run_id)):
         SubElement(properties, "property", name=name, value=value)
@@ -26,25 +27,27 @@ def render_junit(run: EvalRun) -> bytes:
         summary = run.summary
         figures = f"accuracy {format_value(summary.accuracy)}, F1 {format_value(summary.f1)}"
         problem = SubElement(overall, tag, message=f"{run.result}: {figures} (needs {format_thresholds(summary)})")
-        problem.text = printable("\n".join([*run.notes, *notes.caveats(run)]))
+        problem.text = printable_lines("\n".join([*run.notes, *notes.caveats(run)]))
     return _document(suite)
 
 
 def render_unfinished_junit(name: str) -> bytes:
-    suite = Element("testsuite", name=printable(name))
+    suite = Element("testsuite", name=printable_lines(name))
     SubElement(_test(suite, "overall result", 0), "error", message="INCOMPLETE: the eval did not finish")
     return _document(suite)
 
 
 def _test(suite: Element, name: str, seconds: float) -> Element:
-    return SubElement(suite, "testcase", classname=suite.attrib["name"], name=printable(name), time=f"{seconds:.3f}")
+    return SubElement(
+        suite, "testcase", classname=suite.attrib["name"], name=printable_lines(name), time=f"{seconds:.3f}"
+    )
 
 
 def _describe(case: CaseResult) -> str:
     values = {"reason": case.reason, "input": case.input, "expected": case.expected}
     if case.observation.error is None:
         values["actual"] = case.observation.output
-    return printable("\n".join(f"{name}: {as_text(value)[:_VALUE_LENGTH]}" for name, value in values.items()))
+    return printable_lines("\n".join(f"{name}: {as_text(value)[:_VALUE_LENGTH]}" for name, value in values.items()))
 
 
 def _document(suite: Element) -> bytes:

@@ -12,9 +12,9 @@ from agentme_tools.evals.reports.text import (
     format_thresholds,
     metric_rows,
     one_line,
-    printable,
 )
 from agentme_tools.evals.results import CaseResult, EvalRun, group_by_case, worst_outcome
+from agentme_tools.source.plain_text import printable
 
 REPORT_NAME = "eval-report.md"
 MAX_ITEMS = 5000
@@ -108,6 +108,6 @@ def _escape(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    text = printable(text).replace("\n", " ")
+    text = printable(text.replace("\n", " "), keep="\t")
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,21 +1,13 @@
 """Numbers and users' values as text, for every kind of report."""
 
 import json
-import re
 from typing import Any
 
 from agentme_tools.evals.results import CaseResult, Metric, Summary
+from agentme_tools.source.plain_text import printable
 
 MISSING = "—"
 MARKS = {"passed": "✓", "failed": "✗", "inconclusive": "?", "PASS": "✓", "FAIL": "✗", "INCONCLUSIVE": "?"}
-
-# Control characters, lone surrogates, non-characters and bidirectional overrides.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    """The text with escapes in place of characters that would drive a terminal or break a file."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def as_text(value: Any) -> str:

@@ -1,9 +1,11 @@
 """Threads for calls that may never return."""
 
+import asyncio
 import queue
 import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor, thread
+from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
@@ -67,3 +69,8 @@ def leave_pool_threads_behind(older: Collection[threading.Thread]) -> None:
 def in_background(call: Callable[[], T]) -> Future[T]:
     with DaemonExecutor() as executor:
         return executor.submit(call)
+
+
+async def in_thread(call: Callable[[], T]) -> T:
+    """Unlike `asyncio.to_thread`, a call that hangs blocks no later one, and lets the process exit."""
+    return await asyncio.wrap_future(in_background(partial(copy_context().run, call)))

@@ -56,6 +56,35 @@ def test_a_script_that_fails_is_unavailable(body, cause, tmp_path):
     assert isinstance(result, Unavailable) and cause in result.reason
 
 
+@pytest.mark.parametrize(
+    "library",
+    [
+        "import os; os._exit(1)",
+        "table = b'x' * 20_000_000",
+        "raise ImportError('libblas.so: failed to map segment from shared object')",
+        "import mmap, time; m = mmap.mmap(-1, 20_000_000); [m.write(b'x' * 999) for _ in range(20000)]; time.sleep(4)",
+    ],
+)
+def test_a_library_that_does_not_fit_is_named_with_the_limit(library, tmp_path):
+    files = {"check.py": "import decimal, heavy\ndef check(e, a): return 1", "heavy.py": library}
+    reason = result_of(
+        setup_of(tmp_path, {"type": "custom-script", "config": {"path": "check.py:check"}}, files)
+    ).reason
+    assert "while importing `heavy`. Imports count towards `memoryLimitMb` (10)" in reason
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("import numpy; return 1", "while importing `numpy`"),
+        ("import no_such_library", "ModuleNotFoundError: No module named 'no_such_library' (its line 3)"),
+        ("import colorsys; os._exit(3)", "without a score (exit status 3)"),
+    ],
+)
+def test_an_import_is_blamed_only_when_it_is_the_cause(body, cause, tmp_path):
+    assert cause in run(tmp_path, body).reason
+
+
 def test_memory_is_counted_above_the_start_up_use_and_the_data(tmp_path):
     assert run(tmp_path, "return len(b'x' * 20_000_000) > 0", memoryLimitMb=30).value == 1
     assert run(tmp_path, "return len(actual) > 0", actual="x" * 5_000_000, memoryLimitMb=1).value == 1

@@ -18,6 +18,7 @@ from agentme_tools.evals.reports.html.cases import case_data
 from agentme_tools.evals.reports.html.figures import confusion_matrix, figures, headline
 from agentme_tools.evals.reports.html.trends import trend_of
 from agentme_tools.evals.results import EvalRun
+from agentme_tools.source.plain_text import counted, printable_lines
 
 _ASSETS = Path(__file__).parent / "assets"
 
@@ -62,10 +63,10 @@ def _render(template: str, *, script: str, **values: Any) -> bytes:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: text.printable(value) if type(value) is str else value,
+        finalize=lambda value: printable_lines(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals |= {"text": text, "wording": wording, "version": __version__}
+    environment.globals |= {"text": text, "wording": wording, "counted": counted, "version": __version__}
     environment.filters |= {"percent": "{:.2%}".format, "count": "{:,}".format}
     page = environment.get_template(template).render(
         style=Markup(_asset("page.css")),

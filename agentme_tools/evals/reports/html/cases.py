@@ -5,8 +5,9 @@ from typing import Any
 
 from agentme_tools.evals.labels import Labels
 from agentme_tools.evals.outcomes import reaches
-from agentme_tools.evals.reports.text import case_title, format_value, printable
+from agentme_tools.evals.reports.text import case_title, format_value
 from agentme_tools.evals.results import CaseResult, CaseScore, EvalRun, Metric
+from agentme_tools.source.plain_text import printable_lines
 
 MAX_TEXT = 10_000
 MAX_STEPS = 200
@@ -37,22 +38,22 @@ def _case(case: CaseResult, run: EvalRun, labels: Labels) -> dict[str, Any]:
         "mean": case.mean,
         "reason": _text(case.reason),
         "scores": [_score(score) for score in case.scores],
-        "nodes": [printable(node) for node in seen.nodes[:MAX_STEPS]],
-        "tools": [[printable(call.name), _text(call.arguments, indent=None)] for call in seen.tools[:MAX_STEPS]],
+        "nodes": [printable_lines(node) for node in seen.nodes[:MAX_STEPS]],
+        "tools": [[printable_lines(call.name), _text(call.arguments, indent=None)] for call in seen.tools[:MAX_STEPS]],
         "moreNodes": len(seen.nodes[MAX_STEPS:]) or None,
         "moreTools": len(seen.tools[MAX_STEPS:]) or None,
         "verdicts": [
-            [printable(verdict.node), verdict.level, [_finding(finding) for finding in verdict.findings]]
+            [printable_lines(verdict.node), verdict.level, [_finding(finding) for finding in verdict.findings]]
             for verdict in seen.verdicts[-MAX_STEPS:]
         ],
         "cell": _cell(case, labels) if labels.names and case.outcome != "inconclusive" else None,
     }
     return {
-        "id": printable(case_title(case, run.repeats)),
+        "id": printable_lines(case_title(case, run.repeats)),
         "outcome": case.outcome,
         "input": _text(case.input),
         "expected": _text(case.expected, quoted=quoted, sort=True),
-        "facts": {name: printable(str(fact)) for name, fact in facts.items() if fact},
+        "facts": {name: printable_lines(str(fact)) for name, fact in facts.items() if fact},
         **{name: value for name, value in fields.items() if value is not None and value != []},
     }
 
@@ -66,7 +67,7 @@ def _score(score: CaseScore) -> dict[str, Any]:
     scorer, details = score.scorer, score.details
     reached = score.value is not None and reaches(score.value, scorer.threshold)
     shown: dict[str, Any] = {
-        "name": printable(scorer.name),
+        "name": printable_lines(scorer.name),
         "value": format_value(Metric(score.value, threshold=None if reached else scorer.threshold)),
         "outcome": "inconclusive" if score.value is None else "passed" if reached else "failed",
         "reason": _text(score.reason),
@@ -93,4 +94,4 @@ def _text(value: Any, *, quoted: bool = False, sort: bool = False, indent: int |
     if quoted or not isinstance(value, str):
         value = json.dumps(value, ensure_ascii=False, indent=indent, sort_keys=sort)
     more = f"\n… {len(value) - MAX_TEXT:,} more characters are in the MLflow run." if len(value) > MAX_TEXT else ""
-    return printable(value[:MAX_TEXT].replace("\r\n", "\n")) + more
+    return printable_lines(value[:MAX_TEXT].replace("\r\n", "\n")) + more

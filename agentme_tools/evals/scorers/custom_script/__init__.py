@@ -16,12 +16,14 @@ from agentme_tools.errors import needs_runtime_extra
 from agentme_tools.evals.config.custom_script import CustomScriptConfig
 from agentme_tools.evals.dataset import Row
 from agentme_tools.evals.observation import Observation
-from agentme_tools.evals.scorers.background import in_thread
+from agentme_tools.evals.running.threads import in_thread
 from agentme_tools.evals.scorers.base import Result, Unavailable
 from agentme_tools.evals.scorers.function import to_result
 
 _WORKER = Path(__file__).with_name("worker.py")
 _MEGABYTE = 1024 * 1024
+_OUT_OF_MEMORY = b"{}\n"
+"""The worker's own reply in that case."""
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 0.5
 """The worker times itself, more exactly. Our own clock is for a script that gets around that."""
@@ -89,17 +91,39 @@ class CustomScript:
                 _kill(process)  # something that it started still holds the pipe
             with suppress(self._psutil.Error):
                 if watched.memory_info().rss > ceiling:
-                    return self._too_large
+                    _kill(process)
+                    return self._read(_said_so_far(process) + _OUT_OF_MEMORY, process.returncode)
 
     def _read(self, answer: bytes, status: int) -> Result:
-        if not answer.endswith(b"\n"):
-            if status == -getattr(signal, "SIGALRM", 14):
-                return self._too_slow
-            return Unavailable(f"The script's process ended without a score (exit status {status}).")
-        reply = json.loads(answer.splitlines()[0])
-        if "returned" in reply:
+        importing, reply = None, None
+        for message in map(json.loads, answer.split(b"\n")[:-1]):
+            if "importing" not in message:
+                reply = message
+                break
+            importing = message["importing"]
+        if reply and "returned" in reply:
             return to_result(reply["returned"], "The script")
-        return Unavailable(f"The script raised {reply['raised']}") if "raised" in reply else self._too_large
+        if reply:
+            return Unavailable(f"The script raised {reply['raised']}")
+        if reply is None and status == -getattr(signal, "SIGALRM", 14):
+            return self._too_slow
+        if importing:
+            ending = "ran out of memory" if reply is not None else f"died (exit status {status})"
+            return Unavailable(
+                f"The script {ending} while importing `{importing}`. Imports count towards `memoryLimitMb` "
+                f"({self._config.memory_limit_mb}): for a large library, pass a function as a scorer instead."
+            )
+        if reply is None:
+            return Unavailable(f"The script's process ended without a score (exit status {status}).")
+        return self._too_large
+
+
+def _said_so_far(process: "Popen[bytes]") -> bytes:
+    try:
+        said = process.communicate(timeout=_GRACE_SECONDS)[0]
+    except TimeoutExpired:
+        return b""
+    return said[: said.rfind(b"\n") + 1]
 
 
 def _kill(process: "Popen[bytes]") -> None:

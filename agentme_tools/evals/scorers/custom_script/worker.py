@@ -1,13 +1,19 @@
 """The process that runs one custom script on one case. It starts often, so it imports little.
 
-It reads a task as one line, answers `ready`, waits for its input to close, and writes one line of JSON.
+It reads a task as one line, answers `ready`, waits for its input to close, and answers in one line of JSON.
+Before that, a line of its own marks the start and the end of each import: a library may die there without a word.
 """
 
+import builtins
 import json
 import os
 import signal
 import sys
+from io import TextIOBase
 from types import CoroutineType, ModuleType
+
+# How a refused allocation surfaces from the loader, a native library or the interpreter itself.
+_SIGNS_OF_NO_MEMORY = ("MemoryError", "SystemError", "failed to map segment", "allocate", "can't start new thread")
 
 
 def main() -> None:
@@ -16,6 +22,7 @@ def main() -> None:
     task = json.loads(sys.stdin.buffer.readline())
     print("ready", file=channel, flush=True)
     sys.stdin.buffer.read()
+    _announce_imports(channel)
     _set_limits(task["seconds"], task["bytes"])
     try:
         returned = _run(task["source"], task["file"], task["name"], task["arguments"])
@@ -40,6 +47,33 @@ def _run(source: str, file: str | None, name: str, arguments: list[object]) -> o
 
         return asyncio.run(returned)
     return returned
+
+
+def _announce_imports(channel: TextIOBase) -> None:
+    original = builtins.__import__
+
+    def announce(name: str | None) -> None:
+        print(json.dumps({"importing": name}), file=channel, flush=True)
+
+    def announcing(name: str, *arguments: object, **keywords: object) -> ModuleType:
+        if name in sys.modules or not name:
+            return original(name, *arguments, **keywords)  # type: ignore[arg-type]
+        announce(name)
+        builtins.__import__ = original  # what the library itself imports is part of it
+        try:
+            module = original(name, *arguments, **keywords)  # type: ignore[arg-type]
+        except BaseException as error:
+            # OpenBLAS interrupts its own process when it can't start its threads.
+            if isinstance(error, KeyboardInterrupt) or any(sign in repr(error) for sign in _SIGNS_OF_NO_MEMORY):
+                raise MemoryError from None
+            announce(None)
+            raise
+        finally:
+            builtins.__import__ = announcing
+        announce(None)
+        return module
+
+    builtins.__import__ = announcing
 
 
 def _set_limits(seconds: float, extra_bytes: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from agentme_tools.evals.config.exact_diff import ExactDiffConfig
 from agentme_tools.evals.dataset import Row
 from agentme_tools.evals.observation import Observation
-from agentme_tools.evals.scorers.background import in_thread
+from agentme_tools.evals.running.threads import in_thread
 from agentme_tools.evals.scorers.base import Result, Score, Unavailable
 from agentme_tools.evals.scorers.exact_diff.comparison import Comparison, UnmeasurableError
 from agentme_tools.evals.scorers.exact_diff.plan import plan_of
