@@ -203,7 +203,8 @@ class Behaviour:
     @cached_property
     def updates(self) -> list[Update]:
         judge_name = self._node_name if self.has_judge_decorator else None
-        return [each for returned in self.returns for each in effects.updates_of(returned, judge_name)]
+        state_class = self._workflow.schema.name if self._workflow.schema else None
+        return [each for returned in self.returns for each in effects.updates_of(returned, judge_name, state_class)]
 
     @property
     def writes(self) -> list[Write]:
@@ -212,7 +213,13 @@ class Behaviour:
     @cached_property
     def reads(self) -> list[Read]:
         return [
-            Read(*each[:3], each.context.guard, bool(each.context.catches), getattr(each.key, "literals", ()))
+            Read(
+                *each[:3],
+                each.context.guard,
+                bool(each.context.catches),
+                getattr(each.key, "literals", ()),
+                each.direct,
+            )
             for each in self._trace.reads
         ]
 

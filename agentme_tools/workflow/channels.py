@@ -5,6 +5,7 @@ from functools import cached_property
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.model import START, Workflow
 from agentme_tools.workflow.schema import Field, Schema
+from agentme_tools.workflow.shapes import Shape
 
 
 class Channels:
@@ -63,6 +64,20 @@ class Channels:
             nodes = self._workflow.by_name.get(node_name, [])
             return self.input_of(nodes[0].behaviour, node_name) if len(nodes) == 1 else None
         return self._workflow.schema
+
+    def payloads_of(self, node_name: str) -> list[Shape]:
+        """All that a node can be given, if it only ever runs for a `Send`; else nothing."""
+        workflow = self._workflow
+        kinds = {edge.kind for edge in workflow.edges if edge.target == node_name}
+        if kinds != {"send"} or not workflow.complete or any(each.router.may_send for each in workflow.branches):
+            return []
+        return [
+            option
+            for behaviour in self._behaviours
+            for way in behaviour.exits
+            if way.payload and any(target.text in (node_name, None) for target in way.target.options)
+            for option in way.payload.options
+        ]
 
     @cached_property
     def sent_to(self) -> set[str]:

@@ -69,6 +69,8 @@ class Read(NamedTuple):
     guard: Guard
     in_try: bool
     literals: tuple[Place, ...]
+    direct: bool
+    """It is a read of the very state that was given, not of a copy or a part."""
 
 
 class Mutation(NamedTuple):
@@ -144,21 +146,24 @@ def _send(shape: Shape, returned: Return) -> Exit:
     return Exit("send", shape.argument(0, "node") or shape, place, returned, payload=shape.argument(1, "arg"))
 
 
-def updates_of(returned: Return, judge_name: str | None) -> Iterator[Update]:
+def updates_of(returned: Return, judge_name: str | None, state_class: str | None) -> Iterator[Update]:
     """`judge_name` is the node's name if `@judge` stores its bare verdicts."""
     for shape, _ in spread_out(returned.shape):
         if is_command(shape):
             update, graph = shape.argument(None, "update", "**"), shape.argument(None, "graph")
             if update and (graph is None or graph.constant is None):
-                yield from (_update(each, returned) for each in update.options)
+                yield from (_update(each, returned, state_class) for each in update.options)
         elif judge_name and shape.kind != "dict" and shape.constant is not None:
             write = Write(result_key(judge_name), returned.place, shape, returned)
             yield Update(returned, [write], complete=shape.kind != "unknown")
         elif not is_send(shape):
-            yield _update(shape, returned)
+            yield _update(shape, returned, state_class)
 
 
-def _update(shape: Shape, returned: Return) -> Update:
+def _update(shape: Shape, returned: Return, state_class: str | None) -> Update:
+    if shape.kind == "object" and shape.class_name == state_class:
+        given = [Write(key, place, value, returned) for key, place, value in shape.given_fields]
+        return Update(returned, given, complete=False)  # Its defaults are written too.
     if shape.kind != "dict":
         return Update(returned, [], complete=shape.kind in ("constant", "text", "number", "bool"))
     writes = [

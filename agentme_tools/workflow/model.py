@@ -158,6 +158,10 @@ class Workflow:
         self.branches: list[Branch] = []
         self.mentions: list[Mention] = []
         """Every use of a name as a node's, but for `add_node` itself."""
+        self.non_names: list[tuple[Shape, Place]] = []
+        """The functions, graphs and lists that stand where an edge needs one node's name."""
+        self.early_joins: list[tuple[Mention, Place]] = []
+        """The nodes that an `add_edge([...], target)` names before the `add_node` call that adds them."""
         self.compilations: list[Compilation] = []
         self.unresolved: list[Unresolved] = []
         self.is_fragment = False
@@ -173,7 +177,7 @@ class Workflow:
 
     @cached_property
     def exports(self) -> list[Export]:
-        """The module-level names that hold its compiled graph."""
+        """The importable names of its compiled graph: where it is built, then in modules that import its maker."""
         return self.find_exports()
 
     @cached_property

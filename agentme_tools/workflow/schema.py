@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import cached_property
 
-from agentme_tools.source import syntax
 from agentme_tools.source.text import Place
+from agentme_tools.workflow import adding
 from agentme_tools.workflow.evaluation import classes
 from agentme_tools.workflow.evaluation.choices import constant
 from agentme_tools.workflow.evaluation.values import Class, Const, Declared, Function, Unknown, Value
@@ -53,6 +53,14 @@ class Field:
         if any((each.name or "").startswith("langgraph.channels.") or each.kind == "object" for each in metadata):
             return "other"
         return _reducer_kind(metadata[-1]) if metadata else None
+
+    @property
+    def adds_with_plus(self) -> bool:
+        """The reducer is a plain `old + new`, which is strict about types."""
+        if self.reducer != "add" or self._annotation is None:
+            return False
+        reducer = self._annotation.positional[-1].value
+        return not isinstance(reducer, Function) or adding.is_plain_sum(reducer.facts)
 
     @cached_property
     def lost_reducer(self) -> str | None:
@@ -125,18 +133,10 @@ def _reducer_kind(shape: Shape) -> str | None:
     if shape.is_from("langgraph", "add_messages", "add_messages()"):
         return "add_messages"
     if isinstance(shape.value, Function):
-        return "add" if _only_adds(shape.value.facts) else "other"
+        return "add" if adding.always_appends(shape.value.facts) else "other"
     if shape.kind == "constant" or shape.is_from("pydantic", "Field()"):
         return None
     return "other" if shape.kind == "function" or (shape.name or "").startswith("operator.") else "unknown"
-
-
-def _only_adds(function: syntax.Function) -> bool:
-    last = function.body[0] if len(function.body) == 1 else None
-    result = last.value if isinstance(last, syntax.Jump) else None
-    if not (isinstance(result, syntax.Operation) and result.operators == ["Add"]):
-        return False
-    return [getattr(each, "id", None) for each in result.operands] == [each.name.id for each in function.parameters]
 
 
 class Schema:
@@ -150,6 +150,10 @@ class Schema:
         self.fields: dict[str, Field] = {}
         self.complete = True
         """False if a base that can't be read may add fields."""
+
+    def defines(self, name: str) -> bool:
+        """Whether the class, or a base in the project, has a method, property or default of this name."""
+        return self.owner is not None and classes.find_member(self.owner, name) is not None
 
     def __repr__(self) -> str:
         return f"Schema({self.name!r})"

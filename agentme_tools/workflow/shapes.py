@@ -147,6 +147,31 @@ class Shape:
         return {name: self._child(each.value) for name, each in self._arguments.keywords.items()}
 
     @property
+    def given_fields(self) -> list[tuple[str, Place, Shape]]:
+        """The attributes that an `object` was made with by keyword, each with its place and its present value."""
+        value = self.value
+        if not isinstance(value, values.Instance):
+            return []
+        return [
+            (name, given.place, self._child(value.attributes[name]))
+            for name, given in value.arguments.keywords.items()
+            if name in value.attributes and name.isidentifier()
+        ]
+
+    @property
+    def graph_invoked(self) -> Shape | None:
+        """The compiled graph, if this is what its `invoke` or `ainvoke` gives."""
+        method = self.parent.value if self.step == "()" and self.parent else None
+        if isinstance(method, values.Method) and method.name in ("invoke", "ainvoke"):
+            return self._child(method.receiver)
+        return None
+
+    @property
+    def awaited(self) -> Shape:
+        """The `x` of an unknown `await x`; any other value is itself."""
+        return self.parent if self.step == "await" and self.parent else self
+
+    @property
     def entries(self) -> list[tuple[Shape, Shape]]:
         """A `dict`'s keys and values."""
         entries = self.value.entries.values() if isinstance(self.value, values.Mapping) else ()

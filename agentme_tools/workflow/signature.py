@@ -37,6 +37,10 @@ class Signature:
             declared = [each for each in declared[len(bound.positional) :] if each.name.id not in bound.keywords]
         return [self._parameter(each) for each in declared]
 
+    @property
+    def takes_state(self) -> bool:
+        return bool(self.parameters) or any(each.kind == "*" for each in self._function.facts.parameters)
+
     def _parameter(self, facts: syntax.Parameter) -> Parameter:
         written, text = facts.annotation, None
         if isinstance(written, syntax.Quoted) and not self._function.scope.module.postpones_annotations:

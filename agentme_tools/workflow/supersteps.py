@@ -9,6 +9,8 @@ from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.effects import Exit, Return
 from agentme_tools.workflow.guards import ALWAYS, Guard, certainly_together, exclusive
 from agentme_tools.workflow.model import END, START, Branch, Edge, EdgeKind, Workflow
+from agentme_tools.workflow.schema import Schema
+from agentme_tools.workflow.shapes import Shape
 
 _LONGEST_BRANCH = 40
 
@@ -55,11 +57,16 @@ class Supersteps:
 
     @cached_property
     def deciders(self) -> list[Decider]:
+        schema = self._workflow.schema
         routers = [
-            _decider(each.source.name, each.router, each.place, each.guard, each) for each in self._workflow.branches
+            _decider(each.source.name, each.router, each.place, each.guard, each, schema)
+            for each in self._workflow.branches
         ]
         jumping = [node for node in self._workflow.nodes if any(not each.to_parent for each in node.behaviour.exits)]
-        return [*routers, *(_decider(node.name, node.behaviour, node.place, node.guard, None) for node in jumping)]
+        return [
+            *routers,
+            *(_decider(node.name, node.behaviour, node.place, node.guard, None, schema) for node in jumping),
+        ]
 
     def static_edges(self, source: str) -> list[Edge]:
         """The edges that always fire after a node; a join waits for others, so it isn't one."""
@@ -112,7 +119,9 @@ class Supersteps:
         return list(step.values())
 
 
-def _decider(source: str, behaviour: Behaviour, place: Place, guard: Guard, branch: Branch | None) -> Decider:
+def _decider(
+    source: str, behaviour: Behaviour, place: Place, guard: Guard, branch: Branch | None, schema: Schema | None
+) -> Decider:
     by_return: dict[Return, list[Exit]] = {each: [] for each in behaviour.returns}
     for each in behaviour.exits:
         if not each.to_parent:
@@ -123,24 +132,45 @@ def _decider(source: str, behaviour: Behaviour, place: Place, guard: Guard, bran
         known &= behaviour.is_router or returned.shape.kind != "unknown"
         ways = []
         for way in exits:
-            for option in way.target.options:
-                target, mapped_when = _target(option.constant, way, branch)
-                known &= target is not None
-                kind: EdgeKind = "send" if way.kind == "send" else "conditional"
-                ways += (
-                    [_Way(way, Edge(source, target, kind, None, way.place, guard), option.guard | mapped_when)]
-                    if target
-                    else []
-                )
-        for anchor in {(each.guard, each.exit.slot[0] if each.exit.slot else each): each for each in ways}.values():
-            chosen = [
-                each for each in ways if each is anchor or (_share_list(each, anchor) and each.guard <= anchor.guard)
-            ]
-            may_join = (each for each in ways if _share_list(each, anchor) and not exclusive(each.guard, anchor.guard))
-            known &= sum(1 for _ in may_join) == len(chosen) - 1
-            picks.append(Pick([each.edge for each in chosen], [each.exit for each in chosen], anchor.guard))
-        picks += [] if ways else [Pick([], [], returned.shape.guard)]
+            kind: EdgeKind = "send" if way.kind == "send" else "conditional"
+            for label, when in _labels(way, branch, schema):
+                target, mapped_when = _target(label, way, branch)
+                if target is None:
+                    known = False
+                else:
+                    ways.append(_Way(way, Edge(source, target, kind, None, way.place, guard), when | mapped_when))
+        found, are_all = _picks(ways)
+        picks += found or [Pick([], [], returned.shape.guard)]
+        known &= are_all
     return Decider(source, behaviour, place, guard, picks, known)
+
+
+def _labels(way: Exit, branch: Branch | None, schema: Schema | None) -> Iterator[tuple[object, Guard]]:
+    """What an exit can name. A label of which only the type is known is taken to be any in the path map."""
+    for option in way.target.options:
+        is_mapped = branch and branch.path_map_known and way.kind == "label" and way.slot is None
+        if branch and branch.path_map and is_mapped and _is_one_unknown_label(option, schema):
+            yield from ((key.constant, option.guard) for key, _ in branch.path_map)
+        else:
+            yield option.constant, option.guard
+
+
+def _is_one_unknown_label(label: Shape, schema: Schema | None) -> bool:
+    """Not a list of labels, nor a `Send`."""
+    field = schema.fields.get(label.path[0]) if schema and label.path and len(label.path) == 1 else None
+    return label.kind in ("text", "bool") or bool(field and (field.type_name == "str" or field.choices))
+
+
+def _picks(ways: list[_Way]) -> tuple[list[Pick], bool]:
+    """The groups of one return's ways that surely go together, and whether no other group can."""
+    picks, are_all = [], True
+    anchors = {(each.guard, each.exit.slot[0] if each.exit.slot else each): each for each in ways}
+    for anchor in anchors.values():
+        chosen = [each for each in ways if each is anchor or (_share_list(each, anchor) and each.guard <= anchor.guard)]
+        may_join = [each for each in ways if _share_list(each, anchor) and not exclusive(each.guard, anchor.guard)]
+        are_all &= len(may_join) == len(chosen) - 1
+        picks.append(Pick([each.edge for each in chosen], [each.exit for each in chosen], anchor.guard))
+    return picks, are_all
 
 
 def _share_list(first: _Way, second: _Way) -> bool:

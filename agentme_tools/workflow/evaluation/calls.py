@@ -152,7 +152,8 @@ def _call(context: Context, callee: Value, arguments: Arguments, place: Place) -
 
 def unknown_result(context: Context, callee: Value, arguments: Arguments, place: Place) -> Unknown:
     """The result of a call that can't be followed, which may do anything with what it is given."""
-    for value in arguments.values:
+    only_logs = isinstance(callee, Unknown) and callee.step in _LOGGING_METHODS
+    for value in () if only_logs else arguments.values:
         state.note_escape(context, value, place)
         langgraph_api.note_escape(context, value, callee, place)
     result = derived(callee, "()", place, arguments)

@@ -61,7 +61,8 @@ def options(
         so_far, option, subjects = pending.pop()
         inner = resolve(option)
         if not isinstance(inner, Choice):
-            if not (guard and any(_ruled_out(subject, inner, guard) for subject in subjects)):
+            known = guard | so_far
+            if not (known and any(_ruled_out(subject, inner, known) for subject in subjects)):
                 found.append((so_far, inner))
         elif inner not in subjects:  # A late look-up can find the very choice that it is a part of.
             subjects, known = (*subjects, option.subject, inner.subject, inner), guard | so_far
@@ -100,6 +101,15 @@ def narrow(value: Value, guard: Guard) -> Value:
     if len(kept) in (0, len(value.options)):
         return value
     return kept[0][1] if len(kept) == 1 else Choice(kept, value.place, value.subject)
+
+
+def narrow_for_good(value: Choice | Deferred, guard: Guard) -> Value:
+    """As `narrow`, but what is still deferred loses those alternatives too, once it is forced."""
+    if isinstance(value, Choice) or value.name:
+        return narrow(value, guard)
+    narrowed = Deferred(lambda: choose(options(value, guard), value.place), value.place, cheap=value.cheap)
+    narrowed.home, narrowed.identity = value.home, value.subject
+    return narrowed
 
 
 def option_key(option: Value) -> Hashable:

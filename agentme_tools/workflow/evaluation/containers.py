@@ -180,7 +180,7 @@ def look_up(context: Context, mapping: Mapping, key: Value, place: Place, style:
             return narrow(entry.value, inner.guard)
         missing: Value | None = default
         if mapping.over_state and isinstance(option.value, str):
-            missing = state.read(inner, (option.value,), style, place, option)
+            missing = state.read(inner, (option.value,), style, place, option, direct=mapping.is_state)
         elif mapping.unknown or filled_elsewhere(mapping):
             missing = Unknown(place, *mapping.unknown)
         if entry is None:

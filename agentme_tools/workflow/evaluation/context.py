@@ -72,6 +72,7 @@ class Read(NamedTuple):
     place: Place
     context: Context
     key: Value | None = None
+    direct: bool = False
 
 
 class Mutation(NamedTuple):

@@ -16,7 +16,7 @@ from agentme_tools.workflow.evaluation import (
     methods,
     state,
 )
-from agentme_tools.workflow.evaluation.choices import choose, combine, constant, later, narrow, only
+from agentme_tools.workflow.evaluation.choices import choose, combine, constant, later, narrow, only, peek
 from agentme_tools.workflow.evaluation.context import CallMade, Context, Frame, Scope
 from agentme_tools.workflow.evaluation.values import (
     Argument,
@@ -159,8 +159,22 @@ def _dict_display(frame: Frame, expression: syntax.DictDisplay) -> Value:
         if key is None:
             containers.merge_into(frame.context, mapping, evaluate(frame, value))
         else:
-            containers.put(frame.context, mapping, evaluate(frame, key), evaluate(frame, value))
+            containers.put(frame.context, mapping, dict_key(frame, key), evaluate(frame, value))
     return mapping
+
+
+def dict_key(frame: Frame, expression: syntax.Expr) -> Value:
+    """A named constant is shown where it is used as a key; an argument is still shown where it is passed."""
+    key = evaluate(frame, expression)
+    name = expression.base if isinstance(expression, syntax.Chain) else expression
+    if not isinstance(name, syntax.Name) or frame.scope.holder_of(name.id) is not frame.scope.module:
+        return key
+    known = peek(key)
+    if not (isinstance(known, Const) and known.firm):
+        return key
+    moved = Const(known.value, frame.place(expression), known.literals)
+    moved.member = known.member
+    return moved
 
 
 def _under(frame: Frame, guard: Guard, expression: syntax.Expr) -> Value:

@@ -48,6 +48,8 @@ def call(context: Context, callee: Unknown, arguments: Arguments, place: Place) 
         return wrapper.changed(wraps=callee.arguments.value(0, "wrapped"))
     if callee.is_from("agentme_tools", "judge") and (judged := only(arguments.value(0))):
         return _with_decorator(judged, callee)
+    if callee.is_from("langchain_core", "RunnableConfig"):
+        return containers.mapping_from(context, arguments, place)
     if name in _EXITS:
         return calls.NeverReturns(place)
     if name in _RESULT_KINDS:
@@ -173,6 +175,18 @@ def _zip(context: Context, first: Value, arguments: Arguments, place: Place) -> 
     )
 
 
+@_models("builtins.map")
+def _map(context: Context, arguments: Arguments, place: Place) -> Value | None:
+    function, values = arguments.value(0), settled(arguments.value(1) or Unknown(place))
+    if function is None or len(arguments.positional) != 2 or not (isinstance(values, Sequence) and values.complete):
+        return None
+    results = [
+        item._replace(value=calls.call(context.under(item.guard), function, NO_ARGUMENTS.after(item.value), place))
+        for item in values.items
+    ]
+    return Sequence("generator", results, place, context)
+
+
 @_of_first("itertools.pairwise")
 def _pairwise(context: Context, value: Value, arguments: Arguments, place: Place) -> Value:
     items = containers.fixed_items(context, value)
@@ -247,6 +261,9 @@ def _isinstance(context: Context, arguments: Arguments, place: Place) -> Value |
 def _is_instance(value: Value, kind: Value) -> bool | None:
     if isinstance(value, Instance) and isinstance(kind := force(kind), Class):
         return kind in classes.lineage(value.owner)
+    is_type_of_none = isinstance(kind, Unknown) and (not kind.name or kind.name.endswith((".object", ".NoneType")))
+    if isinstance(value, Const) and value.value is None and value.firm and not is_type_of_none:
+        return False
     name = (kind.name or "").removeprefix("builtins.") if isinstance(kind, Unknown) else ""
     if name not in ("str", "list", "tuple", "dict", "set"):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from agentme_tools.source import syntax
 from agentme_tools.workflow.evaluation import conditions, containers, expressions, paths, statements
-from agentme_tools.workflow.evaluation.choices import choose, settled
+from agentme_tools.workflow.evaluation.choices import choose, overridden, settled
 from agentme_tools.workflow.evaluation.context import Frame, Scope, fresh_condition
 from agentme_tools.workflow.evaluation.paths import Path
 from agentme_tools.workflow.evaluation.values import Const, Deferred, Item, Mapping, Sequence, Unknown, Value
@@ -54,6 +54,7 @@ def _items(frame: Frame, iterable: syntax.Expr) -> Iterator[Item]:
 
 def _while(frame: Frame, statement: syntax.Loop, broken: list[Path]) -> None:
     _loosen(frame, statement.body)
+    _anticipate_commands(frame, statement.body)
     outcome = conditions.truth(frame.context, expressions.evaluate(frame, statement.subject))
     if outcome.when_true is not None:
         _iterate(frame, statement, Item(Unknown(frame.place(statement.subject)), many=True), broken, lambda each: None)
@@ -89,6 +90,20 @@ def _loosen(frame: Frame, body: list[syntax.Statement]) -> None:
         if isinstance(value := frame.scope.names.get(name), Const) and value.firm:
             loose = frame.scope.names[name] = Const(value.value, value.place, value.literals)
             loose.firm = False
+
+
+def _anticipate_commands(frame: Frame, body: list[syntax.Statement]) -> None:
+    """A loop that resumes a graph passes, in its later rounds, the `Command` that an earlier one made."""
+    for statement in body if frame.context.trace is None else ():
+        for block in statements.blocks_of(statement):
+            _anticipate_commands(frame, block)
+        if not (isinstance(statement, syntax.Assign) and isinstance(statement.value, syntax.Chain)):
+            continue
+        target, is_command = statement.targets[0], frame.place(statement.value).text.startswith("Command(")
+        if is_command and isinstance(target, syntax.Name) and (first := frame.scope.names.get(target.id)):
+            is_later = fresh_condition()
+            command = expressions.evaluate(frame, statement.value)
+            frame.scope.names[target.id] = overridden(first, command, frozenset({is_later}))
 
 
 def _assigned(body: list[syntax.Statement]) -> Iterator[str]:

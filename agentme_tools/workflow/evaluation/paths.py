@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from agentme_tools.workflow.evaluation.choices import choose
+from agentme_tools.workflow.evaluation.choices import choose, narrow_for_good
 from agentme_tools.workflow.evaluation.context import Frame, fresh_condition
-from agentme_tools.workflow.evaluation.values import Value
+from agentme_tools.workflow.evaluation.values import Choice, Deferred, Value
 from agentme_tools.workflow.guards import Guard
 
 
@@ -39,10 +39,21 @@ def join(frame: Frame, start: Path, paths: Iterable[Path], returns_before: int) 
     if not left_early:
         # What only rules out a `raise` holds in every run that matters.
         guard &= start.guard
+        ends = [Path(each.guard, each.names | narrowed_names(each.names, each.guard - guard)) for each in ends]
     elif len(ends) > 1 and guard <= start.guard and len(frame.returns) > returns_before:
         guard |= {fresh_condition()}
     frame.context = frame.context._replace(guard=guard)
     frame.scope.names = merged_names(ends, guard)
+
+
+def narrowed_names(names: dict[str, Value], known: Guard) -> dict[str, Value]:
+    """The names that were tested, without the alternatives that the tests rule out from here on."""
+    tested = {condition.subject for condition in known}
+    return {
+        name: narrow_for_good(value, known)
+        for name, value in (names.items() if tested else ())
+        if isinstance(value, Choice | Deferred) and value.subject in tested
+    }
 
 
 def merged_names(paths: list[Path], common: Guard) -> dict[str, Value]:

@@ -6,9 +6,11 @@ from agentme_tools.workflow.evaluation.context import Context, Mutation, Read, T
 from agentme_tools.workflow.evaluation.values import Const, Mapping, Sequence, StateField, Value
 
 
-def read(context: Context, path: tuple[str, ...], style: str, place: Place, key: Value | None = None) -> StateField:
+def read(
+    context: Context, path: tuple[str, ...], style: str, place: Place, key: Value | None = None, *, direct: bool = False
+) -> StateField:
     if context.trace is not None:
-        context.trace.reads.append(Read(path, style, place, context, key))
+        context.trace.reads.append(Read(path, style, place, context, key, direct))
     return StateField(path, place)
 
 

@@ -9,10 +9,12 @@ from agentme_tools.workflow.evaluation import (
     attributes,
     branching,
     calls,
+    conditions,
     containers,
     definitions,
     expressions,
     loops,
+    paths,
     state,
 )
 from agentme_tools.workflow.evaluation.choices import later, settled
@@ -32,6 +34,7 @@ from agentme_tools.workflow.evaluation.values import (
     Value,
     derived,
 )
+from agentme_tools.workflow.guards import ALWAYS
 
 
 def execute(frame: Frame, body: list[syntax.Statement]) -> None:
@@ -78,7 +81,7 @@ def assign(frame: Frame, target: syntax.Expr, value: Value) -> None:
             _note_variable(frame, link, link.name, value)
             attributes.store_attribute(frame.context, holder, link.name, value, place)
         elif isinstance(link, syntax.Subscript):
-            key = expressions.evaluate(frame, link.index)
+            key = expressions.dict_key(frame, link.index)
             if not isinstance(waiting := settled(holder), Deferred) or waiting.cheap or waiting.name:
                 containers.store_item(frame.context, holder, key, value, place)
 
@@ -160,6 +163,9 @@ def _evaluate(frame: Frame, statement: syntax.Evaluate) -> None:
     is_assert_false = isinstance(statement.value, syntax.Constant) and not statement.value.value
     if is_assert_false or calls.never_returns(value):
         frame.alive = False
+    elif isinstance(statement.value, syntax.Comparison | syntax.Name):  # Only an `assert` leaves such a statement.
+        holds = conditions.truth(frame.context, value).when_true
+        frame.scope.names.update(paths.narrowed_names(frame.scope.names, holds or ALWAYS))
 
 
 def _jump(frame: Frame, statement: syntax.Jump) -> None:

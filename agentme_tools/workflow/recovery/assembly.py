@@ -32,6 +32,7 @@ _SCHEMA_ARGUMENTS = {
     "input_schema": ("input_schema", "input"),
     "output_schema": ("output_schema", "output"),
 }
+_NEVER_NAMES = ("function", "graph", "list", "tuple")
 _About = Literal["nodes", "edges", "routes"]
 
 
@@ -47,6 +48,8 @@ class Assembly:
         self.compilations: list[tuple[BuilderCall, Compilation]] = []
         self.error_handlers: list[tuple[Node, Behaviour]] = []
         self.calls_read = len(builder.calls)
+        self._added: set[str] = set()
+        self._joined: dict[str, tuple[Context, Mention]] = {}
         self._read_builder()
 
     def is_same_graph(self, other: "Assembly") -> bool:
@@ -76,7 +79,7 @@ class Assembly:
             elif call.method != "set_node_defaults":
                 getattr(self, f"_{call.method}")(call, call.arguments)
             for compiled, compilation in self.compilations:
-                if compiled.context.run is call.context.run:
+                if _runs_after(call.context, compiled.context):
                     compilation.later_changes.append((call.place, call.context.guard))
 
     def _gap(self, place: Place, reason: str, about: _About, cause: Value | None, source: str | None = None) -> None:
@@ -102,6 +105,8 @@ class Assembly:
     def _mentioned(
         self, context: Context, given: Argument | None, what: str, source: str | None = None
     ) -> Iterator[tuple[Context, Mention]]:
+        if given and (shape := Shape(given.value, context.guard)).kind in _NEVER_NAMES:
+            self.workflow.non_names.append((shape, _users_place(given, context)))
         for inner, mention in self._names(context, given, "edges", what, source):
             self.workflow.mentions.append(mention)
             yield inner, mention
@@ -143,6 +148,10 @@ class Assembly:
         keywords: dict[str, Argument],
         inferred: bool,
     ) -> None:
+        self._added.add(name.name)
+        joined_in, joined = self._joined.pop(name.name, (None, name))
+        if joined_in and joined_in.run is context.run and joined_in.stack == context.stack:
+            self.workflow.early_joins.append((joined, call.place))
         alternatives = options(action.value, context.guard)
         for index, (guard, option) in enumerate(alternatives):
             inner = context.under(guard | {Condition(action, index, True)} if alternatives[1:] else guard)
@@ -208,7 +217,12 @@ class Assembly:
             for inner, source in sources:
                 for innermost, target in self._mentioned(inner, end, "the edge's target", source.name):
                     self._edge(innermost, source.name, target, joins)
+                    if joins:
+                        self._note_join(innermost, source, target)
         return None
+
+    def _note_join(self, context: Context, *ends: Mention) -> None:
+        self._joined.update({end.name: (context, end) for end in ends if end.name not in self._added})
 
     def _set_entry_point(self, call: BuilderCall, arguments: Arguments) -> None:
         for context, target in self._mentioned(call.context, arguments.get(0, "key"), "the entry point", START):
@@ -275,6 +289,12 @@ class Assembly:
         self.compilations.append((call, compilation))
         self.workflow.compilations.append(compilation)
         self.workflow.mentions.extend(interrupt_mentions(call))
+
+
+def _runs_after(later: Context, earlier: Context) -> bool:
+    """Whether the order of evaluation is the real one: within one run, or from one module's top level to another's."""
+    top_levels = later.world.module_runs.values()
+    return later.run is earlier.run or (later.run in top_levels and earlier.run in top_levels)
 
 
 def interrupt_mentions(call: BuilderCall) -> Iterator[Mention]:

@@ -1,9 +1,13 @@
 """What the wiring rules share: their examples' preamble, and small views of a workflow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from agentme_tools.lint.finding import Related
+from agentme_tools.source.text import Place
 from agentme_tools.workflow.behaviour import Behaviour
+from agentme_tools.workflow.channels import Channels
+from agentme_tools.workflow.chat_models import is_reply
+from agentme_tools.workflow.effects import Call
 from agentme_tools.workflow.model import END, START, Compilation, Workflow
 from agentme_tools.workflow.schema import Field, Schema
 from agentme_tools.workflow.shapes import Shape
@@ -38,6 +42,8 @@ def ship_step(state):
 """
 
 INTERRUPT_HINTS = ("interrupt(", "interrupt as")
+_CONSTANT_KINDS = {str: "text", bool: "bool", int: "number", float: "number", type(None): "none"}
+_DECLARED_KINDS = {"str": "text", "int": "number", "float": "number", "bool": "bool", "list": "list"}
 _KIND_NAMES = {"text": "a string", "number": "a number", "bool": "a bool", "object": "an object"}
 
 
@@ -70,11 +76,40 @@ def checkpointer_of(compilation: Compilation) -> Shape | None:
 
 def plain_kind(shape: Shape) -> str:
     """A value's kind, with constants told apart as `text`, `number`, `bool` or `none`."""
-    if shape.kind != "constant":
-        is_message = (shape.name or "").startswith("langchain") and (shape.name or "").endswith("Message()")
-        return "message" if is_message else shape.kind
-    kinds = {str: "text", bool: "bool", int: "number", float: "number", type(None): "none"}
-    return kinds.get(type(shape.constant), "object")
+    if shape.kind == "constant":
+        return _CONSTANT_KINDS.get(type(shape.constant), "object")
+    name = shape.name or ""
+    if (name.startswith("langchain") and name.endswith("Message()")) or is_reply(shape):
+        return "message"
+    return "text" if shape.step == "content" and shape.parent and is_reply(shape.parent) else shape.kind
+
+
+def declared_kind(shape: Shape, channels: Channels) -> str:
+    """As `plain_kind`, but the value of a state key has the kind that its type declares."""
+    field = channels.field(shape.path[0]) if shape.path and len(shape.path) == 1 else None
+    return _DECLARED_KINDS.get(field.type_name or "", "state") if field else plain_kind(shape)
+
+
+def spelling(literals: Iterable[Place], use: Place) -> list[Related]:
+    """Where a name is written out, if that isn't where it is used."""
+    return [Related(place, "it is spelled here") for place in literals if not use.contains(place)]
+
+
+def first_interrupt(workflow: Workflow) -> Call | None:
+    """A call of `interrupt()` in a workflow or its subgraphs."""
+    pending = [workflow]
+    for each in pending:
+        for _, behaviour in behaviours(each):
+            if call := next(interrupts_in(behaviour), None):
+                return call
+            if behaviour.subgraph and behaviour.subgraph not in pending:
+                pending.append(behaviour.subgraph)
+    return None
+
+
+def interrupts_in(behaviour: Behaviour) -> Iterator[Call]:
+    calls = behaviour.calls(["interrupt"], hints=INTERRUPT_HINTS)
+    return (call for call in calls if call.callee.is_from("langgraph", "interrupt"))
 
 
 def a_kind(kind: str) -> str:

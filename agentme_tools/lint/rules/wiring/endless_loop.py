@@ -55,12 +55,20 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             continue
         last = max(cycle, key=lambda edge: (edge.kind == "static", edge.place.start))
         names = " → ".join(edge.source for edge in (*cycle[:_NAMES_SHOWN], cycle[0]))
+        others = [
+            edge
+            for name in sorted(inside & trapped)
+            for group in ways[name]
+            for edge in group
+            if edge.target in trapped
+        ]
+        places = dict.fromkeys(edge.place for edge in (*cycle, *sorted(others, key=lambda each: each.place.start)))
         yield Finding(
             last.place,
             f"The loop `{names}` has no way out. It runs until LangGraph raises GraphRecursionError, "
             f"by default after 10,007 steps.",
             "Replace one of its edges with a router that can return `END`.",
-            [Related(edge.place, "part of the loop") for edge in cycle[:_NAMES_SHOWN] if edge is not last],
+            [Related(place, "part of the loop") for place in places if place != last.place][:_NAMES_SHOWN],
             None if all(each.followed or each.kind == "tool node" for each in members) else "warning",
         )
 
@@ -69,12 +77,9 @@ def _ways_on(workflow: Workflow, steps: Supersteps) -> dict[str, list[list[Edge]
     """For each node, groups of edges of which one surely fires."""
     ways = {name: [[edge] for edge in steps.static_edges(name)] for name in workflow.by_name}
     for decider in steps.deciders:
-        if (
-            decider.known
-            and decider.source in ways
-            and all(len(pick.targets) == 1 and not pick.exits[0].many for pick in decider.picks)
-        ):
-            ways[decider.source].extend([[pick.targets[0] for pick in decider.picks]] if decider.picks else [])
+        picks_one = all(len(pick.targets) == 1 and not pick.exits[0].many for pick in decider.picks)
+        if decider.known and decider.picks and picks_one and decider.source in ways:
+            ways[decider.source].append([pick.targets[0] for pick in decider.picks])
     return ways
 
 

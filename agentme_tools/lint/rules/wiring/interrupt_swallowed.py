@@ -3,8 +3,16 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import INTERRUPT_HINTS, PREAMBLE, behaviours, shown
-from agentme_tools.workflow.effects import Handler
+from agentme_tools.lint.rules.wiring._shared import (
+    INTERRUPT_HINTS,
+    PREAMBLE,
+    behaviours,
+    first_interrupt,
+    interrupts_in,
+    shown,
+)
+from agentme_tools.workflow.behaviour import Behaviour
+from agentme_tools.workflow.effects import Call, Handler
 from agentme_tools.workflow.model import Workflow
 from agentme_tools.workflow.shapes import Shape
 
@@ -13,8 +21,8 @@ from agentme_tools.workflow.shapes import Shape
     severity="error",
     summary="An `except` catches the exception by which `interrupt()` pauses the run.",
     explanation="""
-        `interrupt()` raises `GraphInterrupt`, an `Exception`. A broad handler around it, also in a helper or a
-        decorator, turns the pause into the error path, and the run goes on without the person's answer.
+        `interrupt()` raises `GraphInterrupt`, an `Exception`. A broad handler around it, also in a helper, in a
+        decorator or around a subgraph's `invoke`, turns the pause into the error path, and the person is never asked.
     """,
     bad="""
         def ask_step(state):
@@ -45,16 +53,25 @@ from agentme_tools.workflow.shapes import Shape
     preamble=PREAMBLE,
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    if not context.project.any_file_mentions(*INTERRUPT_HINTS):
+        return
     for name, behaviour in behaviours(workflow):
-        for call in behaviour.calls(["interrupt"], hints=INTERRUPT_HINTS):
-            if call.callee.is_from("langgraph", "interrupt") and (handler := _swallower(call.handlers)):
+        for call in (*interrupts_in(behaviour), *_pausing_subgraph_calls(behaviour)):
+            if handler := _swallower(call.handlers):
                 yield Finding(
                     handler.place,
                     f"This catches the `GraphInterrupt` by which `interrupt()` pauses {shown(name)}, "
-                    f"so the run goes on without an answer.",
+                    f"so the run never waits for the answer.",
                     "Catch only the errors that you expect, or put `except GraphInterrupt: raise` before it.",
                     [Related(call.place, "the pause starts here")],
                 )
+
+
+def _pausing_subgraph_calls(behaviour: Behaviour) -> Iterator[Call]:
+    for call in behaviour.calls(("invoke", "ainvoke"), hints=()):
+        subgraph = behaviour.workflow_behind(call.receiver) if call.handlers and call.receiver else None
+        if subgraph and first_interrupt(subgraph):
+            yield call
 
 
 def _swallower(enclosing: list[list[Handler]]) -> Handler | None:

@@ -40,10 +40,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             name = option.name or ""
             from_library = name.startswith("langgraph.checkpoint.")
             if option.kind == "context manager" or (from_library and name.endswith("Saver.from_conn_string()")):
-                what, cure = (
-                    "a context manager",
-                    "Enter it first, `with ... as saver:` (or `async with`), and use the graph inside that block.",
-                )
+                what = "a context manager"
+                cure = "Enter it first, `with ... as saver:` (or `async with`), and use the graph inside that block."
             elif option.kind == "coroutine":
                 what, cure = "a coroutine", "Await it."
             elif from_library and name.endswith("Saver"):

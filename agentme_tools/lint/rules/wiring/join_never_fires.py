@@ -71,7 +71,8 @@ def _nearest_choices(names: tuple[str, ...], incoming: dict[str, list[Edge]]) ->
     queue, seen = list(names), set(names)
     for name in queue:
         for edge in incoming.get(name, ()):
-            found.update({} if edge.kind == "static" else {edge.source: None})
+            if edge.kind != "static":
+                found[edge.source] = None
             queue.extend({edge.source} - seen)
             seen.add(edge.source)
         if len(found) >= _CHOICES_TO_TRY or len(seen) > len(names) + _NODES_TO_SEARCH:
@@ -84,10 +85,9 @@ def _separates(decider: Decider, join: Edge, incoming: dict[str, list[Edge]]) ->
     picks = [{edge.target for edge in pick.targets} for pick in decider.picks]
     hint = decider.behaviour.signature and decider.behaviour.signature.returns
     if not decider.known:
-        picks_one = hint and (hint.is_from("typing", "Literal[]") or hint.is_from("builtins", "str", "bool"))
-        if not (
-            picks_one or all(each.shape.kind in ("constant", "text", "bool") for each in decider.behaviour.returns)
-        ):
+        hints_one = hint and (hint.is_from("typing", "Literal[]") or hint.is_from("builtins", "str", "bool"))
+        returns_one = all(each.shape.kind in ("constant", "text", "bool") for each in decider.behaviour.returns)
+        if not (hints_one or returns_one):
             return False
         picks = [{target} for targets in needs for target in targets]
     return len(needs) > 1 and not any(all(pick & targets for targets in needs) for pick in picks)

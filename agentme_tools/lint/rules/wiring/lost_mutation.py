@@ -53,20 +53,15 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             returns = [each for each in behaviour.returns if not exclusive(each.shape.guard, mutation.guard)]
             if key not in channels.fields or not returns or any(_keeps(behaviour, each, key) for each in returns):
                 continue
-            cure = (
-                "Move the assignment to a node, and return it there."
-                if behaviour.is_router
-                else f'Return it instead: `return {{"{key}": ...}}`.'
-            )
+            cure = f'Return it instead: `return {{"{key}": ...}}`.'
+            related = [] if returns[0].implicit else [Related(returns[0].place, "returned without it")]
+            if behaviour.is_router:
+                cure, related = "Move the assignment to a node, and return it there.", []
             yield Finding(
                 mutation.place,
                 f"{subject(name, behaviour)} assigns `{key}` to its own copy of the state, so the change is discarded.",
                 cure,
-                [
-                    Related(each.place, "returned without it")
-                    for each in returns[:1]
-                    if not (each.implicit or behaviour.is_router)
-                ],
+                related,
                 "warning" if behaviour.reads_back(key) and not behaviour.is_router else None,
             )
 

@@ -42,9 +42,11 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         if checkpointer is None or invocation.inside_node or any(map(_may_name_thread, invocation.configs)):
             continue
         if _is_saver(Shape(checkpointer.raw, checkpointer.guard | invocation.guard)) and not workflow.parents:
+            has_other_keys = any(inner.entries for each in invocation.configs if (inner := each.get("configurable")))
+            error = "KeyError" if has_other_keys else "ValueError"
             yield Finding(
                 invocation.place,
-                f"This graph has a checkpointer, so `{invocation.method}` raises ValueError without a `thread_id`.",
+                f"This graph has a checkpointer, so `{invocation.method}` raises {error} without a `thread_id`.",
                 'Pass a config: `{"configurable": {"thread_id": ...}}`.',
                 [Related(invocation.compilation.place, "the checkpointer is set here")],
             )

@@ -35,23 +35,24 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             continue
         shape, is_call = behaviour.shape, behaviour.place.text.endswith(")")
         # A dict of runnables is a runnable itself.
-        if shape.kind == "dict" and (
-            not is_call or any(value.kind in ("function", "external", "graph") for _, value in shape.entries)
-        ):
+        holds_runnables = any(value.kind in ("function", "external", "graph") for _, value in shape.entries)
+        if shape.kind == "dict" and (holds_runnables or not is_call):
             continue
-        forgot_return = is_call and shape.constant is None
+        cure = "Pass the function itself, without calling it."
+        if shape.kind == "builder":
+            cure = "Pass the result of its `compile()`."
+        elif is_call and shape.constant is None:
+            cure = "Pass the function itself, without calling it, or return one from the call."
         yield Finding(
             behaviour.place,
             f"{subject(name, behaviour)} is given {a_kind(plain_kind(shape))}, not a function. "
             f"Building the graph raises an error.",
-            "Pass the function itself, without calling it"
-            + (", or return one from the call." if forgot_return else "."),
+            cure,
         )
 
 
 def _is_surely_given(workflow: Workflow, name: str, behaviour: Behaviour) -> bool:
     """Of several alternatives, a `None` is most likely one that the code rules out in a way that can't be followed."""
     alternatives = [each for other, each in behaviours(workflow) if other == name and each.place == behaviour.place]
-    return all(each.kind == "value" for each in alternatives) and (
-        behaviour.shape.constant is not None or behaviour.place.text.endswith(")")
-    )
+    is_definite = behaviour.shape.constant is not None or behaviour.place.text.endswith(")")
+    return is_definite and all(each.kind == "value" for each in alternatives)

@@ -3,11 +3,7 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import (
-    PREAMBLE,
-    a_kind,
-    plain_kind,
-)
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, declared_kind, plain_kind
 from agentme_tools.workflow.channels import Channels
 from agentme_tools.workflow.effects import is_command, is_send, spread_out
 from agentme_tools.workflow.model import END, Workflow
@@ -19,8 +15,8 @@ from agentme_tools.workflow.shapes import Shape
     summary="A node returns something that isn't an update.",
     explanation="""
         A node returns a dict of changed keys, a `Command`, one `Send`, or `None`. For a string, a number or a list,
-        LangGraph raises InvalidUpdateError; a bare message is dropped silently. Only a router may return a list of
-        `Send`.
+        LangGraph raises InvalidUpdateError; a model's bare reply, or an object with no key of the state, is dropped
+        silently. Only a router may return a list of `Send`.
     """,
     bad="""
         def approve_step(state):
@@ -50,43 +46,44 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         if node.behaviour.has_judge_decorator:
             continue
         for returned in node.behaviour.returns:
-            shape, kind = returned.shape, _kind(returned.shape, channels)
-            items = (
-                [each for each, _ in spread_out(shape)] if kind in ("list", "tuple") and shape.kind != "state" else []
-            )
-            if any(
-                is_command(each)
-                or plain_kind(each) in ("unknown", "state")
-                or (plain_kind(each) == "external" and not is_send(each))
-                for each in items
-            ):
-                continue
-            if any(map(is_send, items)):
-                yield Finding(
-                    returned.place,
-                    f"`{node.name}` returns a list of `Send`, which only a router may do. "
-                    f"LangGraph raises InvalidUpdateError.",
-                    "Return `Command(goto=[Send(...), ...])`, or pass the function to `add_conditional_edges`.",
-                    [Related(node.place, "it is added as a node here")],
-                )
-            elif kind in ("text", "number", "bool", "list", "tuple", "set", "message"):
-                effect = "drops it silently" if kind == "message" else "raises InvalidUpdateError"
-                is_route = shape.text in workflow.by_name or shape.text == END
-                yield Finding(
-                    returned.place,
-                    f"`{node.name}` returns {a_kind(kind)}, not a dict. LangGraph {effect}.",
-                    "To choose the next node, return `Command(goto=...)` or use a router."
-                    if is_route
-                    else "Return a dict of the keys to change.",
-                    [Related(node.place, "it is added as a node here")],
-                )
+            if fault := _fault(returned.shape, workflow, channels, is_judge=node.role == "judge"):
+                what, cure = fault
+                added = Related(node.place, "it is added as a node here")
+                yield Finding(returned.place, f"`{node.name}` returns {what}.", cure, [added])
 
 
-def _kind(shape: Shape, channels: Channels) -> str:
-    field = channels.field(shape.path[0]) if shape.path and len(shape.path) == 1 else None
-    declared = (
-        {"str": "text", "int": "number", "float": "number", "bool": "bool"}.get(field.type_name or "")
-        if field
-        else None
-    )
-    return declared or plain_kind(shape)
+def _fault(shape: Shape, workflow: Workflow, channels: Channels, *, is_judge: bool) -> tuple[str, str] | None:
+    """What is returned and what comes of it, and the cure."""
+    kind = declared_kind(shape, channels)
+    items = [each for each, _ in spread_out(shape)] if shape.kind in ("list", "tuple") else []
+    if any(map(_may_be_command, items)):
+        return None
+    if any(map(is_send, items)):
+        return (
+            "a list of `Send`, which only a router may do. LangGraph raises InvalidUpdateError",
+            "Return `Command(goto=[Send(...), ...])`, or pass the function to `add_conditional_edges`.",
+        )
+    if kind == "message":
+        return "a message, not a dict. LangGraph drops it silently", 'Put it under a key: `{"messages": [reply]}`.'
+    if kind == "object" and not is_judge and _has_no_state_key(shape, channels):
+        what = f"a `{shape.class_name}`, which has no key of the state. LangGraph drops it silently"
+        return what, "Return a dict that holds it under one of the state's keys."
+    if kind not in ("text", "number", "bool", "list", "tuple", "set"):
+        return None
+    what = f"{a_kind(kind)}, not a dict. LangGraph raises InvalidUpdateError"
+    if shape.text in workflow.by_name or shape.text == END:
+        return what, "To choose the next node, return `Command(goto=...)` or use a router."
+    return what, "Return a dict of the keys to change."
+
+
+def _may_be_command(item: Shape) -> bool:
+    return is_command(item) or (plain_kind(item) in ("unknown", "state", "external") and not is_send(item))
+
+
+def _has_no_state_key(shape: Shape, channels: Channels) -> bool:
+    schema = shape.as_schema()
+    if not (schema and schema.fields and schema.complete and schema.kind in ("pydantic", "dataclass")):
+        return False
+    if not shape.keywords.keys() <= schema.fields.keys():
+        return False
+    return not any(key in schema.fields or schema.defines(key) for key in channels.fields) and channels.complete

@@ -62,7 +62,13 @@ class _Writing(NamedTuple):
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     steps, channels = context.shared(Supersteps, workflow), context.shared(Channels, workflow)
-    reported: set[Place] = set()
+    findings: dict[Place, Finding] = {}
+    for finding in (*_in_branches(workflow, steps, channels), *_in_sends(workflow, steps, channels)):
+        findings.setdefault(finding.place, finding)
+    yield from findings.values()
+
+
+def _in_branches(workflow: Workflow, steps: Supersteps, channels: Channels) -> Iterator[Finding]:
     for step in (step for fork in steps.forks for step in fork if len(step) > 1):
         writers: dict[str, list[tuple[Running, _Writing]]] = {}
         for running in step:
@@ -71,8 +77,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         for key, found in sorted(writers.items(), key=lambda each: not any(one.spelled for _, one in each[1])):
             for running, writing in found[1:]:
                 other = next((each for each in found if _collide(*each, running, writing)), None)
-                if other and writing.place not in reported:
-                    reported.add(writing.place)
+                if other:
                     related = [
                         Related(other[1].place, "the other writer"),
                         Related(running.edge.place, "both run in the step that this edge starts"),
@@ -85,20 +90,19 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                         sure,
                         channels,
                     )
-    for decider in steps.deciders:
-        for pick in decider.picks:
-            sends = Counter(
-                edge.target
-                for edge, way in zip(pick.targets, pick.exits, strict=True)
-                if way.kind == "send"
-                for _ in range(1 + way.many)
-            )
-            for edge in pick.targets:
-                for writing in _writings(workflow, edge.target, channels) if sends[edge.target] > 1 else ():
-                    if writing.spelled and writing.place not in reported:
-                        reported.add(writing.place)
-                        who = f"`{edge.target}` runs for several `Send`s at once and writes `{writing.key}`"
-                        yield _finding(who, writing, [Related(edge.place, "it is sent here")], writing.always, channels)
+
+
+def _in_sends(workflow: Workflow, steps: Supersteps, channels: Channels) -> Iterator[Finding]:
+    for pick in (pick for decider in steps.deciders for pick in decider.picks):
+        sends: Counter[str] = Counter()
+        for edge, way in zip(pick.targets, pick.exits, strict=True):
+            if way.kind == "send":
+                sends[edge.target] += 2 if way.many else 1
+        for edge in (each for each in pick.targets if sends[each.target] > 1):
+            for writing in _writings(workflow, edge.target, channels):
+                if writing.spelled:
+                    who = f"`{edge.target}` runs for several `Send`s at once and writes `{writing.key}`"
+                    yield _finding(who, writing, [Related(edge.place, "it is sent here")], writing.always, channels)
 
 
 def _collide(first: Running, first_write: _Writing, second: Running, second_write: _Writing) -> bool:
@@ -138,12 +142,10 @@ def _finding(who: str, writing: _Writing, related: list[Related], sure: bool, ch
     field = channels.field(writing.key)
     reducer = f"`{writing.key}: Annotated[list, operator.add]`"
     cure = f"Give it a reducer, such as {reducer}, or write separate keys."
-    if not writing.spelled:
-        cure = (
-            "Give the subgraph an `output_schema` without that key."
-            if writing.node.behaviour.kind == "subgraph"
-            else "Return only the keys that changed, not the whole state."
-        )
+    if not writing.spelled and writing.node.behaviour.kind == "subgraph":
+        cure = "Give the subgraph an `output_schema` without that key."
+    elif not writing.spelled:
+        cure = "Return only the keys that changed, not the whole state."
     return Finding(
         writing.place,
         f"{who}, which has no reducer. LangGraph raises InvalidUpdateError.",

@@ -4,6 +4,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Edit, EditFix, Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
+from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.model import Workflow
 from agentme_tools.workflow.schema import union_members
 from agentme_tools.workflow.signature import Parameter
@@ -44,55 +45,53 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for name, behaviour in behaviours(workflow):
         if behaviour.signature is None or behaviour.kind == "runnable":
             continue
+        who = subject(name, behaviour)
+        if not (behaviour.signature.takes_state or behaviour.is_wrapped):
+            yield Finding(
+                behaviour.definition.place if behaviour.definition else behaviour.place,
+                f"{who} has no parameter for the state, so the call raises TypeError.",
+                "Add a parameter `state`.",
+                [Related(behaviour.place, "it is added here")],
+            )
         for parameter in behaviour.signature.parameters[1:]:
-            written = parameter.annotation_place.text if parameter.annotation_place else ""
-            means_config = "RunnableConfig" in written
-            if (behaviour.is_wrapped or parameter.has_default) and not (
-                means_config or written.startswith(("dict", "Dict", "Any"))
-            ):
-                continue
-            effect = "It always gets its default." if parameter.has_default else "The call raises TypeError."
-            if (
-                parameter.name == "config"
-                and parameter.annotation_place
-                and _is_refused(parameter)
-                and (means_config or not behaviour.is_wrapped)
-            ):
-                seen_as = f'the string "{parameter.annotation_text}"' if parameter.annotation_text else f"`{written}`"
-                edit = Edit(parameter.annotation_place, "RunnableConfig")
-                yield Finding(
-                    parameter.place,
-                    f"{subject(name, behaviour)} gets no `config`, because LangGraph doesn't recognise its hint, "
-                    f"{seen_as}. {effect}",
-                    "Hint it as `RunnableConfig`.",
-                    fix=EditFix("Hint it as `RunnableConfig`", [edit])
-                    if written.startswith("RunnableConfig") and not parameter.has_default
-                    else None,
-                )
-            elif (
-                parameter.name not in _INJECTED
-                and not behaviour.is_wrapped
-                and (means_config or not parameter.has_default)
-            ):
-                yield Finding(
-                    parameter.place,
-                    f"{subject(name, behaviour)} has the parameter `{parameter.name}`, which LangGraph doesn't fill. "
-                    f"{effect}",
-                    "Call it `config`."
-                    if means_config
-                    else "Bind it with `functools.partial`, or read it from `runtime.context`.",
-                    [Related(behaviour.place, "it is added here")],
-                )
+            yield from _check_parameter(who, behaviour, parameter)
+
+
+def _check_parameter(who: str, behaviour: Behaviour, parameter: Parameter) -> Iterator[Finding]:
+    hint = parameter.annotation_place
+    written = hint.text if hint else ""
+    means_config = "RunnableConfig" in written
+    effect = "It always gets its default." if parameter.has_default else "The call raises TypeError."
+    if parameter.name == "config" and hint:
+        # A wrapper may fill it, and one with a default may be the project's own kind of config.
+        may_be_own = behaviour.is_wrapped or (parameter.has_default and not written.startswith(("dict", "Dict", "Any")))
+        if (means_config or not may_be_own) and _is_refused(parameter):
+            seen_as = f'the string "{parameter.annotation_text}"' if parameter.annotation_text else f"`{written}`"
+            can_fix = written.startswith("RunnableConfig") and not parameter.has_default
+            yield Finding(
+                parameter.place,
+                f"{who} gets no `config`, because LangGraph doesn't recognise its hint, {seen_as}. {effect}",
+                "Hint it as `Optional[RunnableConfig]`." if parameter.has_default else "Hint it as `RunnableConfig`.",
+                fix=EditFix("Hint it as `RunnableConfig`", [Edit(hint, "RunnableConfig")]) if can_fix else None,
+            )
+    elif parameter.name not in _INJECTED and not behaviour.is_wrapped and (means_config or not parameter.has_default):
+        cure = "Bind it with `functools.partial`, or read it from `runtime.context`."
+        if means_config:
+            cure = "Call it `config`."
+        elif behaviour.signature and behaviour.signature.parameters[0].name == "self":
+            cure = "Pass the method of an instance, not of the class."
+        yield Finding(
+            parameter.place,
+            f"{who} has the parameter `{parameter.name}`, which LangGraph doesn't fill. {effect}",
+            cure,
+            [Related(behaviour.place, "it is added here")],
+        )
 
 
 def _is_refused(parameter: Parameter) -> bool:
     if parameter.annotation_text is not None:
         return "".join(parameter.annotation_text.split()) not in ("RunnableConfig", "Optional[RunnableConfig]")
-    members = (
-        [each for each in union_members(parameter.annotation) if each.constant is not None]
-        if parameter.annotation
-        else []
-    )
+    members = union_members(parameter.annotation) if parameter.annotation else []
     return any(
         each.kind == "class" or (each.name or "").startswith(("builtins.", "typing.", "collections."))
         for each in members

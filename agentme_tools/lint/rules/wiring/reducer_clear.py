@@ -7,6 +7,7 @@ from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, declaration
 from agentme_tools.source.text import Place
 from agentme_tools.workflow.channels import Channels
+from agentme_tools.workflow.effects import Write
 from agentme_tools.workflow.model import Workflow
 
 _CLEARING = frozenset(
@@ -48,20 +49,11 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         writes = node.behaviour.writes
         is_named_so = not _CLEARING.isdisjoint(name_words(f"{node.name} {node.behaviour.name or ''}"))
         for write in writes:
-            if not (is_named_so or _comment_says_so(write.place)) or write.value.kind != "list" or write.value.elements:
+            if not (is_named_so or _comment_says_so(write.place)) or not _is_empty(write):
                 continue
             field = channels.field(write.key)
-            adds_elsewhere = any(
-                each.key == write.key
-                and each.value.place != write.value.place
-                and (each.value.kind != "list" or each.value.elements)
-                for each in writes
-            )
-            if (
-                field
-                and field.reducer in ("add", "add_messages")
-                and not (adds_elsewhere and not _comment_says_so(write.place))
-            ):
+            is_meant = _comment_says_so(write.place) or all(_is_empty(each) for each in writes if each.key == write.key)
+            if field and field.reducer in ("add", "add_messages") and is_meant:
                 yield Finding(
                     write.place,
                     f"`{node.name}` returns `[]` for `{write.key}`, but its reducer adds that to the old list. "
@@ -69,6 +61,10 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                     "Return `Overwrite([])`, from `langgraph.types`.",
                     declaration(field, "it has a reducer"),
                 )
+
+
+def _is_empty(write: Write) -> bool:
+    return write.value.kind == "list" and not write.value.elements
 
 
 def _comment_says_so(place: Place) -> bool:

@@ -4,6 +4,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, declaration
+from agentme_tools.source.text import Place
 from agentme_tools.workflow.channels import Channels
 from agentme_tools.workflow.model import Node, Workflow
 from agentme_tools.workflow.schema import Field
@@ -16,7 +17,7 @@ from agentme_tools.workflow.shapes import Shape
     explanation="""
         With `operator.add`, what a node returns is added to what is there. Returning the whole state, or the old list
         plus a new item, doubles the old entries. A subgraph returns its whole state, so it does the same to a key
-        that it shares with its parent.
+        that it shares with its parent, also where a node returns what its `invoke` gives.
 
         `add_messages` merges by id and is fine. It is a warning where the key is only passed along and no node fills
         it.
@@ -47,11 +48,16 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         if node.name in channels.sent_to:
             continue
         if subgraph := node.behaviour.subgraph:
-            yield from _of_subgraph(workflow, node, subgraph, channels)
+            for key in sorted(subgraph.schema.fields if subgraph.schema else ()):
+                yield from _of_subgraph(workflow, node, subgraph, key, node.place, channels)
+        for result, key, place in _subgraph_results(node, channels):
+            inner = node.behaviour.workflow_behind(result.graph_invoked) if result.graph_invoked else None
+            if inner and _is_given_old_value(result, key):
+                yield from _of_subgraph(workflow, node, inner, key, place, channels)
         given = channels.input_of(node.behaviour, node.name)
         for update in node.behaviour.updates:
             for write in update.writes:
-                if _holds_old_value(write.value, write.key) and (field := _adding(channels, write.key)):
+                if (field := _adding(channels, write.key)) and _holds_old_value(write.value, write.key):
                     yield Finding(
                         write.place,
                         f"`{node.name}` returns the old `{write.key}` within the new one, "
@@ -59,11 +65,9 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                         "Return only what is to be added, or wrap the whole value in `Overwrite(...)`.",
                         declaration(field, "its reducer adds"),
                     )
-            passed_on = (
-                given.fields.keys() - {write.key for write in update.writes}
-                if given and update.carries_state and update.complete
-                else ()
-            )
+            if not (given and update.carries_state and update.complete):
+                continue
+            passed_on = given.fields.keys() - {write.key for write in update.writes}
             if fields := [field for key in sorted(passed_on) if (field := _adding(channels, key))]:
                 filled = [each for each in fields if each.name in context.shared(_written_keys, workflow)]
                 field = (filled or fields)[0]
@@ -95,23 +99,58 @@ def _holds_old_value(shape: Shape, key: str) -> bool:
     return False
 
 
-def _of_subgraph(workflow: Workflow, node: Node, subgraph: Workflow, channels: Channels) -> Iterator[Finding]:
-    takes, gives = (subgraph.schema_of(name) or subgraph.schema for name in ("input_schema", "output_schema"))
-    for key in sorted(takes.fields.keys() & gives.fields.keys()) if takes and gives else ():
-        field, inner = _adding(channels, key), Channels(subgraph).field(key)
-        if field is None or inner is None or (inner.reducer != "add" and key in _written_keys(subgraph)):
+def _subgraph_results(node: Node, channels: Channels) -> Iterator[tuple[Shape, str, Place]]:
+    """Each value that may be a subgraph's result, with an adding key that the node takes from it."""
+    for returned in node.behaviour.returns:
+        if (result := returned.shape.awaited).graph_invoked:
+            yield from ((result, key, returned.place) for key in channels.fields if _adding(channels, key))
+    for write in node.behaviour.writes:
+        if not _adding(channels, write.key):
             continue
-        writers = [each for each in workflow.nodes if _fills(each, key)]
-        filler = next((each for each in writers if node.name in workflow.reachable_from(each.name)), None)
-        if filler:
-            yield Finding(
-                node.place,
-                f"The subgraph `{node.name}` is given `{key}` and returns all of it, "
-                f"so the parent's reducer adds the old entries again.",
-                f"Leave `{key}` out of the subgraph's state or `input_schema`, "
-                f"or call it from a node that returns only what is new.",
-                [Related(filler.place, "it is filled before, by this node"), *declaration(field, "its reducer adds")],
-            )
+        value = write.value
+        look_up = value.parent if value.step == "()" and value.parent and value.parent.step == "get" else value
+        key = value.argument(0) if look_up.step in ("[]", "get") else None
+        if key and key.text == write.key and look_up.parent:
+            yield look_up.parent.awaited, write.key, write.place
+
+
+def _is_given_old_value(result: Shape, key: str) -> bool:
+    given = result.argument(0, "input")
+    if given is None:
+        return False
+    entry = given.get(key)
+    return _holds_old_value(entry, key) if entry else given.carries_state
+
+
+def _of_subgraph(
+    workflow: Workflow, node: Node, subgraph: Workflow, key: str, place: Place, channels: Channels
+) -> Iterator[Finding]:
+    field = _adding(channels, key)
+    filled = _filled_before(workflow, node, key) if field and _passes_through(subgraph, key) else None
+    if field and filled:
+        who = f"The subgraph `{node.name}`" if node.behaviour.subgraph else f"The subgraph that `{node.name}` invokes"
+        yield Finding(
+            place,
+            f"{who} is given `{key}` and returns all of it, so the parent's reducer adds the old entries again.",
+            f"Leave `{key}` out of the subgraph's input, or let a node return only what is new.",
+            [Related(filled, "it is filled before, here"), *declaration(field, "its reducer adds")],
+        )
+
+
+def _passes_through(subgraph: Workflow, key: str) -> bool:
+    ends = (subgraph.schema_of(name) or subgraph.schema for name in ("input_schema", "output_schema"))
+    inner = Channels(subgraph).field(key)
+    if inner is None or not all(each and key in each.fields for each in ends):
+        return False
+    return inner.reducer in ("add", "add_messages") or key not in _written_keys(subgraph)
+
+
+def _filled_before(workflow: Workflow, node: Node, key: str) -> Place | None:
+    for each in workflow.nodes:
+        if _fills(each, key) and node.name in workflow.reachable_from(each.name):
+            return each.place
+    given = (each.input.get(key) for each in workflow.invocations if each.input)
+    return next((value.place for value in given if value and value.elements), None)
 
 
 def _fills(node: Node, key: str) -> bool:

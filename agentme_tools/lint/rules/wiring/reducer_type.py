@@ -3,17 +3,19 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import (
-    PREAMBLE,
-    a_kind,
-    declaration,
-    plain_kind,
-)
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, declaration, declared_kind
 from agentme_tools.workflow.channels import Channels
 from agentme_tools.workflow.model import Workflow
 from agentme_tools.workflow.shapes import Shape
 
-_ADDABLE = {"list": ("list",), "str": ("text",), "int": ("number", "bool"), "float": ("number", "bool")}
+_ADDABLE = {
+    "list": ("list",),
+    "str": ("text",),
+    "int": ("number", "bool"),
+    "float": ("number", "bool"),
+    "dict": (),
+    "set": (),
+}
 _PLAIN = ("text", "number", "bool", "none", "list", "tuple", "set", "dict", "message", "object")
 
 
@@ -22,7 +24,7 @@ _PLAIN = ("text", "number", "bool", "none", "list", "tuple", "set", "dict", "mes
     summary="A node writes a value that the key's reducer can't add.",
     explanation="""
         `operator.add` on a list needs a list, even for one item. Anything else raises TypeError when the update is
-        applied.
+        applied. Dicts and sets can't be added at all.
     """,
     bad="""
         def note_step(state):
@@ -49,24 +51,17 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for node in workflow.nodes:
         for write in node.behaviour.writes:
             field = channels.field(write.key)
-            if field is None or field.reducer != "add" or field.type_name not in _ADDABLE:
+            if field is None or not field.adds_with_plus or field.type_name not in _ADDABLE:
                 continue
             for value in write.value.options:
                 kind = _kind(value, channels)
                 if kind not in _PLAIN or kind in _ADDABLE[field.type_name] or value.get("__overwrite__"):
                     continue
-                cure = (
-                    "Leave the key out to add nothing."
-                    if kind == "none"
-                    else "Wrap the value in a list."
-                    if field.type_name == "list"
-                    else f"Return a `{field.type_name}`."
-                )
                 yield Finding(
                     write.place,
                     f"`{node.name}` writes {a_kind(kind)} to `{write.key}`, "
                     f"whose reducer adds it to a `{field.type_name}`. That raises TypeError.",
-                    cure,
+                    _cure(kind, field.type_name),
                     declaration(field, "its reducer adds"),
                     None if value.guard <= write.returned.shape.guard else "warning",
                 )
@@ -76,5 +71,12 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 def _kind(value: Shape, channels: Channels) -> str:
     if value.kind == "object" and not value.extends("builtins", "list") and (schema := value.as_schema()):
         return "object" if schema.kind in ("pydantic", "dataclass") else "unknown"
-    source = channels.field(value.path[0]) if value.path and len(value.path) == 1 else None
-    return "text" if source and source.type_name == "str" else plain_kind(value)
+    return declared_kind(value, channels)
+
+
+def _cure(kind: str, type_name: str) -> str:
+    if not _ADDABLE[type_name]:
+        return "Merge with `operator.or_` instead."
+    if kind == "none":
+        return "Leave the key out to add nothing."
+    return "Wrap the value in a list." if type_name == "list" else f"Return a `{type_name}`."

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import INTERRUPT_HINTS, PREAMBLE, behaviours, checkpointer_of
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, checkpointer_of, interrupts_in
 from agentme_tools.workflow.effects import is_command
 from agentme_tools.workflow.model import Workflow
 
@@ -64,6 +64,4 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 
 
 def _interrupts(workflow: Workflow) -> bool:
-    return any(
-        not each.followed or any(each.calls(["interrupt"], hints=INTERRUPT_HINTS)) for _, each in behaviours(workflow)
-    )
+    return any(not each.followed or any(interrupts_in(each)) for _, each in behaviours(workflow))

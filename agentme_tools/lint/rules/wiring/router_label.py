@@ -1,11 +1,13 @@
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from agentme_tools.errors import did_you_mean
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
-from agentme_tools.workflow.model import END, Branch, Workflow
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, shown, spelling
+from agentme_tools.workflow.effects import Exit
+from agentme_tools.workflow.model import END, START, Branch, Workflow
 
 
 @workflow_rule(
@@ -17,6 +19,8 @@ from agentme_tools.workflow.model import END, Branch, Workflow
         given none.
 
         A router that serves several nodes may keep a label for one of them, so one path map that has it is enough.
+        Where it returns a key of the state, the labels are what the node before it writes there; it is a warning
+        where only the key's `Literal` or Enum type tells.
     """,
     bad="""
         def route(state):
@@ -43,25 +47,68 @@ from agentme_tools.workflow.model import END, Branch, Workflow
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for branch in workflow.branches:
         labels = _labels(branch)
-        if not labels or ... in labels:
-            continue
-        where = "its path map" if branch.path_map is not None else "its `Literal` return hint"
-        for each in branch.router.exits:
-            label = each.target.constant
-            is_stray_bool = each.target.kind == "bool" and labels.isdisjoint({True, False})
-            if each.kind != "label" or not (is_stray_bool or label not in (..., None, *labels)):
+        for way in branch.router.exits:
+            if way.kind != "label" or ... in labels or not branch.path_map_known:
                 continue
-            if not is_stray_bool and label in context.shared(_labels_by_router, context)[branch.router.definition]:
-                continue
-            text = "a bool" if is_stray_bool else shown(label[-1] if isinstance(label, tuple) else str(label))
-            guess = did_you_mean(str(label), [one for one in labels if isinstance(one, str)]) if label != END else ""
-            yield Finding(
-                each.place,
-                f"The router after {shown(branch.source.name)} can return {text}, which {where} lacks. "
-                "LangGraph raises KeyError when that branch is taken.",
-                f"Add it to {where}, or return a label that is there.{guess}",
-                [Related(branch.place, "the router is attached here")],
-            )
+            label = way.target.constant
+            if _is_of_wrong_kind(way, labels):
+                yield _wrong_kind(branch, way, labels)
+            elif labels and label not in (..., None, *labels):
+                if label not in context.shared(_labels_by_router, context)[branch.router.definition]:
+                    yield _missing(branch, way, label, spelling(way.target.literals, way.place))
+            elif labels and way.target.path and way.target.guard <= branch.guard:
+                yield from _missing_values_of_key(workflow, branch, way, way.target.path)
+
+
+def _is_of_wrong_kind(way: Exit, labels: set[Hashable]) -> bool:
+    if way.target.kind == "bool" or (isinstance(way.target.constant, bool) and not labels):
+        return labels.isdisjoint({True, False})
+    return way.target.kind == "dict"
+
+
+def _wrong_kind(branch: Branch, way: Exit, labels: set[Hashable]) -> Finding:
+    if way.target.kind == "dict":
+        kind, error, cure = "dict", "TypeError", "Return a label or a node's name. Only a node can update the state."
+    else:
+        kind, error, cure = "bool", "KeyError", "Give it a path map such as `{True: ..., False: END}`."
+    effect = f"LangGraph raises {error}" if labels else "LangGraph only logs a line, and the run ends early"
+    return Finding(
+        way.place,
+        f"The router after {shown(branch.source.name)} can return {a_kind(kind)}, which leads to no node. {effect}.",
+        cure,
+        [Related(branch.place, "the router is attached here")],
+    )
+
+
+def _missing_values_of_key(workflow: Workflow, branch: Branch, way: Exit, path: tuple[str, ...]) -> Iterator[Finding]:
+    field = workflow.schema.fields.get(path[0]) if workflow.schema and len(path) == 1 else None
+    if field is None or field.reducer:
+        return
+    allowed = (..., None, *_labels(branch))
+    nodes = workflow.by_name.get(branch.source.name, [])
+    writes = [each for node in nodes for each in node.behaviour.writes if each.key == field.name]
+    values = [(each, value.constant) for each in writes for value in each.value.options]
+    for write, value in values:
+        if value not in allowed and len(nodes) == 1:
+            yield _missing(branch, way, value, [Related(write.place, "it is written here")])
+            return
+    if branch.source.name == START or any(value is ... for _, value in values):
+        for value in [each for each in field.choices or () if each not in allowed][:1]:
+            finding = _missing(branch, way, value, [Related(field.place, "the key's type allows it")])
+            yield finding._replace(severity="warning")
+
+
+def _missing(branch: Branch, way: Exit, label: Hashable, origin: list[Related]) -> Finding:
+    where = "its path map" if branch.path_map is not None else "its `Literal` return hint"
+    text = shown(".".join(map(str, label)) if isinstance(label, tuple) else str(label))
+    names = [each for each in _labels(branch) if isinstance(each, str)]
+    return Finding(
+        way.place,
+        f"The router after {shown(branch.source.name)} can return {text}, which {where} lacks. "
+        "LangGraph raises KeyError when that branch is taken.",
+        f"Add it to {where}, or return a label that is there.{did_you_mean(str(label), names) if label != END else ''}",
+        [Related(branch.place, "the router is attached here"), *origin],
+    )
 
 
 def _labels(branch: Branch) -> set[Hashable]:
@@ -71,10 +118,9 @@ def _labels(branch: Branch) -> set[Hashable]:
 
 
 def _labels_by_router(context: Context) -> dict[object, set[Hashable]]:
-    labels: dict[object, set[Hashable]] = {}
+    labels: dict[object, set[Hashable]] = defaultdict(set)
     for workflow in context.workflows:
         for branch in workflow.branches:
-            labels.setdefault(branch.router.definition, set()).update(
-                _labels(branch) if branch.router.definition else ()
-            )
+            if branch.router.definition:
+                labels[branch.router.definition] |= _labels(branch)
     return labels

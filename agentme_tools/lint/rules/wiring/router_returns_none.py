@@ -47,13 +47,12 @@ from agentme_tools.workflow.shapes import Shape
     preamble=PREAMBLE,
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    channels = context.shared(Channels, workflow)
     for branch in workflow.branches:
         if not branch.path_map_known or any(label.constant in (None, ...) for label, _ in branch.path_map or ()):
             continue
         for returned in branch.router.returns:
-            if returned.shape.constant is not None or _is_impossible(
-                returned.shape.guard, context.shared(Channels, workflow)
-            ):
+            if returned.shape.constant is not None or _is_impossible(returned.shape.guard, channels):
                 continue
             # A helper's `None` is for all its callers, and this one may never get it.
             if branch.router.kind != "lambda" and branch.router.is_from_helper(returned.shape):

@@ -55,7 +55,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             naming = [each for each in chosen if each.target == edge.target]
             picks = [pick for pick in decider.picks if pick.targets and not exclusive(pick.guard, edge.guard)]
             without = [pick for pick in picks if all(each.target != edge.target for each in pick.targets)]
-            may_differ = not decider.known and any(each.target != edge.target for each in chosen)
+            labelled = [each for each in chosen if each.kind != "send"]
+            may_differ = not decider.known and any(each.target != edge.target for each in labelled)
             is_sent_to = any(each.kind == "send" for each in naming)
             if not naming or not (without or may_differ or is_sent_to):
                 continue

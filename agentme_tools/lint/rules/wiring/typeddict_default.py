@@ -7,6 +7,7 @@ from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours
 from agentme_tools.workflow.channels import Channels
 from agentme_tools.workflow.effects import Read
 from agentme_tools.workflow.model import START, Workflow
+from agentme_tools.workflow.shapes import Shape
 
 
 @workflow_rule(
@@ -16,7 +17,7 @@ from agentme_tools.workflow.model import START, Workflow
         A `TypedDict` is a plain dict at run time, so the key is simply missing until something writes it.
 
         The rule fires where a node can read the key before any node writes it. It is an error where the source also
-        invokes the graph without that key.
+        invokes the graph without that key, and silent where every call passes it.
     """,
     bad="""
         class price_state(TypedDict):
@@ -58,23 +59,12 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             read = None if is_empty and field.reducer else _early_read(workflow, key, only_strict=is_empty)
             if read is None:
                 continue
-            is_sure = (
-                read.style == "item"
-                and not (field.reducer or read.in_try)
-                and any(
-                    each.input
-                    and each.input.kind == "dict"
-                    and each.input.complete
-                    and not each.input.carries_state
-                    and not each.input.get(key)
-                    for each in workflow.invocations
-                )
-            )
-            effect = (
-                "reading it raises KeyError"
-                if read.style == "item" and not field.reducer
-                else "the default is never used"
-            )
+            inputs = [each.input for each in workflow.invocations]
+            if inputs and all(each and each.get(key) for each in inputs):
+                continue
+            raises = read.style == "item" and not field.reducer
+            is_sure = raises and not read.in_try and any(each and _lacks(each, key) for each in inputs)
+            effect = "reading it raises KeyError" if raises else "the default is never used"
             yield Finding(
                 field.place,
                 f"A `TypedDict` ignores defaults, so unless the input has `{key}`, {effect}.",
@@ -82,6 +72,10 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 [Related(read.place, "it is read here")],
                 "error" if is_sure else None,
             )
+
+
+def _lacks(given: Shape, key: str) -> bool:
+    return given.kind == "dict" and given.complete and not given.carries_state and not given.get(key)
 
 
 def _early_read(workflow: Workflow, key: str, only_strict: bool) -> Read | None:

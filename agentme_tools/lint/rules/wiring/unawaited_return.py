@@ -4,6 +4,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
+from agentme_tools.workflow.effects import Return
 from agentme_tools.workflow.model import Workflow
 
 _ASYNC_METHODS = ("ainvoke", "abatch")
@@ -45,27 +46,27 @@ _ASYNC_METHODS = ("ainvoke", "abatch")
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for name, behaviour in behaviours(workflow):
         for returned in behaviour.returns:
-            shape = returned.shape
-            is_async_call = (
-                shape.step == "()"
-                and shape.parent is not None
-                and (shape.parent.step in _ASYNC_METHODS or returned.place.text.partition("(")[0].endswith(".ainvoke"))
-            )
-            if shape.kind != "coroutine" and not is_async_call:
+            if not _is_coroutine(returned):
                 continue
+            made = returned.shape.place
+            place = behaviour.place if behaviour.is_wrapped else returned.place
+            related = [Related(behaviour.place, "it is added here")]
+            if returned.place.contains(made):
+                place = made
+            else:
+                related.append(Related(made, "the coroutine is made here"))
             effect = "can't route by it" if behaviour.is_router else "raises InvalidUpdateError"
-            cure = (
-                "Write `return await ...`."
-                if behaviour.is_async
-                else "Use an `async def` that awaits the call, or bind arguments with `functools.partial`."
-            )
+            cure = "Use an `async def` that awaits the call, or bind arguments with `functools.partial`."
             yield Finding(
-                shape.place
-                if returned.place.contains(shape.place)
-                else behaviour.place
-                if behaviour.is_wrapped
-                else returned.place,
+                place,
                 f"{subject(name, behaviour)} returns a coroutine that nothing awaits. LangGraph {effect}.",
-                cure,
-                [Related(behaviour.place, "it is added here")],
+                "Put `await` before the call." if behaviour.is_async else cure,
+                [each for each in related if each.place != place],
             )
+
+
+def _is_coroutine(returned: Return) -> bool:
+    shape = returned.shape
+    if shape.step != "()" or shape.parent is None:
+        return shape.kind == "coroutine"
+    return shape.parent.step in _ASYNC_METHODS or shape.place.text.partition("(")[0].endswith("ainvoke")

@@ -2,20 +2,15 @@ from collections.abc import Iterator
 
 from agentme_tools.errors import closest, did_you_mean
 from agentme_tools.lint.context import Context
-from agentme_tools.lint.finding import Finding, Severity
+from agentme_tools.lint.finding import Finding, Related, Severity
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import (
-    PREAMBLE,
-    behaviours,
-    declaration,
-    definition_of,
-    subject,
-)
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, declaration, definition_of, subject
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.channels import Channels
 from agentme_tools.workflow.effects import Read
 from agentme_tools.workflow.model import Workflow
 from agentme_tools.workflow.schema import Schema
+from agentme_tools.workflow.shapes import Shape
 
 
 @workflow_rule(
@@ -27,7 +22,7 @@ from agentme_tools.workflow.schema import Schema
         node got.
 
         `.get()` raises nothing but always gives its default: that is a warning where the key is hidden, is written by
-        a node, or looks like a typo. Nodes that get a `Send` payload aren't checked.
+        a node, or looks like a typo. A node that runs only for a `Send` is checked against its payloads.
     """,
     bad="""
         class total_state(TypedDict):
@@ -56,21 +51,36 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     channels = context.shared(Channels, workflow)
     for name, behaviour in behaviours(workflow):
         reads = [each for each in behaviour.reads if len(each.path) == 1]
-        given = channels.input_of(behaviour, name) if reads else None
-        if not (given and given.complete and given.fields) or (name in channels.sent_to and not behaviour.is_router):
+        tested = {each.path for each in reads if each.style in ("contains", "get")}
+        tested |= {each.path for each in behaviour.mutations}
+        if reads and name in channels.sent_to and not behaviour.is_router:
+            strict = [each for each in reads if each.style == "item" and each.path not in tested and not each.in_try]
+            yield from _missing_from_payloads(name, strict, channels.payloads_of(name))
             continue
-        tested = {each.path for each in reads if each.style in ("contains", "get")} | {
-            each.path for each in behaviour.mutations
-        }
+        given = channels.input_of(behaviour, name) if reads else None
+        if not (given and given.complete and given.fields):
+            continue
         strict_style = "item" if given.kind in ("typed dict", "library") else "attribute"
         for read in {each.path: each for each in reversed(reads) if each.style in (strict_style, "get")}.values():
             key = read.path[0]
-            if key in given.fields or (
-                read.style != "get" and (read.path in tested or (read.in_try and not _is_own(read, behaviour)))
-            ):
+            if key in given.fields:
                 continue
-            if read.style != "get" or _is_suspect(key, given, workflow, channels):
+            is_provided_for = read.path in tested or (read.in_try and not _is_own(read, behaviour))
+            if _is_suspect(key, given, workflow, channels) if read.style == "get" else not is_provided_for:
                 yield _finding(subject(name, behaviour), read, given, channels)
+
+
+def _missing_from_payloads(name: str, reads: list[Read], payloads: list[Shape]) -> Iterator[Finding]:
+    if not payloads or any(each.kind != "dict" or each.carries_state or not each.complete for each in payloads):
+        return
+    keys = {key.text for payload in payloads for key, _ in payload.entries if key.text}
+    for key, read in {each.path[0]: each for each in reversed(reads) if each.path[0] not in keys}.items():
+        yield Finding(
+            read.place,
+            f"`{name}` reads `{key}`, but is given only the payload of a `Send`, which lacks it. That raises KeyError.",
+            f"Add the key to the payload.{did_you_mean(key, keys)}",
+            [Related(payloads[0].place, "the payload")],
+        )
 
 
 def _is_own(read: Read, behaviour: Behaviour) -> bool:

@@ -5,7 +5,7 @@ from agentme_tools.errors import did_you_mean
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, definition_of
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, definition_of, spelling
 from agentme_tools.workflow.channels import Channels
 from agentme_tools.workflow.model import Workflow
 
@@ -17,7 +17,7 @@ from agentme_tools.workflow.model import Workflow
         LangGraph drops such a key without a word, so a typo loses the value. A key that only another node's input
         hint declares counts as declared.
 
-        It is a warning where the node returns a changed copy of its state, in which the key may be a scratch value.
+        It is a warning where the node assigns the key to its state and returns that: it may be a scratch value.
     """,
     bad="""
         def approve_step(state):
@@ -54,6 +54,6 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                     write.place,
                     f"`{node.name}` writes `{write.key}`, which `{name}` doesn't declare. LangGraph drops it silently.",
                     f"Declare the key in `{name}`, or don't return it.{did_you_mean(write.key, channels.fields)}",
-                    definition_of(workflow.schema),
-                    "warning" if update.carries_state else None,
+                    [*spelling(write.literals, write.place), *definition_of(workflow.schema)],
+                    "warning" if any(each.path == (write.key,) for each in node.behaviour.mutations) else None,
                 )

@@ -4,7 +4,7 @@ from agentme_tools.errors import did_you_mean
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, spelling
 from agentme_tools.source.text import Place
 from agentme_tools.workflow.guards import exclusive
 from agentme_tools.workflow.model import END, START, Workflow
@@ -52,7 +52,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     has_map = {
         branch.router for branch in workflow.branches if branch.path_map is not None or branch.router.labels_from_hint
     }
-    for name, place in dict.fromkeys(each[:2] for each in workflow.mentions):
+    for mention in {(each.name, each.place): each for each in workflow.mentions}.values():
+        name, place = mention.name, mention.place
         if name in workflow.by_name or name in (START, END):
             continue
         chooser = at_run_time.get(place)
@@ -69,7 +70,11 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             name in other.by_name for other in context.shared(_users, context).get(chooser.definition, ())
         )
         yield Finding(
-            place, f"There is no node `{name}`. {effect}", _cure(name, workflow), severity="warning" if shared else None
+            place,
+            f"There is no node `{name}`. {effect}",
+            _cure(name, workflow),
+            spelling(mention.literals, place),
+            "warning" if shared else None,
         )
     for edge in workflow.edges:
         nodes = workflow.by_name.get(edge.target, ())
