@@ -15,6 +15,8 @@ from agentme_tools.workflow.model import INVOKING_METHODS
 from agentme_tools.workflow.shapes import Shape
 
 ASKING = ("ask_judge", "aask_judge")
+CONSOLE_METHODS = frozenset({"debug", "info", "warning", "error", "exception", "critical"})
+_IN_A_THREAD = ("to_thread", "run_in_executor", "run_sync", "submit")
 _SDK_METHODS = ("create", "parse", "completion", "acompletion", "generate_content")
 _SDK_CALL = re.compile(
     r"(?:openai\..*\.(?:completions|responses)|anthropic\..*\.messages)\.(?:create|parse)$|litellm\.a?completion$|"
@@ -32,6 +34,9 @@ _COMPUTING = re.compile(
     r"(?:langchain(?:_core)?\.(?:messages|documents|prompts)|langgraph\.types|pydantic|numpy|loguru)\."
 )
 _NO_MODEL = re.compile(r"tool|agent|graph|workflow|retriev|search|http|session", re.IGNORECASE)
+_RUNS_AN_AGENT = re.compile(
+    r"[\w.]*agent(?:\w*\.a?(?:run|invoke|stream|call|chat|execute|ask|query)\w*|(?<!get_agent))\(", re.IGNORECASE
+)
 _CONTENT = re.compile(r"\)?\.content\b")
 _CALLS_ITS_ARGUMENT = ("map", "filter", "reduce", "starmap")
 _MOST_FILES = 4
@@ -58,7 +63,7 @@ class Activity:
             return [Use(Runnable("tool", (behaviour.shape,)), behaviour.place)]
         if not behaviour.followed:
             return [Use(each, behaviour.place) for each in runnables_in(behaviour.shape)]
-        wanted = {*INVOKING_METHODS, *ASKING, *_SDK_METHODS}
+        wanted = {*INVOKING_METHODS, *ASKING, *_SDK_METHODS, *_IN_A_THREAD}
         # A provider's methods have common names, so helpers are followed for them only on a sign in the node's file.
         uses_sdk = behaviour.definition and behaviour.project.mentions(behaviour.definition.place.path, _SDK_SIGNS)
         calls = behaviour.calls(wanted, hints=(*_HINTS, *_SDK_METHODS) if uses_sdk else _HINTS)
@@ -66,6 +71,13 @@ class Activity:
 
     def first(self, *kinds: Kind) -> Use | None:
         return next((use for use in self.uses if use.kind in kinds), None)
+
+    @cached_property
+    def may_run_given_agent(self) -> bool:
+        """As `self.agent.run(task)` may, where the agent is passed in."""
+        known = {use.place for use in self.uses}
+        calls = (call for call in self._behaviour.calls(None, hints=()) if call.place not in known)
+        return any(_RUNS_AN_AGENT.match(each.place.text) and each.callee.kind == "unknown" for each in calls)
 
     @cached_property
     def reach(self) -> str:
@@ -89,6 +101,10 @@ def _invoked_by(call: Call) -> Iterator[Runnable]:
         model = call.positional[0] if call.positional else call.keywords.get("model")
         if model and call.callee.is_from("agentme_tools", *ASKING):
             yield from (each._replace(kind="model") for each in runnables_in(model))
+    elif call.name in _IN_A_THREAD:
+        for method in call.positional[:2]:
+            if method.step in INVOKING_METHODS and method.parent:
+                yield from runnables_in(method.parent)
     elif call.name in _SDK_METHODS:
         steps = [each.step for each in call.callee.ancestry()]
         if _SDK_CALL.match(call.callee.name or "") or steps[1:3] == ["completions", "chat"]:

@@ -14,9 +14,9 @@ from agentme_tools.workflow.diagram_comparison import Comparison
 from agentme_tools.workflow.mermaid import declaration, escape, node_ids, render_mermaid, signed_name
 from agentme_tools.workflow.mermaid_reader import Flowchart, read_flowcharts
 from agentme_tools.workflow.model import Workflow
+from agentme_tools.workflow.recovery.exploration import is_test
 
 README = "README.md"
-_TEST_FILE = re.compile(r"(?:^|/)(?:tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
 
 ReadText = Callable[[Path], SourceFile | None]
 
@@ -41,8 +41,8 @@ class Diagram(NamedTuple):
 def needs_diagram(workflow: Workflow, project: Project) -> bool:
     """Graphs that tests build are not documented, unless their file is named."""
     path = workflow.place.path
-    is_test = path.is_relative_to(project.root) and _TEST_FILE.search(path.relative_to(project.root).as_posix())
-    return bool(workflow.nodes) and (not is_test or path in project.named_files)
+    is_for_tests = is_test(path, project.root) or path.name == "conftest.py"
+    return bool(workflow.nodes) and (not is_for_tests or path in project.named_files)
 
 
 def nearest_readme(workflow: Workflow, root: Path) -> Path | None:

@@ -15,6 +15,8 @@ from agentme_tools.workflow.evaluation.values import Function, Instance, Mapping
 from agentme_tools.workflow.shapes import Shape
 
 _MOST_GIVEN = 500
+_MODEL_SIGNS = ("import Chat", "import AzureChat", "init_chat_model")
+_NO_MODEL_USERS = ("builtins.", "logging.", "typing.")
 
 
 class FixedModel(NamedTuple):
@@ -28,11 +30,27 @@ def fixed_models(behaviour: Behaviour, uses: list[Use]) -> Iterator[FixedModel]:
     by_call: dict[Place, list[Runnable]] = {}
     for use in uses:
         by_call.setdefault(use.place, []).extend(_models_of(use.runnable))
+    if not any(each.kind == "model" for models in by_call.values() for each in models):
+        by_call |= _handed_to_libraries(behaviour)
     origins = _Origins(behaviour)
     for place, models in by_call.items():
         found = [origins.of(model) for model in models if not _is_unset_global(model.origin)]
         if found and found[0] and all(found):
             yield FixedModel(*found[0], place)
+
+
+def _handed_to_libraries(behaviour: Behaviour) -> dict[Place, list[Runnable]]:
+    """As in `load_summarize_chain(model)`. Working out arguments reads files, so there must be a sign of a model."""
+    function = behaviour.definition
+    if function is None or not behaviour.project.mentions(function.place.path, _MODEL_SIGNS):
+        return {}
+    found = {}
+    for call in behaviour.calls(None, hints=()):
+        is_library = call.callee.kind == "external" and not (call.callee.name or "").startswith(_NO_MODEL_USERS)
+        for argument in (*call.positional, *call.keywords.values()) if is_library else ():
+            if (models := list(runnables_in(argument))) and all(each.kind == "model" for each in models):
+                found[call.place] = models
+    return found
 
 
 def _models_of(runnable: Runnable) -> list[Runnable]:

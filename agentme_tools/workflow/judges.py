@@ -10,12 +10,14 @@ from agentme_tools.workflow.effects import Return, Update, Write, is_command, sp
 from agentme_tools.workflow.evaluation.values import Deferred, Function
 from agentme_tools.workflow.model import Node, Workflow
 from agentme_tools.workflow.shapes import Shape
-from agentme_tools.workflow.verdicts import holds_verdict, is_verdict, promises_verdict, strongest
+from agentme_tools.workflow.verdicts import holds_verdict, is_verdict, promises_verdict, replies_with_verdict, strongest
 
 _NO_VERDICT_TYPES = frozenset({"str", "bool", "int", "float", "Literal"})
 _TESTS_A_VARIABLE = re.compile(
-    r"(?<![\w.])\w+ is (?:not )?None|\b(?:isinstance|assert)\b|\b(?:if|while) (?:not )?\w+ *(?::|else|and|or)"
+    r"(?<![\w.])(\w+)\)? is (?:not )?None|\b(?:isinstance\(\s*|assert +(?!isinstance)(?:not )?\(?)(\w+)|"
+    r"\b(?:if|while) (?:not )?\(?(\w+) *(?::|else|and|or)"
 )
+_STATE_READ = re.compile(r"state(?:\[[^]]*\]|\.get\([^()]*\)|\.\w+)(?:\.strip\(\))?\s*")
 
 
 class Outcome(NamedTuple):
@@ -44,6 +46,10 @@ class Judge:
         if not behaviour.followed and behaviour.kind == "function" and behaviour.signature and behaviour.definition:
             # Its body is only `pass` or `...`. A method like that may stand for its overrides.
             return [Outcome(Return(behaviour.shape, behaviour.definition.place, implicit=True), "none")]
+        if not behaviour.followed and (answer := replies_with_verdict(behaviour.shape)) is not None:
+            # The node is a model or a chain, and its reply is all that it returns.
+            reply = Return(behaviour.shape, behaviour.place)
+            return [Outcome(reply, "bare") if answer else Outcome(reply, "none", instead=behaviour.shape)]
         return [
             each for returned in behaviour.returns if self._can_happen(returned) for each in self._outcomes(returned)
         ]
@@ -89,7 +95,9 @@ class Judge:
                 yield from (self._of_update(each) for each in updates)
         elif shape.kind == "object" and self._is_state(shape):
             yield self._of_writes(returned, _fields_given(returned), complete=shape.complete and not shape.positional)
-        elif (answer := is_verdict(shape)) or (answer is None and promises_verdict(behaviour)):
+        elif (answer := False if self._is_plain_field(shape) else is_verdict(shape)) or (
+            answer is None and promises_verdict(behaviour)
+        ):
             writes = (Write(self.key, returned.place, shape, returned),)
             yield Outcome(returned, "stored", writes) if self.is_decorated else Outcome(returned, "bare")
         else:
@@ -104,7 +112,9 @@ class Judge:
             return True
         function, end = self.node.behaviour.definition, returned.place
         start = function.place.start if function and function.place.file is end.file else 0
-        return bool(_TESTS_A_VARIABLE.search(end.file.text, start if start < end.start else 0, end.end))
+        source = end.file.text[start if start < end.start else 0 : end.end]
+        tested = ("".join(groups) for groups in _TESTS_A_VARIABLE.findall(source))
+        return any(not _is_only_read_from_state(name, source) for name in tested)
 
     def _is_state(self, shape: Shape) -> bool:
         """An object of the state's class, or of any with the judge's key, is an update."""
@@ -139,15 +149,14 @@ class Judge:
 
     def _of_writes(self, returned: Return, writes: list[Write], *, complete: bool) -> Outcome:
         own = next((each for each in writes if each.key == self.key), None)
-        answers = [
-            (write, self._holds(write)) for write in ([own] if own and self._holds(own) is not False else writes)
-        ]
+        candidates = [own] if own and self._holds(own.key, own.value) is not False else writes
+        answers = [(write, self._holds(write.key, write.value)) for write in candidates]
         if strongest(answer for _, answer in answers) is False:
             return Outcome(returned, "none" if complete else "unknown", instead=own and own.value)
         if own and len(answers) == 1:
             # Under the judge's own key, each alternative has to be a verdict.
             for option in own.value.options:
-                if holds_verdict(option) is False and not self._may_be_screened(option, returned):
+                if self._holds(own.key, option) is False and not self._may_be_screened(option, returned):
                     return Outcome(returned, "none", instead=option)
             return Outcome(returned, "stored", (own,))
         certain = tuple(write for write, answer in answers if answer)
@@ -155,9 +164,13 @@ class Judge:
             return Outcome(returned, "stored", certain)
         return Outcome(returned, "unknown", tuple(write for write, answer in answers if answer is None and complete))
 
-    def _holds(self, write: Write) -> bool | None:
-        answer = holds_verdict(write.value)
-        return False if answer is None and not self.may_keep_verdict(write.key) else answer
+    def _holds(self, key: str, value: Shape) -> bool | None:
+        answer = holds_verdict(value)
+        return False if answer is None and (self._is_plain_field(value) or not self.may_keep_verdict(key)) else answer
+
+    def _is_plain_field(self, value: Shape) -> bool:
+        """As `state["draft"]` is, where the state declares a string."""
+        return value.path is not None and len(value.path) == 1 and not self.may_keep_verdict(value.path[0])
 
     def may_keep_verdict(self, key: str) -> bool:
         """By the type that the state declares for a key."""
@@ -165,6 +178,11 @@ class Judge:
         field = schema.fields.get(key) if schema else None
         types = [each for each in field.types if each.constant is not None] if field else []
         return key != "messages" and not (types and all(map(_is_plain_type, types)))
+
+
+def _is_only_read_from_state(variable: str, source: str) -> bool:
+    values = re.findall(rf"(?<![\w.]){variable}(?:: str)? *:?=(?!=) *(.*)", source)
+    return variable == "state" or (bool(values) and all(map(_STATE_READ.fullmatch, values)))
 
 
 def _is_plain_type(hint: Shape) -> bool:

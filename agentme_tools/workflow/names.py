@@ -18,6 +18,8 @@ _JUDGING_WORDS = frozenset(
 )
 _PLACEHOLDER = re.compile(r"[a-z]|[abcfnvxyz]?\d+")
 """`a`, `n1` and `v2`, but not `s3`."""
+_INNER_CAPITAL = re.compile(r"(?<![A-Za-z])[A-Z]{2}(?=[a-z])|(?<=\d)[A-Z](?![a-z])")
+"""Capitals that start no word, as in `MLflow` and `H2O`."""
 _WORKFLOW_ENDING = re.compile(r"(?:_workflow|Workflow|_WORKFLOW)$")
 
 
@@ -51,7 +53,7 @@ def name_pattern(role: Role, subject: str = "<subject>") -> str:
 
 def node_name(old: str, role: Role) -> str | None:
     """The subject of `old` with a role: `DraftNode` gives `draft_llm`. None if it has no usable subject."""
-    words = [word for word in name_words(old) if word != "node"]
+    words = [word for word in name_words(_INNER_CAPITAL.sub(lambda found: found[0].lower(), old)) if word != "node"]
     while words and words[0].isdigit():
         del words[0]
     if role == "tool":

@@ -42,7 +42,7 @@ def infer_role(behaviour: Behaviour, activity: Activity) -> Evidence | None:
     if activity.first("graph"):
         return None
     if use := activity.first("model"):
-        return Evidence("llm", "calls a chat model", use.place)
+        return None if activity.may_run_given_agent else Evidence("llm", "calls a chat model", use.place)
     if activity.first("unknown"):
         return None
     if use := activity.first("tool"):

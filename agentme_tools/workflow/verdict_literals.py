@@ -1,5 +1,6 @@
 """Checking a verdict or a finding that is written out in the source against the standard's table."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from agentme_tools.workflow.evaluation import classes
 from agentme_tools.workflow.evaluation.values import Const, Instance
 from agentme_tools.workflow.shapes import Shape
 from agentme_tools.workflow.verdicts import FINDING, VERDICT, is_class, level_advice, level_named
+
+_F_STRING = re.compile(r"""f(["'])((?:(?!\1)[^\\{}]|\{[^{}]*\})*)\1""")
 
 
 class Fault(NamedTuple):
@@ -87,6 +90,13 @@ def _level_of(fields: _Fields, name: str) -> str | None:
     return level_named(fields.given[name][0]) if name in fields.given and _is_fixed(fields.given[name][0]) else None
 
 
+def _levels_written(fields: _Fields) -> list[str]:
+    """Both of `"OK" if fine else "ERROR"`. A variable's alternatives may have been told apart before the call."""
+    value, place = fields.given.get("level", (None, fields.place))
+    written = [each for each in value.options if place.contains(each.place)] if value else []
+    return [each for each in (_level_of(fields, "level"), *map(level_named, written)) if each]
+
+
 def _finding_faults(fields: _Fields) -> Iterator[Fault]:
     if "level" in fields.given:
         yield from _level_faults(*fields.given["level"])
@@ -95,16 +105,23 @@ def _finding_faults(fields: _Fields) -> Iterator[Fault]:
     if fields.lacks("title"):
         advice = f"Say what was found, in under {WORD_LIMITS['title']} words."
         yield Fault(fields.place, "This finding has no `title`.", advice)
-    level = _level_of(fields, "level")
-    if level not in (None, "OK") and (missing := [name for name in REQUIRED_UNLESS_OK if fields.lacks(name)]):
+    level = next((each for each in _levels_written(fields) if each != "OK"), None)
+    if level and (missing := [name for name in REQUIRED_UNLESS_OK if fields.lacks(name)]):
         names = " and no ".join(f"`{name}`" for name in missing)
         advice = "Unless the level is OK, `reason` says why it matters and `details` what MUST or SHOULD be done."
         yield Fault(fields.place, f"This {level} finding has no {names}.", advice)
     for name, limit in WORD_LIMITS.items():
         value, place = fields.given.get(name, (None, fields.place))
-        if value and (words := max(count_words(each.text or "") for each in value.options)) >= limit:
+        if value and (words := max(map(_least_words, value.options))) >= limit:
             rest = ", and move the rest to `details`" if name in ("title", "reason") else ""
-            yield Fault(place, f"This `{name}` has {words} words.", f"Keep it under {limit} words{rest}.")
+            count = words if value.text is not None else f"at least {words}"
+            yield Fault(place, f"This `{name}` has {count} words.", f"Keep it under {limit} words{rest}.")
+
+
+def _least_words(value: Shape) -> int:
+    """An f-string has at least those that stand outside its fields."""
+    formatted = _F_STRING.fullmatch(value.place.text) if value.kind == "text" else None
+    return count_words(re.sub(r"\{[^{}]*\}", "", formatted[2]) if formatted else value.text or "")
 
 
 def _list_faults(findings: Shape) -> Iterator[Fault]:

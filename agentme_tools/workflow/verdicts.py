@@ -80,15 +80,20 @@ def _result_is_verdict(callee: Shape, call: Shape) -> bool | None:
         return is_verdict(receiver)
     if callee.step == "model_dump_json":
         return False
-    return _agreed(map(_replies_with_verdict, receiver.options)) if callee.step in ("invoke", "ainvoke") else None
+    return replies_with_verdict(receiver) if callee.step in ("invoke", "ainvoke") else None
+
+
+def replies_with_verdict(runnable: Shape) -> bool | None:
+    """Of a model or a chain."""
+    return _agreed(map(_replies_with_verdict, runnable.options))
 
 
 def _replies_with_verdict(runnable: Shape) -> bool | None:
     if runnable.step == "BitOr" and runnable.positional:
-        return _agreed(map(_replies_with_verdict, runnable.positional[-1].options))
+        return replies_with_verdict(runnable.positional[-1])
     method = called_method(runnable)
     if method and method.parent and method.step in _KEEPS_THE_REPLY:
-        return _agreed(map(_replies_with_verdict, method.parent.options))
+        return replies_with_verdict(method.parent)
     if method and (method.step == "with_structured_output" or method.is_from("langchain_core", "PydanticOutputParser")):
         schema, raw = runnable.argument(0, "schema", "pydantic_object"), runnable.argument(None, "include_raw")
         if schema is None or (raw and raw.constant is not False):

@@ -65,7 +65,7 @@ class _Round:
         self.refusals = [
             f"{where(each.place)}: `{each.rule}` has no fix here. {each.full_message}"
             for each in result.findings
-            if unsafe and each.fix is None and each.rule == "node-role"
+            if unsafe and each.fix is None and each.rule in ("node-role", "state-name")
         ]
 
     def run(self) -> tuple[list[_Candidate], dict[Path, bytes]]:

@@ -143,3 +143,16 @@ def test_a_file_saved_meanwhile_is_not_overwritten():
     with pytest.raises(AgentmeError, match="changed during the run"):
         write_plans([plan])
     assert text() == "# saved by an editor\n"
+
+
+def test_a_state_class_whose_new_name_is_taken_is_told_of(tmp_path):
+    code = """
+        from langgraph.graph import MessagesState, StateGraph
+        class OrderState(MessagesState): ...
+        order_workflow_state = 1
+        order_workflow = StateGraph(OrderState)
+    """
+    write_tree(tmp_path, {"graph.py": code})
+    result = agentme("lint", tmp_path, "--diff", "--unsafe-fixes")
+    assert result.stdout == ""
+    assert "`order_workflow_state` is taken" in result.stderr

@@ -7,6 +7,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.judge_examples import PREAMBLE
 from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.workflow.activity import CONSOLE_METHODS
 from agentme_tools.workflow.call_sites import CallSite, find_calls
 from agentme_tools.workflow.effects import Call
 from agentme_tools.workflow.judges import Judge, judges_of
@@ -19,7 +20,6 @@ _LOGGING = frozenset(
     """log_artifact log_assessment log_batch log_dict log_feedback log_metric log_metrics log_param log_params log_table
     log_text log_verdict set_tag set_tags set_attribute set_attributes set_outputs update_current_trace""".split()
 )
-_CONSOLE = frozenset({"debug", "info", "warning", "error", "exception", "critical"})
 _TRACKING = frozenset({"log", "metric", "metrics", "mlflow", "record", "report", "track", "tracker", "tracking"})
 _HARMLESS_PACKAGES = ("agentme_tools", "langchain", "langgraph", "pydantic")
 _EXAMPLE = """
@@ -69,7 +69,7 @@ def _logs(call: Call) -> bool:
 def _may_log(call: Call, judge: Judge) -> bool:
     if _logs(call):
         return True
-    if call.name in _CONSOLE or call.name in INVOKING_METHODS or not any(map(_is_opaque, call.callee.options)):
+    if call.name in CONSOLE_METHODS or call.name in INVOKING_METHODS or not any(map(_is_opaque, call.callee.options)):
         return False
     if not _TRACKING.isdisjoint(name_words(call.place.text.partition("(")[0])):
         return True

@@ -50,6 +50,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if outcome.kind == "bare":
                 message = f"The judge `{node.name}` returns its verdict bare, so LangGraph drops it."
                 advice = f'Decorate it with `@judge`, or return `{{"{judge.key}": verdict}}`.'
+                if not node.behaviour.followed:
+                    advice = "Invoke the model in a function that is decorated with `@judge`, and add that as the node."
                 yield Finding(outcome.returned.place, message, advice, added)
             elif outcome.kind == "none":
                 yield Finding(outcome.returned.place, _no_verdict(judge, outcome), _cure(judge), added)
@@ -76,6 +78,8 @@ def _described(shape: Shape) -> str:
     if shape.kind == "constant":
         value = shape.constant
         return "`None`" if value is None else {str: "a string", bool: "a bool"}.get(type(value), "a constant")
+    if shape.path:
+        return f"the state's `{shape.path[0]}`"
     if shape.class_name:
         return f"a `{shape.class_name}`"
     return _KINDS.get(shape.kind) or ("a dict" if shape.kind == "dict" else "another kind of value")

@@ -8,6 +8,7 @@ from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.judge_examples import PREAMBLE
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.source.text import Place
+from agentme_tools.workflow.activity import CONSOLE_METHODS
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.judges import Judge, judges_of
 from agentme_tools.workflow.model import Branch, Workflow
@@ -49,7 +50,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for branch in workflow.branches:
         faults = [*_wrong_levels(branch.router, keys), *_wrong_labels(branch, keys)]
         if judge := next((each for each in judges if each.node.name == branch.source.name), None):
-            faults += _other_parts(branch.router, judge)
+            faults += [*_other_parts(branch.router, judge), *_searched_text(branch.router, judge)]
             faults = faults or list(_ignored(branch, judge, keys))
         yield from faults
 
@@ -99,9 +100,17 @@ def _other_parts(router: Behaviour, judge: Judge) -> Iterator[Finding]:
                 yield Finding(read.place, message, advice)
 
 
+def _searched_text(router: Behaviour, judge: Judge) -> Iterator[Finding]:
+    for call in router.calls(("str", "repr"), hints=()):
+        is_searched = call.place.file.text.endswith(" in ", 0, call.place.start)
+        if is_searched and any(each.path == (judge.key,) for each in call.positional):
+            message = f"The router after `{judge.node.name}` searches the verdict's text, which holds its findings too."
+            yield Finding(call.place, message, f'Decide by `state["{judge.key}"].verdict`.')
+
+
 def _ignored(branch: Branch, judge: Judge, keys: set[str]) -> Iterator[Finding]:
     router, name = branch.router, judge.node.name
-    if not router.followed or judge.never_has_verdict or any(not path or path[0] in keys for path, _ in router.escapes):
+    if not router.followed or judge.never_has_verdict or _hands_on_verdict(router, keys):
         return
     advice = f'Decide by `state["{judge.key}"].verdict`.'
     for path, other, place in router.comparisons:
@@ -116,6 +125,13 @@ def _ignored(branch: Branch, judge: Judge, keys: set[str]) -> Iterator[Finding]:
         [] if place.line_text == branch.place.line_text else [Related(branch.place, "it routes after the judge here")]
     )
     yield Finding(place, f"The router after `{name}` ignores the verdict's level.", advice, related)
+
+
+def _hands_on_verdict(router: Behaviour, keys: set[str]) -> bool:
+    """To code that can't be followed. A logger decides nothing."""
+    logged = [call.place for call in router.calls(CONSOLE_METHODS, hints=())]
+    escapes = (place for path, place in router.escapes if not path or path[0] in keys)
+    return any(not any(each.contains(place) for each in logged) for place in escapes)
 
 
 def _may_read_level(router: Behaviour, judge: Judge) -> bool:

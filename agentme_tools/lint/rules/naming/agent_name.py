@@ -21,8 +21,8 @@ _NO_PURPOSE = frozenset({"agent", "bot", "deep", "helper", "runner", "wrapper"})
     severity="error",
     summary="A class that wraps a deep agent isn't named `<Purpose>Agent`.",
     explanation="""
-        A class wraps an agent if it builds one with `create_deep_agent`, itself or through a function, and keeps or
-        invokes it. `Agent`, `MainAgent`, `MyAgent` and `Agent1` name no purpose.
+        A class wraps an agent if it builds one with `create_deep_agent`, itself or through a function, and keeps it,
+        invokes it or calls itself an agent. `Agent`, `MainAgent`, `MyAgent` and `Agent1` name no purpose.
 
         A class that builds a workflow, or holds several of its nodes, is no wrapper. Nor is a tool or a middleware.
     """,
@@ -73,7 +73,8 @@ def _makes_agent(site: CallSite) -> bool:
 def _wraps(owner: Block, site: CallSite, context: Context) -> bool:
     called = {name for method in owner.functions for name in method.calls}
     is_kept = site.block is owner or any(method.stores for method in owner.functions)
-    if not (is_kept or called & INVOKING_METHODS) or called & {"StateGraph", "add_node"}:
+    is_named_as_one = bool(owner.definition and re.search(r"Agent\d*$", owner.definition.name))
+    if not (is_kept or is_named_as_one or called & INVOKING_METHODS) or called & {"StateGraph", "add_node"}:
         return False
     if is_test(site.place.path, context.root) and owner.definition and "Test" in owner.definition.name:
         return False

@@ -4,9 +4,18 @@ from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.workflow.activity import Activity
 from agentme_tools.workflow.model import END, START, Node, Workflow
-from agentme_tools.workflow.names import is_descriptive_node_name, name_pattern
-from agentme_tools.workflow.roles import suggest_name
+from agentme_tools.workflow.names import is_descriptive_node_name
+from agentme_tools.workflow.roles import infer_role, suggest_name
+
+_EXAMPLES = {
+    "llm": "draft_reply_llm",
+    "step": "parse_order_step",
+    "tool": "fetch_order_tool",
+    "agent": "policy_research_agent",
+    "judge": "evaluate_reply",
+}
 
 
 @workflow_rule(
@@ -29,13 +38,13 @@ from agentme_tools.workflow.roles import suggest_name
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for node in workflow.nodes:
         if not is_descriptive_node_name(node.name) and node.name not in (START, END):
-            yield Finding(
-                node.place, f"The node name `{node.name}` doesn't describe its work.", _advice(node, workflow)
-            )
+            message = f"The node name `{node.name}` doesn't describe its work."
+            yield Finding(node.place, message, _advice(node, workflow, context))
 
 
-def _advice(node: Node, workflow: Workflow) -> str:
-    if node.role and (new := suggest_name(node, node.role)) and new not in workflow.by_name:
+def _advice(node: Node, workflow: Workflow, context: Context) -> str:
+    evidence = None if node.role else infer_role(node.behaviour, context.shared(Activity, node.behaviour))
+    role = evidence.role if evidence else node.role
+    if role and (new := suggest_name(node, role)) and new not in workflow.by_name:
         return f"Name it `{new}`."
-    example = name_pattern(node.role or "step", "reply" if node.role == "judge" else "parse_order")
-    return f"Say what it does and to what, as in `{example}`."
+    return f"Say what it does and to what, as in `{_EXAMPLES[role or 'step']}`."

@@ -17,6 +17,7 @@ from agentme_tools.workflow.roles import Evidence, judging_evidence, suggest_nam
         Readers trust a name to tell where a model is involved. The rule reports:
 
         - a `_step` that calls a chat model or runs an agent, and a `_tool` that does nothing else;
+        - an `_llm` that runs an agent;
         - a `ToolNode` with another role than `_tool`;
         - an `_agent` that calls a model or runs an agent, but none built with deepagents;
         - a node that returns a verdict and is no judge.
@@ -67,7 +68,7 @@ def _contradiction(node: Node, context: Context) -> Evidence | None:
         return evidence
     if node.role == "agent":
         return _without_deepagents(node, activity, context)
-    if node.role == "step" and (use := activity.first("deep agent", "other agent")):
+    if node.role in ("step", "llm") and (use := activity.first("deep agent", "other agent")):
         return Evidence("agent", "runs an agent", use.place)
     if node.role != "llm" and (use := activity.first("model")) and (node.role == "step" or activity.reach == "inside"):
         return Evidence("llm", "calls a chat model", use.place)
@@ -83,12 +84,6 @@ def _without_deepagents(node: Node, activity: Activity, context: Context) -> Evi
     elif not activity.first("deep agent", "graph", "unknown"):
         if use := activity.first("other agent"):
             return Evidence("agent", "runs an agent built without deepagents", use.place)
-        if (use := activity.first("model")) and not _may_run_given_agent(node):
+        if (use := activity.first("model")) and not activity.may_run_given_agent:
             return Evidence("llm", "calls a chat model directly", use.place)
     return None
-
-
-def _may_run_given_agent(node: Node) -> bool:
-    """As `self.agent.run(task)` may, where the agent is passed in."""
-    calls = node.behaviour.calls(None, hints=())
-    return any("agent" in call.place.text.partition("(")[0].lower() and call.callee.kind == "unknown" for call in calls)

@@ -19,7 +19,8 @@ from agentme_tools.workflow.recovery.exploration import is_test
         makes one, is injected if it arrives by a parameter (of the node, its factory or its class) or by the runtime
         context. A fallback, as in `model or ChatOpenAI()`, is fine.
 
-        Chains, helpers and the model of a prebuilt agent are followed. Graphs that tests build are not checked.
+        Chains, helpers and a model that is handed to a prebuilt agent or a library are followed.
+        Graphs that tests build are not checked.
     """,
     bad="""
         from langchain.chat_models import init_chat_model

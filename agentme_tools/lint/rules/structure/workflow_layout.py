@@ -6,8 +6,10 @@ from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import project_rule
+from agentme_tools.workflow.evaluation.values import Compiled
 from agentme_tools.workflow.names import workflow_subject
 from agentme_tools.workflow.recovery.exploration import is_test
+from agentme_tools.workflow.shapes import Shape
 
 _GRAPH = "graph = StateGraph(MessagesState).compile()"
 _NAMES_MORE = re.compile(rb"import \*|def __getattr__|\bglobal +graph\b|\bglobals\(\)")
@@ -57,13 +59,20 @@ def _workflow_folders(context: Context) -> list[Path]:
     )
 
 
+def _is_only_set_in_main(graph: Shape) -> bool:
+    values = [option.value for option in graph.options]
+    guards = [each.call.context.guard if isinstance(each, Compiled) else () for each in values]
+    return all(any(each.value == "__main__" and each.holds for each in guard) for guard in guards)
+
+
 def _unexposed(path: Path, context: Context) -> Iterator[Finding]:
     module = context.project.module(path)
-    if (
-        module is None
-        or "graph" in context.recovery.module_names(path)
-        or _NAMES_MORE.search(context.project.content(path))
-    ):
+    if module is None or _NAMES_MORE.search(context.project.content(path)):
+        return
+    if graph := context.recovery.module_names(path).get("graph"):
+        if "__main__" in module.file.text and _is_only_set_in_main(graph):
+            message = f"`{path.parent.name}/graph.py` sets `graph` only when it is run as a script."
+            yield Finding(module.file.place_at(1), message, "Assign it outside the `__main__` block.")
         return
     workflows = (each for each in context.workflows if each.place.path.parent == path.parent)
     exported = next((export.name for each in workflows for export in each.exports if export.path == path), None)

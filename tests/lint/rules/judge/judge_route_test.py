@@ -93,3 +93,14 @@ def test_a_list_of_verdicts_may_be_read():
 def test_a_later_router_is_checked_only_for_its_comparisons():
     assert check(choice(f"{RESULT}.findings"), source="other_step") == []
     assert len(check(choice(f'{RESULT}.verdict == "ok"'), source="other_step")) == 1
+
+
+def test_searching_the_text_of_a_verdict_fires():
+    [finding] = check(choice(f'"ERROR" in str({RESULT})'))
+    assert "searches" in finding.message
+    assert check(f"print(str({RESULT}))", choice(f'{RESULT}.verdict == "OK"')) == []
+
+
+def test_logging_a_verdict_is_not_deciding_by_it():
+    [finding] = check(f'log.info("%s", {RESULT})', 'return "a"', before="import logging\nlog = logging.getLogger()")
+    assert "ignores" in finding.message

@@ -121,3 +121,17 @@ def test_other_spellings_fire(code):
 )
 def test_a_judge_is_followed(code):
     assert len(node_findings("judge-verdict", "evaluate_draft", code)) == 1
+
+
+def test_each_level_of_a_conditional_needs_its_fields():
+    written = body('return JudgeFinding(level="OK" if state["draft"] else "ERROR", title="Length")')
+    [finding] = findings("judge-verdict", written)
+    assert "ERROR finding has no `reason`" in finding.message
+    told_apart = body('level = "OK" if unknown() else "ERROR"', 'if is_ok(level): JudgeFinding(level=level, title="A")')
+    assert findings("judge-verdict", told_apart) == []
+
+
+@pytest.mark.parametrize(("fixed", "count"), [(9, 0), (10, 1)])
+def test_the_fixed_words_of_an_f_string_count(fixed, count):
+    code = body(f'return JudgeFinding(level="OK", title=f"{"word " * fixed}{{state.a + state.b}}")')
+    assert len(findings("judge-verdict", code)) == count

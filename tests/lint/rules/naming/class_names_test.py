@@ -131,6 +131,7 @@ def test_a_misnamed_agent_fires(name):
     [
         "import deepagents\nclass Agent:\n    def run(self): return deepagents.create_deep_agent().invoke({})",
         "class Agent:\n    def f(self):\n        from deepagents import create_deep_agent as d\n        self.a = d()",
+        "class MainAgent:\n    def build(self): return create_deep_agent()",
         "from making import make\nclass Agent:\n    def __init__(self): self.a = make()",
     ],
 )

@@ -20,6 +20,9 @@ def test_a_name_with_a_role_passes(name):
     [
         ("parse", PLAIN, "work", "parse_step"),
         ("Parse Order", PLAIN, "work", "parse_order_step"),
+        ("MLflow_Export", PLAIN, "work", "mlflow_export_step"),
+        ("H2O_ML", PLAIN, "work", "h2o_ml_step"),
+        ("plan", MODEL + body('ctx.get_agent("a")', "agents.append(1)", "llm.invoke(state)"), "work", "plan_llm"),
         ("parse_node", PLAIN, "work", "parse_step"),
         ("parse__step", PLAIN, "work", "parse_step"),
         ("1_parse_step", PLAIN, "work", "parse_step"),
@@ -212,3 +215,27 @@ def test_an_injected_model_is_known_by_its_type_use_or_name(parameters, call, co
 )
 def test_a_body_that_may_suit_its_role_passes(name, code, action):
     assert node_findings("node-role-mismatch", name, code, action) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "new"),
+    [
+        ("draft_step", "import asyncio\n" + MODEL + body("asyncio.to_thread(llm.invoke, state)"), "draft_llm"),
+        ("draft_step", MODEL + body("loop.run_in_executor(None, llm.invoke, state)"), "draft_llm"),
+        ("research_llm", body("return create_deep_agent().invoke(state)"), "research_agent"),
+    ],
+)
+def test_a_model_in_a_thread_and_an_agent_in_an_llm_contradict(name, code, new):
+    [finding] = node_findings("node-role-mismatch", name, code)
+    assert f"`{new}`" in finding.help
+
+
+def test_a_node_that_may_run_an_agent_besides_a_model_is_not_made_an_llm():
+    code = MODEL + body("given.agent.run(state)", "return llm.invoke(state)")
+    assert "`research_agent`" in node_findings("node-role", "ResearchAgent", code)[0].help
+    assert node_findings("node-role", "research", code)[0].fix is None
+
+
+def test_the_example_for_a_generic_name_has_the_role_of_the_body():
+    [finding] = node_findings("node-generic-name", "agent", CALLS_MODEL)
+    assert "_llm`" in finding.help

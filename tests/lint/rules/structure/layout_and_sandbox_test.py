@@ -13,6 +13,7 @@ GRAPH = "graph = StateGraph(dict).compile()"
         {f"{HOME}/order_workflow/graph.py": "from .building import graph"},
         {f"{HOME}/order_workflow/graph.py": "from .building import *"},
         {f"{HOME}/order_workflow/graph.py": "try:\n    graph: object = f()\nexcept OSError:\n    pass"},
+        {f"{HOME}/order_workflow/graph.py": f'{GRAPH}\nif __name__ == "__main__":\n    {GRAPH}'},
         {f"{HOME}/_shared/a.py": "", f"{HOME}/__pycache__/a.pyc": ""},
         {"lib/tests/app/workflows/orders/graph_test.py": "", "workflows/orders/a.py": ""},
     ],
@@ -25,6 +26,7 @@ def test_a_standard_layout_passes(files):
     ("path", "text", "said"),
     [
         ("orders/graph.py", GRAPH, "`orders_workflow`"),
+        ("order_workflow/graph.py", f'if __name__ == "__main__":\n    {GRAPH}', "run as a script"),
         ("helpers/a.py", "", "doesn't end in"),
         ("order_workflow/workflow.py", GRAPH, "has no `graph.py`"),
         ("order_workflow/graph.py", "app = StateGraph(dict).compile()", "Rename `app`"),

@@ -89,3 +89,11 @@ def test_a_method_that_builds_its_model_fires():
                 return self._model().invoke(state)
     """
     assert len(findings("model-injection", STATE, code)) == 1
+
+
+def test_a_model_that_is_handed_to_a_library_counts():
+    library = "from langchain_openai import ChatOpenAI\nfrom trustcall import create_extractor\n"
+    [finding] = check(library + MODEL + body("return create_extractor(llm).invoke(state)"))
+    assert "module-level" in finding.message
+    given = body("return create_extractor(runtime.context.llm or llm).invoke(state)", head="def work(state, runtime):")
+    assert check(library + MODEL + given) == []
