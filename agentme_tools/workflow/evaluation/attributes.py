@@ -66,11 +66,22 @@ def _attribute_of(context: Context, value: Value, name: str, place: Place) -> Va
         return own_name
     if isinstance(value, Class) and (member := classes.find_member(value, name)):
         return bind(context, member, None, value, place)
+    if isinstance(value, Class) and name in ("__annotations__", "model_fields", "__dataclass_fields__"):
+        return _fields_of(context, value, place)
     if isinstance(value, Super):
         return _of_super(context, value, name, place)
     if isinstance(value, Partial) and name == "func":
         return value.function
     return derived(value, name, place)
+
+
+def _fields_of(context: Context, owner: Class, place: Place) -> Mapping:
+    fields = Mapping(place, context)
+    for name, declared in classes.declared_fields(owner).items():
+        containers.put(context, fields, Const(name, declared.place), Unknown(place))
+    bases = [each for each in classes.lineage(owner) if isinstance(each, Unknown)]
+    fields.unknown += [each for each in bases if not (each.name or "").endswith((".TypedDict", ".BaseModel"))]
+    return fields
 
 
 def name_of(value: Value) -> Value | None:

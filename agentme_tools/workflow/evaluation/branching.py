@@ -5,13 +5,15 @@ from functools import partial
 
 from agentme_tools.source import syntax
 from agentme_tools.workflow.evaluation import calls, conditions, containers, expressions, paths, statements
+from agentme_tools.workflow.evaluation.choices import settled
 from agentme_tools.workflow.evaluation.conditions import Outcome
 from agentme_tools.workflow.evaluation.context import Catch, Frame
 from agentme_tools.workflow.evaluation.paths import Path
-from agentme_tools.workflow.evaluation.values import Unknown, Value
+from agentme_tools.workflow.evaluation.values import Deferred, Function, Unknown, Value
 from agentme_tools.workflow.guards import ALWAYS, Condition
 
 _Arm = tuple[Callable[[], Outcome], list[syntax.Statement]]
+_PLAIN_CALLS = ([syntax.Call], [syntax.Attribute, syntax.Call])
 
 
 def if_statement(frame: Frame, statement: syntax.If) -> None:
@@ -101,7 +103,7 @@ def _try_with_handlers(frame: Frame, statement: syntax.Try) -> None:
         Catch(
             frame.place(each),
             each.caught and expressions.evaluate(frame, each.caught),
-            _raises_again(each.body, each.name),
+            _raises_again(each.body, each.name) or _hands_on(frame, each),
         )
         for each in statement.handlers
     )
@@ -140,6 +142,22 @@ def _raises_again(body: list[syntax.Statement], name: str | None) -> bool:
                 return True
         elif any(_raises_again(block, name) for block in statements.blocks_of(statement)):
             return True
+    return False
+
+
+def _hands_on(frame: Frame, handler: syntax.Handler) -> bool:
+    """Whether a handler calls a helper that may raise the exception again."""
+    for statement in handler.body if frame.context.trace is not None else ():
+        call = statement.value if isinstance(statement, syntax.Evaluate) else None
+        if not (isinstance(call, syntax.Chain) and [type(link) for link in call.links] in _PLAIN_CALLS):
+            continue
+        helper = settled(expressions.chain(frame, call, stop=-1))
+        if isinstance(helper, Deferred) and "raise" in helper.name:
+            return True
+        if isinstance(helper, Function):
+            names = [each.name.id for each in helper.facts.parameters] or [""]
+            if any(_raises_again(helper.facts.body, name) for name in names):
+                return True
     return False
 
 

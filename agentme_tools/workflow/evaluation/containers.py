@@ -209,6 +209,8 @@ def subscript(context: Context, value: Value, index: Value, place: Place) -> Val
     position = constant(index, context.guard) if isinstance(value, Sequence | Const | StateField) else None
     if isinstance(value, StateField) and position and isinstance(position.value, str):
         return state.read(context, (*value.path, position.value), "item", place, position)
+    if isinstance(value, StateField) and position and position.value == (None, None, None):
+        return copied(context, value, place)
     if isinstance(value, Sequence | Const) and position and (items := fixed_items(context, value)) is not None:
         if isinstance(position.value, int) and -len(items) <= position.value < len(items):
             return items[position.value]

@@ -4,7 +4,15 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from agentme_tools.source.text import Place
-from agentme_tools.workflow.evaluation import attributes, calls, classes, conditions, containers, methods, state
+from agentme_tools.workflow.evaluation import (
+    attributes,
+    calls,
+    conditions,
+    containers,
+    methods,
+    state,
+    type_tests,
+)
 from agentme_tools.workflow.evaluation.choices import combine, constant, for_each, force, later, only, settled, text_of
 from agentme_tools.workflow.evaluation.context import Context, Scope
 from agentme_tools.workflow.evaluation.values import (
@@ -95,6 +103,7 @@ def _collection(kind: str) -> _Model:
 
 _MODELS.update({f"builtins.{kind}": _collection(kind) for kind in ("list", "tuple", "set", "frozenset")})
 _MODELS["typing.cast"] = lambda context, arguments, place: arguments.value(1, "val")
+_MODELS["builtins.isinstance"] = type_tests.isinstance_test
 _MODELS["builtins.print"] = lambda context, arguments, place: Const(None, place)
 
 
@@ -240,40 +249,6 @@ def _bool(context: Context, arguments: Arguments, place: Place) -> Value | None:
 @_of_first("builtins.type")
 def _type(context: Context, value: Value, arguments: Arguments, place: Place) -> Value:
     return value.owner if isinstance(value, Instance) else Unknown(place, value)
-
-
-@_models("builtins.isinstance")
-def _isinstance(context: Context, arguments: Arguments, place: Place) -> Value | None:
-    value, wanted = arguments.value(0), arguments.value(1)
-    if value is None or wanted is None:
-        return None
-    kinds = [item.value for item in wanted.items] if isinstance(wanted, Sequence) else [wanted]
-
-    def test(option: Value) -> conditions.Outcome:
-        results = [_is_instance(force(option) if context.trace is None else option, settled(kind)) for kind in kinds]
-        if any(results) or None not in results:
-            return conditions.certain(any(results))
-        return conditions.undecided(("isinstance", option.subject, *(kind.subject for kind in kinds)))
-
-    return conditions.as_value(conditions.decide(context, value, test), place, value)
-
-
-def _is_instance(value: Value, kind: Value) -> bool | None:
-    if isinstance(value, Instance) and isinstance(kind := force(kind), Class):
-        return kind in classes.lineage(value.owner)
-    is_type_of_none = isinstance(kind, Unknown) and (not kind.name or kind.name.endswith((".object", ".NoneType")))
-    if isinstance(value, Const) and value.value is None and value.firm and not is_type_of_none:
-        return False
-    name = (kind.name or "").removeprefix("builtins.") if isinstance(kind, Unknown) else ""
-    if name not in ("str", "list", "tuple", "dict", "set"):
-        return None
-    if isinstance(value, Const):
-        return name == "str" and isinstance(value.value, str)
-    if isinstance(value, Sequence):
-        return None if value.kind == "copy" else name == value.kind
-    if isinstance(value, Mapping):
-        return None if value.over_state and name == "dict" else name == "dict"
-    return False if isinstance(value, Function | Partial | Class) else None
 
 
 @_of_first("builtins.callable")

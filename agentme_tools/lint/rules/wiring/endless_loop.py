@@ -55,14 +55,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             continue
         last = max(cycle, key=lambda edge: (edge.kind == "static", edge.place.start))
         names = " → ".join(edge.source for edge in (*cycle[:_NAMES_SHOWN], cycle[0]))
-        others = [
-            edge
-            for name in sorted(inside & trapped)
-            for group in ways[name]
-            for edge in group
-            if edge.target in trapped
-        ]
-        places = dict.fromkeys(edge.place for edge in (*cycle, *sorted(others, key=lambda each: each.place.start)))
+        others = [edge for edge in workflow.edges if edge.source in inside and {edge.source, edge.target} <= trapped]
+        places = dict.fromkeys(edge.place for edge in (*cycle, *others))
         yield Finding(
             last.place,
             f"The loop `{names}` has no way out. It runs until LangGraph raises GraphRecursionError, "

@@ -6,7 +6,7 @@ from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
 from agentme_tools.workflow.behaviour import Behaviour
 from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.effects import Return
+from agentme_tools.workflow.effects import Mutation, Return
 from agentme_tools.workflow.guards import exclusive
 from agentme_tools.workflow.model import Workflow
 
@@ -18,8 +18,8 @@ from agentme_tools.workflow.model import Workflow
         Each node gets its own copy of the state, and only what it returns is kept. A router can't change the state at
         all.
 
-        It is a warning where the function reads the value again itself. The rule is silent where the state is passed
-        to code that can't be followed.
+        It is a warning where the function reads the value again itself, or appends to a list of a pydantic state. The
+        rule is silent where the state is passed to code that can't be followed.
     """,
     bad="""
         def approve_step(state):
@@ -45,7 +45,7 @@ from agentme_tools.workflow.model import Workflow
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     channels = context.shared(Channels, workflow)
     for name, behaviour in behaviours(workflow):
-        assignments = [each for each in behaviour.mutations if len(each.path) == 1 and each.style == "assign"]
+        assignments = [each for each in behaviour.mutations if _changes_own_copy(each, channels, behaviour, name)]
         if not assignments or any(not path for path, _ in behaviour.escapes):
             continue
         for mutation in assignments:
@@ -57,13 +57,25 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             related = [] if returns[0].implicit else [Related(returns[0].place, "returned without it")]
             if behaviour.is_router:
                 cure, related = "Move the assignment to a node, and return it there.", []
+            is_local = mutation.style != "assign" or (behaviour.reads_back(key) and not behaviour.is_router)
             yield Finding(
                 mutation.place,
-                f"{subject(name, behaviour)} assigns `{key}` to its own copy of the state, so the change is discarded.",
+                f"{subject(name, behaviour)} changes `{key}` in its own copy of the state, so the change is discarded.",
                 cure,
                 related,
-                "warning" if behaviour.reads_back(key) and not behaviour.is_router else None,
+                "warning" if is_local else None,
             )
+
+
+def _changes_own_copy(mutation: Mutation, channels: Channels, behaviour: Behaviour, name: str) -> bool:
+    if len(mutation.path) != 1 or mutation.style not in ("assign", "append", "extend"):
+        return False
+    if mutation.style == "assign":
+        return True
+    # Validation gives a model a new list, while a dict or a dataclass holds the channel's own.
+    given = channels.input_of(behaviour, name) if name not in channels.sent_to else None
+    field = given.fields.get(mutation.path[0]) if given and given.kind == "pydantic" else None
+    return field is not None and field.type_name == "list"
 
 
 def _keeps(behaviour: Behaviour, returned: Return, key: str) -> bool:

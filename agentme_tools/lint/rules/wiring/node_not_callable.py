@@ -13,7 +13,8 @@ from agentme_tools.workflow.model import Workflow
     summary="The builder is given a function's result in place of the function.",
     explanation="""
         `add_node("a", step(state))` calls the function once, while the graph is built, and passes on what it returns.
-        LangGraph raises TypeError. The same goes for a router, and for a factory that forgets to return its function.
+        LangGraph raises TypeError. The same goes for a router, for a factory that forgets to return its function, for
+        a subgraph that isn't compiled, and for a callable class in place of its instance.
     """,
     bad="""
         builder = StateGraph(order_state)
@@ -31,6 +32,12 @@ from agentme_tools.workflow.model import Workflow
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for name, behaviour in behaviours(workflow):
+        if behaviour.shape.kind == "class" and (owner := behaviour.shape.as_schema()) and owner.defines("__call__"):
+            yield Finding(
+                behaviour.place,
+                f"{subject(name, behaviour)} is given the class `{owner.name}`, so its `__call__` never runs.",
+                f"Pass an instance: `{owner.name}(...)`.",
+            )
         if behaviour.kind != "value" or not _is_surely_given(workflow, name, behaviour):
             continue
         shape, is_call = behaviour.shape, behaviour.place.text.endswith(")")

@@ -19,8 +19,8 @@ from agentme_tools.workflow.shapes import Shape
         plus a new item, doubles the old entries. A subgraph returns its whole state, so it does the same to a key
         that it shares with its parent, also where a node returns what its `invoke` gives.
 
-        `add_messages` merges by id and is fine. It is a warning where the key is only passed along and no node fills
-        it.
+        `add_messages` merges by id and is fine. It is a warning where the key is only passed along and nothing is seen
+        to fill it.
     """,
     bad="""
         def tax_step(state):
@@ -70,6 +70,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             passed_on = given.fields.keys() - {write.key for write in update.writes}
             if fields := [field for key in sorted(passed_on) if (field := _adding(channels, key))]:
                 filled = [each for each in fields if each.name in context.shared(_written_keys, workflow)]
+                filled = filled or [each for each in fields if _filled_by_input(workflow, each.name)]
                 field = (filled or fields)[0]
                 yield Finding(
                     update.returned.place,
@@ -149,6 +150,10 @@ def _filled_before(workflow: Workflow, node: Node, key: str) -> Place | None:
     for each in workflow.nodes:
         if _fills(each, key) and node.name in workflow.reachable_from(each.name):
             return each.place
+    return _filled_by_input(workflow, key)
+
+
+def _filled_by_input(workflow: Workflow, key: str) -> Place | None:
     given = (each.input.get(key) for each in workflow.invocations if each.input)
     return next((value.place for value in given if value and value.elements), None)
 
