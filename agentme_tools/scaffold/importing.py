@@ -80,7 +80,8 @@ class _Columns:
                 break
         if chosen is None:
             what = "`input`" if option == "--input-column" else "`expected`"
-            message = f"It isn't clear which of {show(self.names, 200)} holds {what}. Name it with {option}."
+            unclear = f"It isn't clear which of {show(self.names, 200)} holds {what}. Name it with {option}."
+            message = unclear if self.names else f"The rows have no {what}. Add it to each."
         else:
             hint = did_you_mean(chosen, self.names)
             message = f"{option} {show(chosen)} is not one of {show(self.names, 200)}.{hint}"

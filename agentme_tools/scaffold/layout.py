@@ -7,7 +7,7 @@ from pathlib import Path
 SOURCE_FOLDERS = (Path("lib/src"), Path("src"), Path("lib"), Path())
 WORKFLOWS = Path("app/workflows")
 CONNECTOR = "adapters.connectors.chat_model"
-_NOT_PRODUCT_CODE = {"tests", "test", "evals", "examples", "docs", "scripts", "src", "lib"}
+NOT_PRODUCT_CODE = {"tests", "test", "evals", "examples", "docs", "scripts", "src", "lib"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def find_packages(root: Path) -> list[Package]:
         folder
         for source in SOURCE_FOLDERS
         for folder in sorted((root / source).glob("*/"))
-        if folder.name.isidentifier() and folder.name not in _NOT_PRODUCT_CODE
+        if folder.name.isidentifier() and folder.name not in NOT_PRODUCT_CODE
     ]
     found = [folder for folder in folders if (folder / WORKFLOWS).is_dir()]
     found = found or [folder for folder in folders if (folder / "__init__.py").is_file()]

@@ -6,6 +6,7 @@ import sys
 import unicodedata
 
 from agentme_tools.conventions import EVAL_NAME, EVAL_PREFIX, SNAKE_CASE, name_words, pascal_case
+from agentme_tools.scaffold.layout import NOT_PRODUCT_CODE
 from agentme_tools.scaffold.plan import ScaffoldError
 from agentme_tools.workflow.names import is_descriptive_workflow_name
 
@@ -21,7 +22,7 @@ _IN_EVERY_ENVIRONMENT = frozenset(
     dotenv fastapi filelock flask google graphene gunicorn hatchling httpx identify jinja2 jsonschema langchain
     langchain_core langchain_openai langgraph langsmith libcst matplotlib mlflow numpy openai packaging pandas pillow
     pip pre_commit psutil pydantic pytest python python3 regex requests rich ruff scipy sklearn sqlalchemy starlette
-    tenacity test tests tiktoken tqdm ty uv uvicorn virtualenv websockets yaml""".split()
+    tenacity tiktoken tqdm ty uv uvicorn virtualenv websockets yaml""".split()
 )
 
 
@@ -31,7 +32,7 @@ def package_name(given: str) -> str:
     elif len(given) > MAX_PACKAGE_LENGTH:
         problem = f"must have at most {MAX_PACKAGE_LENGTH} characters"
     elif _is_taken(given):
-        problem = "is taken by Python or by a library that the project needs"
+        problem = "is taken by Python, a library or one of a project's own folders"
     else:
         return given
     raise ScaffoldError(f"The package name {given!r} {problem}. Try `{package_for(given)}`.")
@@ -86,7 +87,7 @@ def eval_folder_name(given: str) -> str:
 
 
 def _is_taken(name: str) -> bool:
-    return keyword.iskeyword(name) or name in sys.stdlib_module_names or name in _IN_EVERY_ENVIRONMENT
+    return keyword.iskeyword(name) or name in sys.stdlib_module_names | _IN_EVERY_ENVIRONMENT | NOT_PRODUCT_CODE
 
 
 def _joined(text: str, separator: str, limit: int) -> str:

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 TEMPLATE_SUFFIX = ".jinja"
 LINE_LENGTH = 120
+_LINE_SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def shipped_folder(name: str) -> Path:
@@ -41,6 +42,11 @@ def python_string(text: str) -> str:
     return '"' + literal[1:-1].replace("\\'", "'").replace('"', '\\"') + '"'
 
 
+def json_text(value: object, indent: int | None = None) -> str:
+    """Readable JSON, without the separators at which editors and `splitlines` would break a row in two."""
+    return json.dumps(value, ensure_ascii=False, indent=indent).translate(_LINE_SEPARATORS)
+
+
 def import_line(module: str, *names: str) -> str:
     """An import statement, wrapped as ruff would, however long the user's names are."""
     line = f"from {module} import {', '.join(names)}"
@@ -59,6 +65,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["python"] = python_string
-    environment.filters["json"] = lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent)
+    environment.filters["json"] = json_text
     environment.globals["import_line"] = import_line
     return environment

@@ -85,9 +85,11 @@ def test_editors_find_a_schema_that_the_scorers_meet_even_with_the_example_turne
     path = tmp_path / "evals/eval-tone/evaluators.yaml"
     schema = json.loads((path.parent / path.read_text().splitlines()[0].partition("$schema=")[2]).read_text())
 
-    config = yaml.safe_load(path.read_text().replace("  # -", "  -").replace("  #   ", "    "))
+    text = path.read_text().replace("  # -", "  -").replace("  #   ", "    ")
+    config = yaml.safe_load(text.replace("# metrics:\n#", "metrics:\n"))
 
     jsonschema.validate(config, schema)
+    assert config["metrics"][0]["gate"]
     assert [(each["type"], each.get("severity")) for each in config["evaluators"]] == [
         ("exact-diff", "gate"),
         ("llm-judge", None),
@@ -188,6 +190,7 @@ def test_repeated_values_become_labels_and_nothing_of_a_row_is_lost(tmp_path):
     dataset = load_dataset(tmp_path / "evals/eval-tone/dataset")
     assert dataset.labels == ("no", "yes")
     assert (dataset.rows[0].input, dataset.rows[0].fields) == (text, {"note": [1.5]})
+    assert len((dataset.folder / "cases.jsonl").read_text().splitlines()) == len(rows)
     assert "`a_b.jsonl`" in (dataset.folder / "README.md").read_text()
 
 
@@ -202,6 +205,7 @@ def test_repeated_values_become_labels_and_nothing_of_a_row_is_lost(tmp_path):
         ({}, ["tone", "--target", "missing.py:graph"], "not an importable MODULE:ATTR"),
         ({}, ["tone", "--from", "missing.csv"], "does not exist"),
         ({}, ["tone", "--input-column", "mail"], "Add --from"),
+        ({"a.jsonl": '{"input": "a"}'}, ["tone", "--from", "a.jsonl"], "The rows have no `expected`"),
         ({"a.csv": ""}, ["tone", "--from", "a.csv"], "no rows"),
         ({"a.csv": "mail,team\na,b\n"}, ["tone", "--from", "a.csv"], "Name it with --input-column"),
         ({"a.csv": "input,answer,label\na,b,c\n"}, ["tone", "--from", "a.csv"], "Name it with --expected-column"),

@@ -17,6 +17,8 @@ from agentme_tools.scaffold.plan import ScaffoldError
         ("json", "json_app"),
         ("class", "class_app"),
         ("LangChain_", "lang_chain"),
+        ("evals", "evals_app"),
+        ("examples", "examples_app"),
         ("mlflow", "mlflow_app"),
         ("日本語", "workflows"),
     ],

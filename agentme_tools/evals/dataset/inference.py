@@ -7,6 +7,7 @@ from agentme_tools.evals.dataset.rows import EXPECTED_KEYS, NAME_LISTS
 
 MAX_LABELS = 20
 MAX_LABEL_CHARACTERS = 60
+_CLASS_NUMBERS = range(-1, 6)
 _MAX_PROPERTIES = 100
 _MAX_LEVELS = 8
 
@@ -53,8 +54,9 @@ def _describe(values: list[Any], levels: int) -> dict[str, Any]:
 
 
 def _labels(values: list[Any]) -> list[Any]:
-    # Numbers that repeat are more often amounts than classes.
-    if {type(value) for value in values} not in ({str}, {bool}):
+    # Numbers that repeat are more often amounts than classes, unless they are as small as 0 and 1, or a rating.
+    are_classes = all(type(value) is int and value in _CLASS_NUMBERS for value in values)
+    if not are_classes and {type(value) for value in values} not in ({str}, {bool}):
         return []
     distinct = sorted(set(values))
     few = 2 <= len(distinct) <= MAX_LABELS and len(values) >= 1.5 * len(distinct)

@@ -33,7 +33,9 @@ def test_types_and_required_keys_are_those_of_the_rows():
         ([True, False, True, False], [False, True]),
         (["a", "b", "c", "a"], None),
         (["same"] * 5, None),
-        ([1, 2, 1, 2], None),
+        ([1, 0, 1, 0], [0, 1]),
+        ([10, 20, 10, 20], None),
+        ([1, True, 0, 1], None),
         (["long " * 20, "longer " * 20] * 3, None),
     ],
 )

@@ -8,3 +8,7 @@ evaluators:
     description: The workflow's own judge accepted the final reply.
     type: verdict
     config: {node: evaluate_reply, level: INFO}
+
+# To fail the eval when a change makes it worse, even above its thresholds:
+# metrics:
+#   - {name: accuracy, value: $accuracy, baseline: best, tolerance: 0.05, gate: true}
