@@ -109,6 +109,20 @@ def test_outputs_become_json_data(project):
     assert [case.observation.output for case in run.cases[2:]] == ["\ud83d\x00", float("inf")]
 
 
+def test_a_page_that_cannot_be_written_does_not_cost_the_report(project):
+    page = project.root / "page.html"
+
+    def block_the_page(text):
+        page.unlink()
+        page.mkdir()
+        return text
+
+    project.write_rows([{"input": "a", "expected": "a"}])
+    with pytest.raises(AgentmeError, match=r"page\.html"):
+        project.run(block_the_page, html=page)
+    assert "**Overall: PASS**" in (project.root / "evals/eval-basic/eval-report.md").read_text()
+
+
 def test_a_target_that_changes_its_input_changes_no_row(project):
     project.write_rows([{"input": [1], "expected": 1}])
     run = project.run(lambda items: items.pop(), repeats=2, concurrency=1)

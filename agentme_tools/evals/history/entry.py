@@ -91,9 +91,9 @@ class Entry:
 
         directions = get_args(Direction)
         direction = read("direction", f"one of {', '.join(directions)}", directions.__contains__, "higher_is_better")
-        baseline, strategy = number("baseline", None), data.get("baseline_strategy") or "last"
-        if strategy not in get_args(Strategy):  # other writers call a pinned baseline `fixed`, or give its number
-            strategy = "pinned"
+        baseline, written = number("baseline", None), data.get("baseline_strategy")
+        # Other writers call a pinned baseline `fixed`, or give its number.
+        strategy: Strategy = (written or "last") if written in (None, *get_args(Strategy)) else "pinned"
         bounds = read("bounds", "two numbers", _is_pair, None)
         return cls(
             ts=_parse_time(read("ts", _A_TIME, lambda value: isinstance(value, str) or _is_number(value))),
