@@ -23,8 +23,6 @@ from agentme_tools.workflow.evaluation.values import (
 )
 from agentme_tools.workflow.model import INVOKING_METHODS
 
-_LIBRARIES = frozenset({"langgraph", "langchain_core", "deepagents", "mlflow", "agentme_tools", "pydantic"})
-"""Known by name, even where a folder of the project is called the same."""
 _STAR_EXPORTS = {
     "langgraph": {
         "StateGraph",
@@ -105,11 +103,7 @@ class World:
         called = {name for each in functions for name in each.calls}
         names = {name for name in called if any(word.strip(".(") in name for word in words)}
         for each in imports:
-            home = (
-                None
-                if each.module.partition(".")[0] in _LIBRARIES
-                else self.project.locator.locate(path, each.module, each.level)
-            )
+            home = self.project.locator.locate(path, each.module, each.level)
             is_named = any(word in f"{each.module} {each.name}{' as' if each.alias else ''}" for word in words)
             if is_named or (home and home.suffix == ".py" and self.project.mentions(home, words)):
                 if each.name is None and is_named:
@@ -154,8 +148,7 @@ class World:
             scope.names[statement.alias or statement.name] = self._imported(source, statement.name, place)
 
     def _module(self, dotted: str, level: int, place: Place) -> Module | Unknown:
-        is_library = not level and dotted.partition(".")[0] in _LIBRARIES
-        location = None if is_library else self.project.locator.locate(place.path, dotted, level)
+        location = self.project.locator.locate(place.path, dotted, level)
         return Module(location, place) if location else Unknown(place) if level else external(dotted, place)
 
     def _imported(self, source: Module | Unknown, name: str, place: Place) -> Value:
