@@ -27,7 +27,7 @@ class ProjectResult(NamedTuple):
     rules: list[str]
     findings: list[Finding]
     crashes: list[Crash]
-    workflows: WorkflowCount
+    workflows: WorkflowCount = WorkflowCount(0, 0)
     accepted: int = 0
     """Findings that the baseline holds."""
     outdated: int = 0
