@@ -33,14 +33,16 @@ def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:
         raise SourceError(f"it is larger than the limit of {limit // 1_000_000} MB. Split it, or exclude it.")
 
 
-def check_nesting(text: str) -> None:
-    if text.count("elif") > MAX_CHAIN_LINKS:
+def check_nesting(text: str) -> int:
+    """Gives a bound on how deep the text's tree is."""
+    if (branches := text.count("elif")) > MAX_CHAIN_LINKS:
         raise too_deep(f"more than {MAX_CHAIN_LINKS:,} `elif` branches", text, 0)
-    _scan(text, 0, len(text), 0)
+    is_far_indented = " " * 100 in text or "\t" * 25 in text
+    return branches + _scan(text, 0, len(text), 0) + (MAX_CHAIN_LINKS if is_far_indented else 0)
 
 
-def _scan(text: str, start: int, end: int, outer_depth: int) -> None:
-    links = base = 0
+def _scan(text: str, start: int, end: int, outer_depth: int) -> int:
+    links = base = longest = 0
     enclosing: list[tuple[int, int]] = []
     for match in _TOKEN.finditer(text, start, end):
         first = text[match.start()]
@@ -60,9 +62,13 @@ def _scan(text: str, start: int, end: int, outer_depth: int) -> None:
             base += first == "l"  # The commas between a lambda's parameters don't end its nesting.
             if first in "\"'" and _FORMATTED_PREFIX.search(text, max(0, match.start() - 2), match.start()):
                 for field in _FIELD.finditer(text, match.start(), match.end()):
-                    _scan(text, field.start(), field.end(), len(enclosing) + outer_depth + 1)
-        if links > MAX_CHAIN_LINKS:
-            raise too_deep(f"an expression chained more than {MAX_CHAIN_LINKS:,} times", text, match.start())
+                    inner = _scan(text, field.start(), field.end(), len(enclosing) + outer_depth + 1)
+                    longest = max(longest, links + inner)
+        if links > longest:
+            longest = links
+            if links > MAX_CHAIN_LINKS:
+                raise too_deep(f"an expression chained more than {MAX_CHAIN_LINKS:,} times", text, match.start())
+    return longest
 
 
 def too_deep(what: str, text: str, offset: int) -> SourceError:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _STACK_BYTES = 250 * 1024 * 1024
+_DEPTH_FOR_MAIN_STACK = 150
 
 
 def parse_facts(text: str) -> ModuleFacts:
@@ -33,29 +34,38 @@ def parse_facts(text: str) -> ModuleFacts:
 def with_tree(text: str, use: Callable[["libcst.Module"], T]) -> T:
     """Parse `text` and pass the tree to `use`, on a stack that is deep enough for anything within the limits."""
     check_size(len(text))
-    check_nesting(text)
+    depth = check_nesting(text)
     allow_deep_recursion()
+    collecting = gc.isenabled()
+    gc.disable()  # A tree has no cycles, and looking for them doubles the time.
+    try:
+        if depth <= _DEPTH_FOR_MAIN_STACK and threading.current_thread() is threading.main_thread():
+            return use(_parse(text))
+        return _on_deep_stack(lambda: use(_parse(text)))
+    except RecursionError as error:
+        raise SourceError("its expressions are past the nesting limit. Simplify it, or exclude it.") from error
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _on_deep_stack(work: Callable[[], T]) -> T:
     results: list[T] = []
     errors: list[BaseException] = []
 
-    def work() -> None:
+    def run() -> None:
         try:
-            results.append(use(_parse(text)))
-        except RecursionError:
-            errors.append(SourceError("its expressions are past the nesting limit. Simplify it, or exclude it."))
+            results.append(work())
         except BaseException as error:
             errors.append(error)
 
-    collecting, usual_stack = gc.isenabled(), threading.stack_size(_STACK_BYTES)
-    gc.disable()  # A tree has no cycles, and looking for them doubles the time.
+    usual_stack = threading.stack_size(_STACK_BYTES)
     try:
-        thread = threading.Thread(target=work, daemon=True)
+        thread = threading.Thread(target=run, daemon=True)
         thread.start()
         thread.join()
     finally:
         threading.stack_size(usual_stack)
-        if collecting:
-            gc.enable()
     if errors:
         raise errors[0]
     return results[0]

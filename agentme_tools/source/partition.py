@@ -10,6 +10,7 @@ from agentme_tools.source.project import Project
 
 _FROM = re.compile(rb"from[ \t]*(\.*\w*)[\w. \t]*import\b")
 _IMPORT = re.compile(rb"import[ \t]+([\w., \t]+)")
+_LISTED_MODULE = re.compile(rb"(?:^|,)\s*(\w+)")
 
 
 def independent_parts(project: Project) -> list[list[Path]]:
@@ -70,9 +71,9 @@ def _reached_from(project: Project, group: Path, files: list[Path]) -> Iterator[
             if level and len(path.parts) - level < len(group.parts):
                 yield path.parents[min(level, len(path.parents)) - 1]
         for match in _IMPORT.finditer(content):
-            is_from_import = _FROM.search(content, content.rfind(b"\n", 0, match.start()) + 1, match.end())
-            if not (is_from_import and is_from_import.end() > match.start()):
-                names.update(re.findall(rb"(?:^|,)\s*(\w+)", match[1]))
+            line = content[content.rfind(b"\n", 0, match.start()) + 1 : match.start()]
+            if not line.lstrip().startswith(b"from ") or b";" in line or b"\r" in line:
+                names.update(_LISTED_MODULE.findall(match[1]))
     bases = [
         folder / source for folder in group.parents if folder.is_relative_to(project.root) for source in SOURCE_FOLDERS
     ]

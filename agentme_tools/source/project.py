@@ -17,6 +17,13 @@ from agentme_tools.source.syntax import ModuleFacts
 from agentme_tools.source.text import Place, SourceError, SourceFile, decode_python
 
 _IMPORT = re.compile(rb"import\b(?: *\([^)]*|[^\n]*)")
+_PROSE = re.compile(
+    rb'''"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*+"""|\#[^\r\n]*'''
+    rb"""|'''[^'\\]*+(?:(?:\\.|'(?!''))[^'\\]*+)*+'''"""
+    rb"""|("(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\\\r\n]|\\.)*+')""",
+    re.DOTALL,
+)
+"""A triple-quoted string, a comment, or (in group 1, to be kept) any other string."""
 _WORD = re.compile(rb"\w+")
 
 
@@ -59,6 +66,7 @@ class Project:
         self.paths = [absolute(path) for path in paths] or [self.root]
         self.exclude = exclude
         self.uses_cache = use_cache
+        self._code: dict[Path, bytes] = {}
         self._decoded: dict[Path, SourceFile] = {}
         self._cache = FactsCache(self.root) if use_cache else None
         self._contents = dict(overlay or {})
@@ -107,6 +115,15 @@ class Project:
             self._mentioned[key] = any(word.encode() in content for word in key[1])
         return self._mentioned[key]
 
+    def code(self, path: Path) -> bytes:
+        """Its content without docstrings and comments, whose examples are no reason to parse a file."""
+        if path not in self._code:
+            content = self.content(path)
+            code = content if path.suffix == ".ipynb" else _PROSE.sub(lambda match: match[1] or b"", content)
+            is_unbalanced = b'"""' in code or b"'''" in code
+            self._code[path] = content if is_unbalanced else code
+        return self._code[path]
+
     def any_file_mentions(self, *words: str) -> bool:
         if (key := (self.root, words)) not in self._mentioned:
             needles = [word.encode() for word in words]
@@ -114,10 +131,14 @@ class Project:
         return self._mentioned[key]
 
     def files_matching(self, pattern: bytes, *needles: bytes) -> list[Path]:
-        """The files that match a regular expression, which is tried only where one of `needles` occurs."""
+        """The files whose code matches a regular expression, which is tried only where one of `needles` occurs."""
         search = re.compile(pattern).search
         contents = ((path, self.content(path)) for path in self.files)
-        return [path for path, text in contents if any(needle in text for needle in needles) and search(text)]
+        return [
+            path
+            for path, text in contents
+            if any(needle in text for needle in needles) and search(text) and search(self.code(path))
+        ]
 
     def files_importing(self, words: Iterable[str]) -> list[Path]:
         """The files that import something by one of these names; `*` finds the star imports."""

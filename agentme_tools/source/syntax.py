@@ -28,7 +28,7 @@ class Record:
         Record.kinds[cls.__name__] = cls
 
     def __init__(self, *values: Any) -> None:
-        self.__dict__.update(zip(self.fields, values, strict=False))
+        self.__dict__ = dict(zip(self.fields, values))  # noqa: B905 - the keyword doubles the cost of each record
 
 
 class Expr(Record):

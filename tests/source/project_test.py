@@ -126,3 +126,18 @@ def test_the_cache_follows_edits_and_survives_damage(tmp_path):
     for entry in entries:
         entry.write_bytes(entry.read_bytes().replace(b"th\\u00e9!", b"wrong"))
     assert node_places(tmp_path) == [("thé!", 3, 27)]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_read"),
+    [
+        ('"""Use a StateGraph."""\n# StateGraph\n', False),
+        ("x = '#'; StateGraph\n", True),
+        ('x = \'"""\'\nStateGraph\ny = \'"""\'\n', True),
+        ('x = """\nStateGraph\n"""y\n"""', True),
+        ("# note\rStateGraph\r", True),
+    ],
+)
+def test_a_mention_in_prose_alone_is_no_reason_to_read_a_file(tmp_path, text, is_read):
+    project = Project(write_tree(tmp_path, {"a.py": text.encode()}))
+    assert bool(project.files_matching(rb"StateGraph", b"StateGraph")) is is_read

@@ -4,6 +4,9 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +19,6 @@ from agentme_tools.lint.parts.results_cache import ResultsCache
 
 _BYTES_WORTH_A_PROCESS = 400_000
 _OBJECTS_BEFORE_COLLECTING = 3_000_000
-_job: tuple[Context, list[str]] | None = None
-"""What a forked worker inherits, since neither can be pickled cheaply."""
 
 
 class PartsResult(NamedTuple):
@@ -56,35 +57,29 @@ def _check_all(context: Context, names: list[str], parts: list[list[Path]]) -> l
     # Only Linux forks safely, and starting Python anew costs what a small part does.
     if workers < 2 or sum(sizes) - max(sizes) < _BYTES_WORTH_A_PROCESS or sys.platform != "linux":
         return [_check(context, names, files) for files in parts]
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+    from agentme_tools.lint.parts.forking import run_forked
 
-    global _job
-    _job = context, names
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), initializer=_leave_interrupts_to_parent)
+    # What every process needs is imported once, here.
+    for module in ("agentme_tools.source.lowering.statements", "agentme_tools.workflow.recover"):
+        import_module(module)
+    with suppress(Exception):
+        list(map(catalogue.load_rule, names))
+    order = sorted(range(len(parts)), key=lambda index: -sizes[index])
     try:
-        largest_first = sorted(range(len(parts)), key=lambda index: -sizes[index])
-        futures = {index: pool.submit(_check_in_worker, parts[index]) for index in largest_first}
-        return [futures[index].result() for index in range(len(parts))]
-    except OSError:  # no processes or semaphores to be had
+        records = dict(
+            zip(
+                order,
+                run_forked([partial(_check, context, names, parts[index]) for index in order], workers),
+                strict=True,
+            )
+        )
+    except OSError:  # no processes to be had
         return [_check(context, names, files) for files in parts]
-    finally:
-        pool.shutdown(cancel_futures=True)
-        _job = None
+    return [records[index] for index in range(len(parts))]
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-
-
-def _leave_interrupts_to_parent() -> None:
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
-def _check_in_worker(files: list[Path]) -> PartRecord | None:
-    return _check(*_job, files) if _job else None
 
 
 def _check(whole: Context, names: list[str], files: list[Path]) -> PartRecord | None:

@@ -150,7 +150,7 @@ def files_using(project: Project, home: Path, names: list[str], pattern: str) ->
     return [
         path
         for path in project.files_importing([*names, module, "*"])
-        if project.mentions(path, names) and search(project.content(path))
+        if project.mentions(path, names) and search(project.content(path)) and search(project.code(path))
     ]
 
 
