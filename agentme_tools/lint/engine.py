@@ -67,7 +67,7 @@ def lint(
     """Check some files and folders, by default the working folder, under their project's settings.
 
     `baseline` replaces the settings' file, and False uses none. `overlay` gives bytes to read in place of
-    files on disk. `in_parts` checks a monorepo's independent parts in parallel and caches their findings,
+    files on disk. `in_parts` checks a project's independent parts in parallel and caches their findings,
     whose fixes can then be counted but not applied.
     Raises `AgentmeError` for a missing path, a bad setting or an unknown rule.
     """
@@ -110,13 +110,17 @@ def _check(context: Context, rules: list[str], in_parts: bool) -> ProjectResult:
 
 
 def _check_parts(context: Context, rules: list[str]) -> "PartsResult | None":
-    if len(context.project.files) < _FEWEST_FILES_TO_SPLIT:
+    project = context.project
+    parts = [project.files]
+    if len(project.files) >= _FEWEST_FILES_TO_SPLIT:
+        from agentme_tools.source.partition import independent_parts
+
+        parts = independent_parts(project)
+    if not project.files or (len(parts) == 1 and not project.uses_cache):
         return None
     from agentme_tools.lint.parts import check_in_parts
-    from agentme_tools.source.partition import independent_parts
 
-    parts = independent_parts(context.project)
-    return check_in_parts(context, parts, rules) if len(parts) > 1 else None
+    return check_in_parts(context, parts, rules)
 
 
 def _in_order(findings: Iterable[Finding]) -> list[Finding]:

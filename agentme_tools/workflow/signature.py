@@ -1,6 +1,5 @@
 """A node's or router's parameters and type hints, as LangGraph inspects them."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -68,7 +67,7 @@ class Signature:
         scope, facts = self._function.scope, self._function.facts
         for written in (facts.returns, *(each.annotation for each in facts.parameters)):
             if written and (scope.module.postpones_annotations or isinstance(written, syntax.Quoted)):
-                for name in _names_in(written):
+                for name in (each.id for each in syntax.walk(written) if isinstance(each, syntax.Name)):
                     if name in scope.module.typing_only or scope.holder_of(name) not in (None, scope.module):
                         return False
         return True
@@ -99,11 +98,3 @@ def _literal_members(hint: Shape | None) -> list[Shape] | None:
     if hint is None or not hint.is_from("typing", "Literal[]"):
         return None
     return [member for each in hint.positional for member in _literal_members(each) or [each]]
-
-
-def _names_in(part: object) -> Iterator[str]:
-    if isinstance(part, syntax.Name):
-        yield part.id
-    elif isinstance(part, list | syntax.Record):
-        for child in part if isinstance(part, list) else vars(part).values():
-            yield from _names_in(child)

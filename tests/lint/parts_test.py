@@ -53,8 +53,11 @@ CHANGES = {
 }
 
 
+@pytest.mark.parametrize("is_split", [True, False])
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_cached_run_follows_every_change(root, change):
+def test_a_cached_run_follows_every_change(root, change, is_split):
+    for filler in () if is_split else root.rglob("filler*.py"):
+        filler.unlink()
     before = report(root, in_parts=True)
     assert before == report(root, in_parts=True) == report(root, use_cache=False)
     CHANGES[change](root)

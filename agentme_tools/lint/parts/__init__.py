@@ -1,4 +1,4 @@
-"""Checking a monorepo part by part: the parts run side by side, and one that hasn't changed isn't checked again."""
+"""Checking a project part by part: the parts run side by side, and one that hasn't changed isn't checked again."""
 
 import gc
 import os
@@ -32,7 +32,7 @@ def check_in_parts(context: Context, parts: list[list[Path]], rules: list[str]) 
     project = context.project
     names = [name for name in rules if catalogue.rule_groups()[name] not in ("evals", catalogue.META)]
     names += [name for name in rules if name == "unreadable-file"]
-    if all(path.is_dir() or path in project.checked_files for path in project.paths):
+    if len(parts) > 1 and all(path.is_dir() or path in project.checked_files for path in project.paths):
         parts = [files for files in parts if not project.checked_files.isdisjoint(files)]
     cache = ResultsCache(context, names) if project.uses_cache else None
     records = [cache.load(files) if cache else None for files in parts]

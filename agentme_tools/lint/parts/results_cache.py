@@ -1,6 +1,7 @@
 """A part's findings, kept for as long as nothing that they depend on changes."""
 
 import json
+import os
 from hashlib import blake2b
 from pathlib import Path
 
@@ -9,17 +10,16 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.parts.records import PartRecord, content_digest, listing_digest
 from agentme_tools.source.cache import SealedStore
 
+_NO_PART_OF_LINTING = ("__pycache__", "cli", "evals", "fixes", "runtime", "scaffold", "templates", "testing")
+
 
 class ResultsCache:
     def __init__(self, context: Context, rules: list[str]) -> None:
         self._project = project = context.project
         self._store = SealedStore(project.root)
         self._selection = repr((rules, project.paths))
-        package = Path(agentme_tools.__file__).parent
-        code = sorted(path for name in ("source", "workflow", "lint") for path in (package / name).rglob("*.py"))
-        self._common = blake2b(repr((context.settings, sorted(project.locator.package_homes.items()))).encode())
-        for path in (*sorted(package.glob("*.py")), *code):
-            self._common.update(path.read_bytes())
+        state = (context.settings, sorted(project.locator.package_homes.items()), _installed_code())
+        self._common = blake2b(repr(state).encode(errors="replace"))
 
     def load(self, files: list[Path]) -> PartRecord | None:
         if (payload := self._store.load(self._name(files), self._key(files))) is None:
@@ -45,3 +45,17 @@ class ResultsCache:
             digest.update(b"%b\0%d\0" % (bytes(path), len(content)))
             digest.update(content)
         return digest.digest()
+
+
+def _installed_code() -> list[tuple[str, int, int]]:
+    """Changes with any upgrade or edit of the linter, even under the same version number."""
+    package = Path(agentme_tools.__file__).parent
+    found = [(agentme_tools.__version__, 0, 0)]
+    pending = [str(package)]
+    while pending:
+        for entry in os.scandir(pending.pop()):
+            if entry.name.endswith(".py"):
+                found.append((entry.path, entry.stat().st_size, entry.stat().st_ctime_ns))
+            elif entry.name not in _NO_PART_OF_LINTING and entry.is_dir():
+                pending.append(entry.path)
+    return sorted(found)
