@@ -241,15 +241,6 @@ class Behaviour:
         """The parts of the state that go where they can't be followed; `()` is the whole."""
         return self._trace.escapes
 
-    def uses_global(self, shape: Shape) -> bool:
-        """Whether the body gets this value by a module-level name, not through a parameter or an attribute."""
-        wanted = shape.value
-        return any(
-            _may_be(value, Shape(wanted))
-            for value in self._trace.globals_used
-            if not isinstance(settled(value), Deferred)
-        )
-
     def calls(self, names: Collection[str] | None, *, hints: Collection[str] | None = None) -> Iterator[Call]:
         """Its calls to functions and methods with these names (None for all), also those that its helpers make.
 

@@ -45,10 +45,6 @@ def needs_diagram(workflow: Workflow, project: Project) -> bool:
     return bool(workflow.nodes) and (not is_for_tests or path in project.named_files)
 
 
-def nearest_readme(workflow: Workflow, root: Path) -> Path | None:
-    return _readme_above(workflow.place.path.parent, root)
-
-
 def find_diagrams(workflows: Iterable[Workflow], root: Path, read: ReadText) -> list[Diagram]:
     """Give all of a project's workflows, so that a README's flowcharts are shared out among the right ones."""
     readmes: dict[Path, Path | None] = {}

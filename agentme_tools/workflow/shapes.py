@@ -237,11 +237,6 @@ class Shape:
         declared = self.value.annotation if isinstance(self.value, Unknown) else None
         return declared and Shape(declared)
 
-    @property
-    def from_parameter(self) -> bool:
-        """It depends on an argument that the caller, or LangGraph, passes in."""
-        return bool(values.parameters_of(self.value))
-
     @staticmethod
     def is_parameter(subject: Hashable) -> bool:
         """Whether a condition's subject is an unknown parameter itself."""

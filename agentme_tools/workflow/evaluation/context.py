@@ -103,7 +103,6 @@ class Trace:
         self.comparisons: list[tuple[tuple[str, ...], Value, Place]] = []
         self.escapes: list[tuple[tuple[str, ...], Place]] = []
         self.calls: list[CallMade] = []
-        self.globals_used: list[Value] = []
         self.returns: list[tuple[int, syntax.Function, Returned]] = []
         """Each with the depth of its call and its function."""
 

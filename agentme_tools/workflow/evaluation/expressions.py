@@ -61,8 +61,6 @@ def _name(frame: Frame, expression: syntax.Name) -> Value:
         changed = Unknown(frame.place(expression))
         changed.identity = (holder, name)
         return changed
-    if context.trace is not None and holder.parent is None:
-        context.trace.globals_used.append(value)
     return narrow(value, context.guard)
 
 
