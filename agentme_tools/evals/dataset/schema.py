@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -106,6 +106,8 @@ class RowSchema:
             except (Unresolvable, ValueError) as error:
                 yield from _faults_behind(error) or [self._unresolved(text, reference)]
             else:
+                if _leads_back(target.contents, target.resolver, contents, set()):
+                    raise InvalidFilesError([Fault(self.path, 1, _ENDLESS)])
                 if isinstance(target.contents, dict):
                     yield from self._reference_faults(text, _resource(target.contents), target.resolver, seen)
         for part in resource.subresources():
@@ -152,6 +154,28 @@ def _faults_behind(error: BaseException | None) -> tuple[Fault, ...]:
     while error is not None and not isinstance(error, InvalidFilesError):
         error = error.__cause__ or error.__context__
     return error.faults if error else ()
+
+
+def _leads_back(schema: Any, resolver: Any, start: Any, seen: set[int]) -> bool:
+    """Whether checking a value against `schema` comes to `start` again with that same value.
+
+    Waiting for a RecursionError won't do: it may strike inside the validator's native code, which then panics.
+    """
+    from referencing.exceptions import Unresolvable
+
+    if schema is start or not isinstance(schema, dict) or id(schema) in seen:
+        return schema is start
+    seen.add(id(schema))
+    resolver = resolver.in_subresource(_resource(schema))
+    nested = [schema.get(keyword) for keyword in ("not", "if", "then", "else")]
+    for keyword in ("allOf", "anyOf", "oneOf", "dependentSchemas"):
+        parts = schema.get(keyword)
+        nested += parts.values() if isinstance(parts, dict) else parts if isinstance(parts, list) else ()
+    with suppress(Unresolvable, ValueError):
+        target = resolver.lookup(schema["$ref"]) if isinstance(schema.get("$ref"), str) else None
+        if target and _leads_back(target.contents, target.resolver, start, seen):
+            return True
+    return any(_leads_back(each, resolver, start, seen) for each in nested)
 
 
 def _required(schema: Any) -> list[str]:

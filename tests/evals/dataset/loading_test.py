@@ -136,6 +136,7 @@ def test_every_breach_of_the_schema_is_listed(tmp_path):
         ({"$schema": 4}, (2,), "must be of type string"),
         ({"$ref": "#"}, (1,), "without end"),
         ({"not": {"$ref": "#"}}, (1,), "without end"),
+        ({"properties": {"unused": {"if": {"$ref": "#/properties/unused"}}}}, (1,), "without end"),
         ({"properties": {"unused": {"$ref": "#/$defs/gone"}}}, (4,), "leads nowhere"),
         ({"$ref": "absent.json"}, (2,), "leads nowhere"),
         ({"x": {"type": 5, "properties": 3}, "$ref": "#/x"}, (1,), "can't be applied"),
