@@ -79,8 +79,8 @@ def test_what_cannot_be_seen_counts_only_when_files_can_be_read():
 def test_a_target_is_a_rule_and_nothing_else():
     assert defines_target("a eval b: c", "eval")
     assert not any(defines_target(text, "eval") for text in (".PHONY: eval", "eval := 1", "eval: X = 1", "# eval:"))
-    assert can_make("include ../shared.mk", "run", {"evals/shared.mk": "run:"}.get, "evals/eval-a")
-    assert not can_make("include ../shared.mk", "eval", {"evals/shared.mk": "run:"}.get, "evals/eval-a")
+    assert can_make("include ../common.mk", "run", {"evals/common.mk": "run:"}.get, "evals/eval-a")
+    assert not can_make("include ../common.mk", "eval", {"evals/common.mk": "run:"}.get, "evals/eval-a")
 
 
 @pytest.mark.parametrize(
