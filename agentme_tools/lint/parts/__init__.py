@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
@@ -54,8 +53,7 @@ def check_in_parts(context: Context, parts: list[list[Path]], rules: list[str]) 
 def _check_all(context: Context, names: list[str], parts: list[list[Path]]) -> list[PartRecord | None]:
     sizes = [sum(len(context.project.content(path)) for path in files) for files in parts]
     workers = min(len(parts), _cores())
-    # Only Linux forks safely, and starting Python anew costs what a small part does.
-    if workers < 2 or sum(sizes) - max(sizes) < _BYTES_WORTH_A_PROCESS or sys.platform != "linux":
+    if workers < 2 or sum(sizes) - max(sizes) < _BYTES_WORTH_A_PROCESS:
         return [_check(context, names, files) for files in parts]
     from agentme_tools.lint.parts.forking import run_forked
 
@@ -79,6 +77,7 @@ def _check_all(context: Context, names: list[str], parts: list[list[Path]]) -> l
 
 
 def _cores() -> int:
+    """Only Linux forks safely, and starting Python anew costs what a small part does."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
 
 
@@ -87,10 +86,5 @@ def _check(whole: Context, names: list[str], files: list[Path]) -> PartRecord | 
         gc.collect()
     context = Context(whole.project.part(files), whole.settings)
     crashes: list[Crash] = []
-    findings = list(_findings(context, names, crashes))
+    findings = [finding for name in names for finding in run_rule(name, context, crashes)]
     return None if crashes else record_of(context, findings, count_workflows(context))
-
-
-def _findings(context: Context, names: list[str], crashes: list[Crash]) -> Iterator[Finding]:
-    for name in names:
-        yield from run_rule(name, context, crashes)
