@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-from agentme_tools.source.plain_text import printable
+from agentme_tools.files.plain_text import printable
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 import click
 
 from agentme_tools.errors import ExitStatus, escape_unencodable_output, explain
-from agentme_tools.source.plain_text import printable_lines
+from agentme_tools.files.plain_text import printable_lines
 
 
 class AgentmeCommand(click.Command):

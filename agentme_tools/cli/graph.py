@@ -11,13 +11,13 @@ import click
 from agentme_tools.cli.analysis import tell, without_garbage_collection
 from agentme_tools.cli.base import agentme_command
 from agentme_tools.errors import AgentmeError, ExitStatus
-from agentme_tools.source.plain_text import counted, printable, shown_path
+from agentme_tools.files.plain_text import counted, printable, shown_path
 
 if TYPE_CHECKING:
     from agentme_tools.lint.context import Context
     from agentme_tools.source.project import Problem
-    from agentme_tools.workflow.diagram import Diagram
-    from agentme_tools.workflow.model import Workflow
+    from agentme_tools.workflow.diagrams.readme import Diagram
+    from agentme_tools.workflow.model.workflow import Workflow
 
 
 @agentme_command("graph", example="agentme graph src/orders/graph.py\nagentme graph --write")
@@ -41,7 +41,7 @@ def command(paths: tuple[Path, ...], output_format: str, write: bool, check: boo
         workflows = [workflow for context in contexts for workflow in context.recovery.checked_workflows]
         status = ExitStatus.OK
         if output_format == "json":
-            from agentme_tools.workflow.export import export_workflows
+            from agentme_tools.workflow.diagrams.export import export_workflows
 
             click.echo(json.dumps(export_workflows(workflows), indent=2))
         elif not workflows:
@@ -57,7 +57,7 @@ def command(paths: tuple[Path, ...], output_format: str, write: bool, check: boo
 
 
 def _draw(workflows: list[Workflow]) -> None:
-    from agentme_tools.workflow.mermaid import render_mermaid
+    from agentme_tools.workflow.diagrams.mermaid import render_mermaid
 
     click.echo("\n".join(map(render_mermaid, workflows)), nl=False)
     for workflow in workflows:
@@ -66,15 +66,15 @@ def _draw(workflows: list[Workflow]) -> None:
 
 
 def _diagrams(context: Context) -> list[Diagram]:
-    from agentme_tools.workflow.diagram import find_diagrams, needs_diagram
+    from agentme_tools.workflow.diagrams.readme import find_diagrams, needs_diagram
 
     documented = [workflow for workflow in context.workflows if needs_diagram(workflow, context.project)]
     return find_diagrams(documented, context.root, context.text_file)
 
 
 def _write(contexts: list[Context]) -> None:
-    from agentme_tools.source.writing import write_all
-    from agentme_tools.workflow.diagram import updated_readmes
+    from agentme_tools.files.writing import write_all
+    from agentme_tools.workflow.diagrams.readme import updated_readmes
 
     contents: dict[Path, bytes] = {}
     for context in contexts:

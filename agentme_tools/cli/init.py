@@ -39,9 +39,9 @@ def command(
     DIR is the current folder by default. Nothing in it is overwritten.
     """
     from agentme_tools.cli.scaffolding import for_shell, print_advice
+    from agentme_tools.files.plain_text import printable
     from agentme_tools.scaffold.names import package_for, package_name, workflow_name
     from agentme_tools.scaffold.project import plan_project
-    from agentme_tools.source.plain_text import printable
 
     asking = not no_input and _has_terminal()
 

@@ -13,8 +13,8 @@ import click
 from agentme_tools.cli.analysis import tell, without_garbage_collection
 from agentme_tools.cli.base import agentme_command, wants_colour
 from agentme_tools.errors import AgentmeError, ExitStatus
+from agentme_tools.files.plain_text import counted, shown_path
 from agentme_tools.lint.reporters import FORMATS, render
-from agentme_tools.source.plain_text import counted, shown_path
 
 if TYPE_CHECKING:
     from agentme_tools.lint.engine import LintResult
@@ -125,8 +125,8 @@ def _fix(run: Callable[..., LintResult], paths: Sequence[Path], *, unsafe: bool,
 
 
 def _write_baseline(result: LintResult, path: Path, output_format: str) -> int:
-    from agentme_tools.lint.baseline import write_baseline
     from agentme_tools.lint.engine import LintResult
+    from agentme_tools.lint.filters.baseline import write_baseline
 
     if len(result.projects) > 1:
         raise AgentmeError("These paths lie in several projects, and a baseline belongs to one. Write one for each.")

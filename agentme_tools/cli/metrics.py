@@ -12,7 +12,7 @@ import click
 
 from agentme_tools.cli.base import agentme_command, wants_colour
 from agentme_tools.errors import AgentmeError, ExitStatus, did_you_mean
-from agentme_tools.source.plain_text import printable
+from agentme_tools.files.plain_text import printable
 
 if TYPE_CHECKING:
     from agentme_tools.evals.history.series import Series

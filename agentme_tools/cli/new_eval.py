@@ -42,10 +42,10 @@ def command(
     It goes in evals/eval-NAME/. NAME is lower-case words joined by hyphens.
     """
     from agentme_tools.cli.scaffolding import for_shell, print_advice, print_files
+    from agentme_tools.files.project_root import find_project_root
     from agentme_tools.scaffold.evaluation import EVALS, EvalRequest, plan_eval
     from agentme_tools.scaffold.layout import installs_itself
     from agentme_tools.scaffold.names import eval_folder_name
-    from agentme_tools.source.project_root import find_project_root
 
     root = find_project_root(Path.cwd())
     request = EvalRequest(name, target, input_key, output_key, rows_file, input_column, expected_column)

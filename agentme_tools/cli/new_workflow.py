@@ -16,10 +16,10 @@ def command(name: str, package: str | None) -> None:
     It drafts an answer and revises it until a judge approves. NAME gets the suffix _workflow if it lacks it.
     """
     from agentme_tools.cli.scaffolding import for_shell, print_advice, print_files
+    from agentme_tools.files.project_root import find_project_root
     from agentme_tools.scaffold.layout import installs_itself
     from agentme_tools.scaffold.names import WORKFLOW_SUFFIX, workflow_name
     from agentme_tools.scaffold.workflow import plan_workflow
-    from agentme_tools.source.project_root import find_project_root
 
     root = find_project_root(Path.cwd())
     plan = plan_workflow(root, name, package=package)

@@ -6,7 +6,7 @@ import click
 
 from agentme_tools.cli.analysis import tell, without_garbage_collection
 from agentme_tools.cli.base import agentme_command
-from agentme_tools.source.plain_text import counted, printable, shown_path
+from agentme_tools.files.plain_text import counted, printable, shown_path
 
 
 @agentme_command("rename", example="agentme rename draft draft_reply_llm\nagentme rename tools search_tool src --diff")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from agentme_tools.files.plain_text import printable
 from agentme_tools.scaffold.plan import Plan
-from agentme_tools.source.plain_text import printable
 
 
 def print_files(plan: Plan) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentme_tools.errors import AgentmeError
-from agentme_tools.source.plain_text import printable, shown_path
+from agentme_tools.files.plain_text import printable, shown_path
 
 
 class Fault(NamedTuple):

@@ -14,7 +14,7 @@ from agentme_tools.evals.running.loading import extend_import_path, import_targe
 from agentme_tools.evals.running.target import Target, graph_keys
 from agentme_tools.evals.settings import Settings
 from agentme_tools.evals.setup import Setup, load_setup
-from agentme_tools.source.project_root import find_project_root
+from agentme_tools.files.project_root import find_project_root
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,9 @@ from agentme_tools.evals.tracking.reading import EVAL_TAG, FLAG_TAGS, experiment
 from agentme_tools.evals.tracking.recorder import Recorder, recording
 from agentme_tools.evals.tracking.run_log import RunRequest
 from agentme_tools.evals.tracking.tracing import MlflowTracing, Tracing
+from agentme_tools.files.plain_text import counted, printable_lines
+from agentme_tools.files.writing import write_atomically
 from agentme_tools.runtime.store import in_project, tracking_uri
-from agentme_tools.source.plain_text import counted, printable_lines
-from agentme_tools.source.writing import write_atomically
 
 _TRACE_SECONDS_ON_ABORT = 3
 

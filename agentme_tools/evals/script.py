@@ -14,7 +14,7 @@ import click
 
 from agentme_tools.errors import ExitStatus, escape_unencodable_output, explain
 from agentme_tools.evals.settings import Settings, with_signature_of
-from agentme_tools.source.plain_text import printable_lines
+from agentme_tools.files.plain_text import printable_lines
 
 _FILE = click.Path(dir_okay=False)
 

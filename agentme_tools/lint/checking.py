@@ -8,7 +8,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 
 if TYPE_CHECKING:
-    from agentme_tools.workflow.model import Workflow
+    from agentme_tools.workflow.model.workflow import Workflow
 
 
 class Crash(NamedTuple):

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from agentme_tools.errors import AgentmeError
+from agentme_tools.files.plain_text import decode_text
+from agentme_tools.files.project_root import find_project_root
+from agentme_tools.files.text import Place, SourceFile
 from agentme_tools.lint.finding import line_place, path_place
 from agentme_tools.lint.settings import Settings, load_settings
-from agentme_tools.source.plain_text import decode_text
 from agentme_tools.source.project import Project
-from agentme_tools.source.project_root import find_project_root
-from agentme_tools.source.text import Place, SourceFile
 
 if TYPE_CHECKING:
-    from agentme_tools.workflow.model import Workflow
-    from agentme_tools.workflow.recover import Recovery
+    from agentme_tools.workflow.model.workflow import Workflow
+    from agentme_tools.workflow.recovery.project import Recovery
 
 _T = TypeVar("_T")
 
@@ -33,7 +33,7 @@ class Context:
     @property
     def recovery(self) -> Recovery:
         if self._recovery is None:
-            from agentme_tools.workflow.recover import recover
+            from agentme_tools.workflow.recovery.project import recover
 
             self._recovery = recover(self.project)
         return self._recovery

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentme_tools.lint.checking import Crash, WorkflowCount, count_workflows, run_rule
 from agentme_tools.lint.context import Context, open_projects
+from agentme_tools.lint.filters.scope import Scope
+from agentme_tools.lint.filters.suppressions import Suppressions
 from agentme_tools.lint.finding import Finding
-from agentme_tools.lint.scope import Scope
 from agentme_tools.lint.settings import selected_rules
-from agentme_tools.lint.suppressions import Suppressions
 
 if TYPE_CHECKING:
     from agentme_tools.lint.parts import PartsResult
@@ -81,7 +81,7 @@ def lint(
 
 
 def _against_baseline(check: Callable[[], ProjectResult], path: Path) -> ProjectResult:
-    from agentme_tools.lint.baseline import compare_with_baseline, read_baseline
+    from agentme_tools.lint.filters.baseline import compare_with_baseline, read_baseline
 
     entries = read_baseline(path)
     result = check()

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentme_tools.source.cache import SealedStore
+from agentme_tools.files.cache import SealedStore
 
 if TYPE_CHECKING:
     from agentme_tools.evals.checking import CheckedEval

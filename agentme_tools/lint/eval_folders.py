@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentme_tools.conventions import EVAL_NAME, EVAL_PREFIX
+from agentme_tools.files.discovery import path_patterns
+from agentme_tools.lint.filters.scope import Scope
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import Clause
-from agentme_tools.lint.scope import Scope
-from agentme_tools.source.discovery import path_patterns
 
 if TYPE_CHECKING:
     from agentme_tools.evals.checking import CheckedEval

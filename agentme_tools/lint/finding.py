@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from agentme_tools.source.text import Place, SourceFile
+from agentme_tools.files.text import Place, SourceFile
 
 if TYPE_CHECKING:
-    from agentme_tools.workflow.model import Workflow
+    from agentme_tools.workflow.model.workflow import Workflow
 
 Severity = Literal["error", "warning"]
 

@@ -14,7 +14,7 @@ from agentme_tools.lint.finding import Finding, Severity
 
 if TYPE_CHECKING:
     from agentme_tools.lint.context import Context
-    from agentme_tools.workflow.model import Workflow
+    from agentme_tools.workflow.model.workflow import Workflow
 
 Example = str | Mapping[str, str]
 """The text of one file, `graph.py`, or a mapping of relative paths to text. Either is dedented."""

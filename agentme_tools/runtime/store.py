@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from agentme_tools.errors import AgentmeError, needs_runtime_extra
+from agentme_tools.files.project_root import find_project_root
+from agentme_tools.files.writing import write_atomically
 from agentme_tools.runtime.metrics import clean_name
-from agentme_tools.source.project_root import find_project_root
-from agentme_tools.source.writing import write_atomically
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

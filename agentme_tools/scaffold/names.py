@@ -8,7 +8,7 @@ import unicodedata
 from agentme_tools.conventions import EVAL_NAME, EVAL_PREFIX, SNAKE_CASE, name_words, pascal_case
 from agentme_tools.scaffold.layout import NOT_PRODUCT_CODE
 from agentme_tools.scaffold.plan import ScaffoldError
-from agentme_tools.workflow.names import is_descriptive_workflow_name
+from agentme_tools.workflow.analysis.names import is_descriptive_workflow_name
 
 WORKFLOW_SUFFIX = "_workflow"
 # Up to these lengths, the generated code needs no reformatting.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentme_tools.errors import AgentmeError
-from agentme_tools.source.writing import write_all
+from agentme_tools.files.writing import write_all
 
 MOST_CONFLICTS_NAMED = 8
 

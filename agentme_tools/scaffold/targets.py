@@ -11,9 +11,9 @@ from agentme_tools.lint.context import Context, open_projects
 from agentme_tools.scaffold.importing import USUAL_ANSWERS, USUAL_INPUTS
 from agentme_tools.scaffold.layout import module_name
 from agentme_tools.scaffold.plan import ScaffoldError
-from agentme_tools.workflow.diagram import needs_diagram
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.schema import Field
+from agentme_tools.workflow.diagrams.readme import needs_diagram
+from agentme_tools.workflow.model.schema import Field
+from agentme_tools.workflow.model.workflow import Workflow
 
 _ASIDE = re.compile(r"(^|/)(evals|examples?|docs?)/")
 

@@ -3,7 +3,7 @@
 import re
 import sys
 
-from agentme_tools.source.text import SourceError
+from agentme_tools.files.text import SourceError
 
 MAX_FILE_BYTES = 2_000_000
 MAX_NOTEBOOK_BYTES = 50_000_000

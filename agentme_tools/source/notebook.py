@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from agentme_tools.source.text import SourceError, SourceFile
+from agentme_tools.files.text import SourceError, SourceFile
 
 _PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun", "%%debug")
 _MAGIC = re.compile(r"(\s*)(?:[\w.]+\s*=\s*)?(?:%[a-zA-Z%]|![^=]|\?)|(\s*)[\w.]+\?\??\s*$")

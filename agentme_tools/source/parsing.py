@@ -7,9 +7,9 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from agentme_tools.files.text import SourceError
 from agentme_tools.source.limits import allow_deep_recursion, check_nesting, check_size
 from agentme_tools.source.syntax import ModuleFacts
-from agentme_tools.source.text import SourceError
 
 if TYPE_CHECKING:
     import libcst

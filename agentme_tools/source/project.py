@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentme_tools.errors import AgentmeError
+from agentme_tools.files.cache import FactsCache
+from agentme_tools.files.discovery import SUFFIXES, find_sources
+from agentme_tools.files.text import Place, SourceError, SourceFile, decode_python
 from agentme_tools.source import limits
-from agentme_tools.source.cache import FactsCache
-from agentme_tools.source.discovery import SUFFIXES, find_sources
 from agentme_tools.source.imports import ModuleLocator
 from agentme_tools.source.syntax import ModuleFacts
-from agentme_tools.source.text import Place, SourceError, SourceFile, decode_python
 
 _IMPORT = re.compile(rb"import\b(?: *\([^)]*|[^\n]*)")
 _PROSE = re.compile(

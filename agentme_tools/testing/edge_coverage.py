@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from agentme_tools.workflow.model import END, START, Workflow
+from agentme_tools.workflow.model.workflow import END, START, Workflow
 
 Pair = tuple[str, str]
 

@@ -12,10 +12,10 @@ from typing import Any
 import pytest
 
 from agentme_tools.errors import needs_runtime_extra
-from agentme_tools.source.plain_text import printable
-from agentme_tools.source.project_root import find_project_root
+from agentme_tools.files.plain_text import printable
+from agentme_tools.files.project_root import find_project_root
 from agentme_tools.testing.edge_coverage import GraphRecord, WorkflowCoverage, measure
-from agentme_tools.workflow.model import END, START, Workflow
+from agentme_tools.workflow.model.workflow import END, START, Workflow
 
 _FROM_WORKER = "agentme_edge_cov"
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -62,7 +62,7 @@ class EdgeSession:
 
     def _workflows_in_source(self) -> list[Workflow]:
         from agentme_tools.source.project import Project
-        from agentme_tools.workflow.recover import recover
+        from agentme_tools.workflow.recovery.project import recover
 
         found = recover(Project(find_project_root(self._sources[0]), self._sources)).workflows
         return [each for each in found if each.place.path.suffix == ".py" and self._is_own(str(each.place.path))]

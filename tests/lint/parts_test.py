@@ -4,10 +4,10 @@ import os
 
 import pytest
 
+from agentme_tools.files.cache import CACHE_FOLDER
 from agentme_tools.lint import parts
 from agentme_tools.lint.engine import lint
 from agentme_tools.lint.reporters import render
-from agentme_tools.source.cache import CACHE_FOLDER
 from agentme_tools.source.partition import independent_parts
 from agentme_tools.source.project import Project
 from tests.support.files import write_tree

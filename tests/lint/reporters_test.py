@@ -5,10 +5,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from agentme_tools.files.text import Place, SourceFile
 from agentme_tools.lint.engine import LintResult, ProjectResult
 from agentme_tools.lint.finding import Finding, Related, path_place
 from agentme_tools.lint.reporters import FORMATS, render
-from agentme_tools.source.text import Place, SourceFile
 from tests.support.npm import npm_folder
 
 

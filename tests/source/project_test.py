@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from agentme_tools.files.cache import CACHE_FOLDER
 from agentme_tools.source import limits, syntax
-from agentme_tools.source.cache import CACHE_FOLDER
 from agentme_tools.source.parsing import parse_facts
 from agentme_tools.source.project import Project
-from agentme_tools.workflow.recover import recover
+from agentme_tools.workflow.recovery.project import recover
 from tests.support.files import write_tree
 
 GRAPH = 'from langgraph.graph import StateGraph\n\nStateGraph(dict).add_node("café", print)\n'

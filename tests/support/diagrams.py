@@ -5,10 +5,10 @@ import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
-from agentme_tools.source.text import Place, SourceFile
-from agentme_tools.workflow.guards import ALWAYS
-from agentme_tools.workflow.mermaid_reader import read_flowcharts
-from agentme_tools.workflow.model import END, START, Edge, Mention, Node, Workflow
+from agentme_tools.files.text import Place, SourceFile
+from agentme_tools.interpret.guards import ALWAYS
+from agentme_tools.workflow.diagrams.mermaid_reader import read_flowcharts
+from agentme_tools.workflow.model.workflow import END, START, Edge, Mention, Node, Workflow
 from tests.support.npm import npm_folder
 
 PLACE = Place(SourceFile(Path("graph.py"), "x"), 0, 1)

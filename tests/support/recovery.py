@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from agentme_tools.source.project import Project
-from agentme_tools.workflow.recover import recover
+from agentme_tools.workflow.recovery.project import recover
 from tests.support.lint import write_project
 
 PREAMBLE = """

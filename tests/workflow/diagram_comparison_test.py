@@ -1,9 +1,9 @@
 import pytest
 
-from agentme_tools.workflow.diagram import rename_edits
-from agentme_tools.workflow.diagram_comparison import Comparison
-from agentme_tools.workflow.mermaid import render_mermaid
-from agentme_tools.workflow.model import END, START, Unresolved
+from agentme_tools.workflow.diagrams.comparison import Comparison
+from agentme_tools.workflow.diagrams.mermaid import render_mermaid
+from agentme_tools.workflow.diagrams.readme import rename_edits
+from agentme_tools.workflow.model.workflow import END, START, Unresolved
 from tests.support.diagrams import PLACE, chart_of, readme_of, workflow_of
 
 

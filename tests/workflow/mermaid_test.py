@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentme_tools.source.text import SourceFile
-from agentme_tools.workflow.diagram_comparison import Comparison
-from agentme_tools.workflow.mermaid import drawn_names, node_ids, render_mermaid
-from agentme_tools.workflow.mermaid_reader import read_flowcharts
-from agentme_tools.workflow.model import END, START
+from agentme_tools.files.text import SourceFile
+from agentme_tools.workflow.diagrams.comparison import Comparison
+from agentme_tools.workflow.diagrams.mermaid import drawn_names, node_ids, render_mermaid
+from agentme_tools.workflow.diagrams.mermaid_reader import read_flowcharts
+from agentme_tools.workflow.model.workflow import END, START
 from tests.support.diagrams import chart_of, parsed_by_mermaid, workflow_of
 
 ODD_WORDS = r"""

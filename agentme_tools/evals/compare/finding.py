@@ -8,8 +8,8 @@ from agentme_tools.errors import AgentmeError, did_you_mean
 from agentme_tools.evals.faults import describe_error
 from agentme_tools.evals.results import EvalRun
 from agentme_tools.evals.tracking.reading import RunHeading, experiment_name, list_runs, read_run
+from agentme_tools.files.plain_text import printable
 from agentme_tools.runtime.store import open_client, sqlite_path, tracking_uri, without_password
-from agentme_tools.source.plain_text import printable
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

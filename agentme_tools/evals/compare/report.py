@@ -12,7 +12,7 @@ from agentme_tools.evals.history.wording import change, number
 from agentme_tools.evals.reports.columns import align
 from agentme_tools.evals.reports.text import MISSING, one_line
 from agentme_tools.evals.results import CaseResult, EvalRun
-from agentme_tools.source.plain_text import counted
+from agentme_tools.files.plain_text import counted
 
 SIGNIFICANCE = 0.05
 _LISTED = 20

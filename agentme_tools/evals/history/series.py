@@ -13,7 +13,7 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.faults import Fault
 from agentme_tools.evals.history.entry import VERSION, Entry
 from agentme_tools.evals.history.rules import Rule
-from agentme_tools.source.writing import write_atomically
+from agentme_tools.files.writing import write_atomically
 
 FILE_NAME = "history.jsonl"
 _FOLDER = Path("evals", "_metrics")

@@ -9,7 +9,7 @@ from agentme_tools.evals.outcomes import reaches
 from agentme_tools.evals.reports.text import as_text
 from agentme_tools.evals.results import EvalRun, ScorerInfo
 from agentme_tools.evals.summary import f1_bounds
-from agentme_tools.source.plain_text import counted
+from agentme_tools.files.plain_text import counted
 
 _SIZES: dict[str, Callable[[str], int]] = {
     "words": lambda text: len(text.split()),

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.observation import Observation
-from agentme_tools.source.writing import write_atomically
+from agentme_tools.files.writing import write_atomically
 
 VERSION = 1
 _FINISHED = b'{"kind": "finished"}\n'

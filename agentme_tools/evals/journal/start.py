@@ -12,7 +12,7 @@ from agentme_tools.evals.journal.file import Header, Journal, Key, SavedCall, is
 from agentme_tools.evals.journal.folder import JournalFolder
 from agentme_tools.evals.plan import Plan, select_rows
 from agentme_tools.evals.running.target import name_of
-from agentme_tools.source.plain_text import counted
+from agentme_tools.files.plain_text import counted
 
 
 @dataclass

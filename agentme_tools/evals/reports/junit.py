@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 from agentme_tools.evals.reports import notes
 from agentme_tools.evals.reports.text import as_text, case_title, format_thresholds, format_value, one_line
 from agentme_tools.evals.results import CaseResult, EvalRun
-from agentme_tools.source.plain_text import printable_lines
+from agentme_tools.files.plain_text import printable_lines
 
 _VALUE_LENGTH = 4000
 _CASE_TAGS = {"failed": "failure", "inconclusive": "error"}

@@ -14,7 +14,7 @@ from agentme_tools.evals.reports.text import (
     one_line,
 )
 from agentme_tools.evals.results import CaseResult, EvalRun, group_by_case, worst_outcome
-from agentme_tools.source.plain_text import printable
+from agentme_tools.files.plain_text import printable
 
 REPORT_NAME = "eval-report.md"
 MAX_ITEMS = 5000

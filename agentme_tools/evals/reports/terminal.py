@@ -8,7 +8,7 @@ import click
 from agentme_tools.evals.reports import notes
 from agentme_tools.evals.reports.text import MARKS, MISSING, case_title, metric_rows, one_line
 from agentme_tools.evals.results import EvalRun
-from agentme_tools.source.plain_text import printable
+from agentme_tools.files.plain_text import printable
 
 _LISTED = 20
 _COLOURS = {"failed": "red", "inconclusive": "yellow", "PASS": "green", "FAIL": "red"}

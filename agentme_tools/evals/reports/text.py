@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from agentme_tools.evals.results import CaseResult, Metric, Summary
-from agentme_tools.source.plain_text import printable
+from agentme_tools.files.plain_text import printable
 
 MISSING = "—"
 MARKS = {"passed": "✓", "failed": "✗", "inconclusive": "?", "PASS": "✓", "FAIL": "✗", "INCONCLUSIVE": "?"}

@@ -19,8 +19,8 @@ from agentme_tools.evals.scorers.scorer_set import apply_scorers
 from agentme_tools.evals.settings import Settings
 from agentme_tools.evals.tracking.tracing import CaseTrace, Tracing
 from agentme_tools.evals.transient import Backoff, is_transient
+from agentme_tools.files.plain_text import counted
 from agentme_tools.runtime.routing import capture_verdicts
-from agentme_tools.source.plain_text import counted
 
 _LIMIT_ERRORS = {"GraphRecursionError", "ModelCallLimitExceededError", "ToolCallLimitExceededError"}
 

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from agentme_tools.source.plain_text import shown_path
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.model import Workflow
+from agentme_tools.files.plain_text import shown_path
+from agentme_tools.files.text import Place
+from agentme_tools.workflow.model.workflow import Workflow
 
 
 def where(place: Place) -> str:

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from agentme_tools.files.plain_text import shown_path
+from agentme_tools.files.text import Place, SourceFile
 from agentme_tools.lint.fixes.change import RefusalError, where
 from agentme_tools.source.notebook import decode_notebook
-from agentme_tools.source.plain_text import shown_path
-from agentme_tools.source.text import Place, SourceFile
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]:]')

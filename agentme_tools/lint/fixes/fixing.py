@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import NamedTuple
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.finding import EditFix, Finding, Fix, RenameDefinition, RenameNode
 from agentme_tools.lint.fixes.change import Change, RefusalError, where
@@ -13,7 +14,6 @@ from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.plan import NODE_NAMES_LIVE_ON, Plan
 from agentme_tools.lint.fixes.snapshot import Overlay, Snapshot
 from agentme_tools.lint.fixes.verification import verified_contents
-from agentme_tools.source.text import Place
 
 _MAX_ROUNDS = 50
 _DOUBTS_SHOWN = 5

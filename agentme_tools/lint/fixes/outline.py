@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from agentme_tools.files.text import Place
 from agentme_tools.source import syntax
 from agentme_tools.source.project import Module
-from agentme_tools.source.text import Place
 
 _COLLECTIONS = (syntax.Display, syntax.Starred, syntax.Quoted)
 

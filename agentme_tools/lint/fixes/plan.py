@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentme_tools.errors import AgentmeError
+from agentme_tools.files.plain_text import counted, shown_path
+from agentme_tools.files.writing import write_all
 from agentme_tools.lint.fixes.change import Change, Doubt, where
-from agentme_tools.source.plain_text import counted, shown_path
-from agentme_tools.source.writing import write_all
 
 NODE_NAMES_LIVE_ON = (
     "warning: node names also live outside the code. A checkpointed thread that waits at a renamed node can't resume, "

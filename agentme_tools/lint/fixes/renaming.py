@@ -12,7 +12,7 @@ from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.plan import NODE_NAMES_LIVE_ON, Plan
 from agentme_tools.lint.fixes.snapshot import Overlay, Snapshot
 from agentme_tools.lint.fixes.verification import verified_contents
-from agentme_tools.workflow.model import Workflow
+from agentme_tools.workflow.model.workflow import Workflow
 
 
 def plan_rename(old: str, new: str, paths: Sequence[Path] = ()) -> Plan:

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from agentme_tools.files.discovery import find_sources
+from agentme_tools.files.plain_text import shown_path
+from agentme_tools.files.text import Place, SourceFile
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.fixes.change import RefusalError
 from agentme_tools.lint.fixes.outline import Outline, Site
 from agentme_tools.lint.fixes.string_uses import StringUses
-from agentme_tools.source.discovery import find_sources
-from agentme_tools.source.plain_text import shown_path
-from agentme_tools.source.text import Place, SourceFile
-from agentme_tools.workflow.diagram import Diagram, find_diagrams
+from agentme_tools.workflow.diagrams.readme import Diagram, find_diagrams
 
 _TEXT_SUFFIXES = (".md", ".rst", ".json", ".jsonl", ".csv", ".yaml", ".yml", ".toml", ".cfg", ".pyi", ".mmd")
 _FRONT_END_SUFFIXES = (".js", ".jsx", ".ts", ".tsx")

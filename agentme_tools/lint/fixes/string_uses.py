@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.model import Branch, Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.files.text import Place
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Branch, Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 _VALUE_DEPTH = 3
 

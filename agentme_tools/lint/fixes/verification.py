@@ -3,16 +3,16 @@
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 
+from agentme_tools.files.discovery import SUFFIXES
+from agentme_tools.files.plain_text import shown_path
 from agentme_tools.lint.fixes.change import Change, RefusalError, where
 from agentme_tools.lint.fixes.editing import edited_contents
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import behaviours_of, returned_labels
-from agentme_tools.source.discovery import SUFFIXES
-from agentme_tools.source.plain_text import shown_path
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.diagram import redrawn
-from agentme_tools.workflow.effects import spread_out
-from agentme_tools.workflow.model import Branch, Workflow
+from agentme_tools.workflow.diagrams.readme import redrawn
+from agentme_tools.workflow.model.effects import spread_out
+from agentme_tools.workflow.model.workflow import Branch, Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 _Rename = Callable[[str], str]
 

@@ -58,7 +58,7 @@ def _check_all(context: Context, names: list[str], parts: list[list[Path]]) -> l
     from agentme_tools.lint.parts.forking import run_forked
 
     # What every process needs is imported once, here.
-    for module in ("agentme_tools.source.lowering.statements", "agentme_tools.workflow.recover"):
+    for module in ("agentme_tools.source.lowering.statements", "agentme_tools.workflow.recovery.project"):
         import_module(module)
     with suppress(Exception):
         list(map(catalogue.load_rule, names))

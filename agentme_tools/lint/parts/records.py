@@ -5,11 +5,11 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypedDict
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.checking import WorkflowCount
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import EditFix, Finding, Related, path_place
 from agentme_tools.source.project import Project
-from agentme_tools.source.text import Place
 
 
 class PartRecord(TypedDict):

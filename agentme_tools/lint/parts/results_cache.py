@@ -6,9 +6,9 @@ from hashlib import blake2b
 from pathlib import Path
 
 import agentme_tools
+from agentme_tools.files.cache import SealedStore
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.parts.records import PartRecord, content_digest, listing_digest
-from agentme_tools.source.cache import SealedStore
 
 _NO_PART_OF_LINTING = ("__pycache__", "cli", "evals", "fixes", "runtime", "scaffold", "templates", "testing")
 

@@ -1,8 +1,8 @@
 """One line for each finding, as editors and `grep` like it."""
 
+from agentme_tools.files.plain_text import printable
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.reporters.style import location, paint
-from agentme_tools.source.plain_text import printable
 
 
 def report(result: LintResult, colour: bool) -> str:

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from agentme_tools.files.plain_text import printable, shown_path
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.reporters.style import end_of, location
-from agentme_tools.source.plain_text import printable, shown_path
 
 
 def report(result: LintResult, colour: bool) -> str:

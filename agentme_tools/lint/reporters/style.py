@@ -1,7 +1,7 @@
 """What the formats for people share."""
 
-from agentme_tools.source.plain_text import printable, shown_path
-from agentme_tools.source.text import Place
+from agentme_tools.files.plain_text import printable, shown_path
+from agentme_tools.files.text import Place
 
 _CODES = {"error": "1;31", "warning": "1;33", "frame": "1;34", "help": "1;36", "strong": "1", "good": "1;32"}
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from agentme_tools.files.plain_text import counted
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.reporters.style import paint
-from agentme_tools.source.plain_text import counted
 
 
 def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> str:

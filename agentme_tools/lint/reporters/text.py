@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
+from agentme_tools.files.plain_text import printable, shown_path
+from agentme_tools.files.text import Place
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.reporters.style import location, paint
-from agentme_tools.source.plain_text import printable, shown_path
-from agentme_tools.source.text import Place
 
 _LINE_WIDTH = 140
 _LEAD = 40

@@ -3,15 +3,12 @@
 from collections.abc import Callable, Hashable, Iterator
 from typing import Literal
 
-from agentme_tools.source import syntax
-from agentme_tools.source.text import Place
-from agentme_tools.workflow import callables
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.effects import spread_out
-from agentme_tools.workflow.evaluation import containers
-from agentme_tools.workflow.evaluation.choices import options
-from agentme_tools.workflow.evaluation.context import Context
-from agentme_tools.workflow.evaluation.values import (
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import containers
+from agentme_tools.interpret.choices import options
+from agentme_tools.interpret.context import Context
+from agentme_tools.interpret.guards import Condition, Guard, exclusive
+from agentme_tools.interpret.values import (
     Argument,
     Arguments,
     Builder,
@@ -23,9 +20,22 @@ from agentme_tools.workflow.evaluation.values import (
     Value,
     parameters_of,
 )
-from agentme_tools.workflow.guards import Condition, Guard, exclusive
-from agentme_tools.workflow.model import END, START, Branch, Compilation, Edge, Mention, Node, Unresolved, Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.source import syntax
+from agentme_tools.workflow.model.effects import spread_out
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import (
+    END,
+    START,
+    Branch,
+    Compilation,
+    Edge,
+    Mention,
+    Node,
+    Unresolved,
+    Workflow,
+)
+from agentme_tools.workflow.recovery import callables
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 _SCHEMA_ARGUMENTS = {
     "state_schema": ("state_schema",),

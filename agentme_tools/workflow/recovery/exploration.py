@@ -6,12 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from agentme_tools.source import syntax
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.evaluation import calls, classes
-from agentme_tools.workflow.evaluation.choices import force
-from agentme_tools.workflow.evaluation.context import Context, Run
-from agentme_tools.workflow.evaluation.values import (
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import calls, classes
+from agentme_tools.interpret.choices import force
+from agentme_tools.interpret.context import Context, Run
+from agentme_tools.interpret.values import (
     NO_ARGUMENTS,
     Argument,
     Builder,
@@ -21,8 +20,9 @@ from agentme_tools.workflow.evaluation.values import (
     Instance,
     Value,
 )
-from agentme_tools.workflow.evaluation.world import World
-from agentme_tools.workflow.model import INVOKING_METHODS
+from agentme_tools.interpret.world import World
+from agentme_tools.source import syntax
+from agentme_tools.workflow.model.workflow import INVOKING_METHODS
 from agentme_tools.workflow.recovery.index import GraphIndex, files_using, has_telling_name, needs_arguments
 
 _NO_GRAPH = re.compile(r"(?i)^(?!.*(?:graph|flow)).*(?:llm|model|tool|prompt|client|retriever|structured)")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from agentme_tools.interpret.statements import definitions_in
 from agentme_tools.source import syntax
 from agentme_tools.source.project import Module, Project
-from agentme_tools.workflow.evaluation.langgraph_api import WIRING_METHODS
-from agentme_tools.workflow.evaluation.statements import definitions_in
+from agentme_tools.workflow.libraries.langgraph import WIRING_METHODS
 
 _WIRING_CALL = rf"\.\s*(?:{'|'.join(sorted(WIRING_METHODS))})\s*\(".encode()
 _TELLING_NAME = re.compile(r"graph|workflow|flow|node|edge|build|wire", re.IGNORECASE)

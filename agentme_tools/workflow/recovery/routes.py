@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.effects import Exit, spread_out
-from agentme_tools.workflow.guards import Guard
-from agentme_tools.workflow.model import END, Branch, Edge, EdgeKind, Mention, Node, Unresolved, Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.files.text import Place
+from agentme_tools.interpret.guards import Guard
+from agentme_tools.workflow.model.effects import Exit, spread_out
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import END, Branch, Edge, EdgeKind, Mention, Node, Unresolved, Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 
 def add_routes(workflow: Workflow, error_handlers: list[tuple[Node, Behaviour]]) -> None:

@@ -3,11 +3,11 @@
 import re
 from collections import Counter, defaultdict
 
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.evaluation import classes
-from agentme_tools.workflow.evaluation.context import Activation
-from agentme_tools.workflow.evaluation.values import Builder, Class, Instance
-from agentme_tools.workflow.model import Definition
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import classes
+from agentme_tools.interpret.context import Activation
+from agentme_tools.interpret.values import Builder, Class, Instance
+from agentme_tools.workflow.model.workflow import Definition
 from agentme_tools.workflow.recovery.assembly import Assembly
 
 _WORKFLOW_NAME = re.compile(r"(?<=[^_])_?(?:workflow|Workflow|WORKFLOW)$")

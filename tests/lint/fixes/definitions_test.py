@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.context import open_projects
 from agentme_tools.lint.fixes.change import RefusalError
 from agentme_tools.lint.fixes.definitions import rename_definition
 from agentme_tools.lint.fixes.editing import edited_contents
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.rule import tidy
-from agentme_tools.source.text import Place
 from tests.support.lint import write_project
 
 

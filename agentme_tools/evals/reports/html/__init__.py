@@ -18,7 +18,7 @@ from agentme_tools.evals.reports.html.cases import case_data
 from agentme_tools.evals.reports.html.figures import confusion_matrix, figures, headline
 from agentme_tools.evals.reports.html.trends import trend_of
 from agentme_tools.evals.results import EvalRun
-from agentme_tools.source.plain_text import counted, printable_lines
+from agentme_tools.files.plain_text import counted, printable_lines
 
 _ASSETS = Path(__file__).parent / "assets"
 

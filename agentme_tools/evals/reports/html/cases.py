@@ -7,7 +7,7 @@ from agentme_tools.evals.labels import Labels
 from agentme_tools.evals.outcomes import reaches
 from agentme_tools.evals.reports.text import case_title, format_value
 from agentme_tools.evals.results import CaseResult, CaseScore, EvalRun, Metric
-from agentme_tools.source.plain_text import printable_lines
+from agentme_tools.files.plain_text import printable_lines
 
 MAX_TEXT = 10_000
 MAX_STEPS = 200

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentme_tools.evals.reports.text import format_threshold, format_value
 from agentme_tools.evals.results import Confusion, EvalRun, Metric, Summary
-from agentme_tools.source.plain_text import counted
+from agentme_tools.files.plain_text import counted
 
 MAX_LABELS = 20
 

@@ -3,12 +3,12 @@
 import builtins
 import keyword
 
+from agentme_tools.files.text import Place, SourceError
 from agentme_tools.lint.fixes.change import Change, RefusalError, where
 from agentme_tools.lint.fixes.definitions.members import MemberRenaming
 from agentme_tools.lint.fixes.definitions.variables import VariableRenaming
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source import syntax
-from agentme_tools.source.text import Place, SourceError
 
 
 def rename_definition(snapshot: Snapshot, place: Place, new: str, *, unobservable: bool = False) -> Change:

@@ -2,11 +2,11 @@
 
 import re
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import RefusalError, where
 from agentme_tools.lint.fixes.definitions.meanings import Meaning, name_of, stores_on
 from agentme_tools.lint.fixes.definitions.renaming import Renaming
 from agentme_tools.lint.fixes.outline import Site
-from agentme_tools.source.text import Place
 
 
 class MemberRenaming(Renaming):

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from agentme_tools.files.text import Place, SourceFile
 from agentme_tools.lint.fixes.change import Change, Doubt, RefusalError, where
 from agentme_tools.lint.fixes.definitions.meanings import Meaning, Meanings
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source.project import absolute
-from agentme_tools.source.text import Place, SourceFile
 
 _SETTINGS_SUFFIXES = (".json", ".toml", ".yaml", ".yml", ".cfg")
 

@@ -3,6 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 
+from agentme_tools.files.plain_text import shown_path
+from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import Change, Doubt, RefusalError, where
 from agentme_tools.lint.fixes.definitions.meanings import Meaning, Meanings, name_of
 from agentme_tools.lint.fixes.definitions.references import rename_references
@@ -10,8 +12,6 @@ from agentme_tools.lint.fixes.definitions.symbols import symbols_of
 from agentme_tools.lint.fixes.outline import Outline, Site
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source import syntax
-from agentme_tools.source.plain_text import shown_path
-from agentme_tools.source.text import Place
 
 _PUBLISHING_DECORATOR = re.compile(r"(?:^|[._])(?:tool|task|entrypoint|command|fixture|register)\w*(?:\(|$)")
 _INERT_DECORATORS = frozenset({"abstractmethod", "classmethod", "final", "judge", "override", "staticmethod"})

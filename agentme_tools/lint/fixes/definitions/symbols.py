@@ -7,8 +7,8 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from agentme_tools.files.text import SourceFile
 from agentme_tools.source.parsing import with_tree
-from agentme_tools.source.text import SourceFile
 
 if TYPE_CHECKING:
     import libcst

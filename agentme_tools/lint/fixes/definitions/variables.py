@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
+from agentme_tools.files.plain_text import shown_path
+from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import Doubt, RefusalError, where
 from agentme_tools.lint.fixes.definitions.meanings import Meaning
 from agentme_tools.lint.fixes.definitions.renaming import Renaming, is_in_all
 from agentme_tools.lint.fixes.definitions.symbols import MODULE_SCOPE, symbols_of
 from agentme_tools.lint.fixes.outline import Outline, Site
 from agentme_tools.source import syntax
-from agentme_tools.source.plain_text import shown_path
-from agentme_tools.source.text import Place
 
 _DYNAMIC_IMPORT = re.compile(r"\b(?:import_module|__import__|importorskip|module_from_spec|sys\.modules)\b")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import Change, RefusalError, where
 from agentme_tools.lint.fixes.definitions import rename_definition
 from agentme_tools.lint.fixes.nodes import other_files, path_maps
@@ -11,8 +12,7 @@ from agentme_tools.lint.fixes.nodes.result_keys import rename_result_key
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source import syntax
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.model import END, START, Definition, Node
+from agentme_tools.workflow.model.workflow import END, START, Definition, Node
 
 _UNUSABLE = "|:'\"\\{}"
 """LangGraph reserves the first two; the others would need escaping in the strings that spell the name."""

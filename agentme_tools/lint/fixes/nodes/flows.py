@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.definitions.meanings import Meanings, bindings_of, owner_of_self
 from agentme_tools.lint.fixes.outline import Site, targets_of
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source import syntax
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.evaluation.langgraph_api import WIRING_METHODS
+from agentme_tools.workflow.libraries.langgraph import WIRING_METHODS
 
 _NODE_KEYWORDS = ("goto", "as_node", "interrupt_before", "interrupt_after")
 _HARMLESS_CALLS = WIRING_METHODS | frozenset(["print", "debug", "info", "warning", "error", "exception", "len"])

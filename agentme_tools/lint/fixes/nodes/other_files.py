@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from agentme_tools.files.text import Place, SourceFile
 from agentme_tools.lint.fixes.change import Change, Doubt
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.snapshot import Snapshot
-from agentme_tools.source.text import Place, SourceFile
-from agentme_tools.workflow.diagram import rename_edits
+from agentme_tools.workflow.diagrams.readme import rename_edits
 
 _EXPECTED_NODES = re.compile(r'(?<!\\)"expected_nodes"\s*:\s*\[((?:\s*"(?:[^"\\]|\\.)*"\s*,?)*)\s*\]')
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')

@@ -2,6 +2,7 @@
 
 import re
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import Change, Doubt, where
 from agentme_tools.lint.fixes.nodes.flows import names_a_node
 from agentme_tools.lint.fixes.nodes.other_files import is_distinctive
@@ -10,7 +11,6 @@ from agentme_tools.lint.fixes.outline import Site
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import behaviours_of
 from agentme_tools.source import syntax
-from agentme_tools.source.text import Place
 
 _WIRING = ("add_edge", "set_entry_point", "set_finish_point")
 _WATCHING = ("stream", "astream", "astream_events", "get_state", "aget_state", "get_state_history", "get_graph")

@@ -1,12 +1,12 @@
 """A router that can't be edited, such as `tools_condition`, keeps its answers, and a path map translates them."""
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import Change, RefusalError, where
 from agentme_tools.lint.fixes.outline import Site
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import returned_labels
 from agentme_tools.source import syntax
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.model import END, Branch
+from agentme_tools.workflow.model.workflow import END, Branch
 
 _ROUTING_METHODS = ("add_conditional_edges", "set_conditional_entry_point")
 

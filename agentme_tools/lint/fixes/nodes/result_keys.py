@@ -3,6 +3,7 @@
 import re
 
 from agentme_tools.conventions import result_key, role_of
+from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import Change, Doubt, RefusalError, where
 from agentme_tools.lint.fixes.nodes import other_files
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
@@ -10,9 +11,8 @@ from agentme_tools.lint.fixes.outline import Site
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import behaviours_of
 from agentme_tools.source import syntax
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.schema import Schema
+from agentme_tools.workflow.model.schema import Schema
+from agentme_tools.workflow.model.workflow import Workflow
 
 
 def rename_result_key(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import RefusalError, where
 from agentme_tools.lint.fixes.nodes.flows import other_uses
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import hinted_labels, labels_of, returned_labels
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.model import Branch, Mention, Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Branch, Mention, Workflow
 
 
 class Spellings:

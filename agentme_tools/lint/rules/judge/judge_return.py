@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.clauses import judge_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.judge_examples import PREAMBLE
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.effects import is_command
-from agentme_tools.workflow.judges import Judge, Outcome, judges_of
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.analysis.judges import Judge, Outcome, judges_of
+from agentme_tools.workflow.model.effects import is_command
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Workflow
 
 _KINDS = {"text": "a string", "number": "a number", "bool": "a bool", "list": "a list", "tuple": "a tuple"}
 

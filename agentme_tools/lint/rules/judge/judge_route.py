@@ -2,18 +2,18 @@ import re
 from collections.abc import Iterator
 
 from agentme_tools.conventions import LEVELS
+from agentme_tools.files.text import Place
 from agentme_tools.lint.clauses import judge_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.judge_examples import PREAMBLE
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.activity import CONSOLE_METHODS
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.judges import Judge, judges_of
-from agentme_tools.workflow.model import Branch, Workflow
-from agentme_tools.workflow.shapes import Shape
-from agentme_tools.workflow.verdicts import level_advice, level_named
+from agentme_tools.workflow.analysis.activity import CONSOLE_METHODS
+from agentme_tools.workflow.analysis.judges import Judge, judges_of
+from agentme_tools.workflow.analysis.verdicts import level_advice, level_named
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Branch, Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 _LEVEL_READ = re.compile(r"""\.verdict\b|case \w+\(verdict|["']verdict["']""")
 _EXAMPLE = """

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from agentme_tools.errors import did_you_mean
 from agentme_tools.lint import catalogue
 from agentme_tools.lint.context import Context
+from agentme_tools.lint.filters.suppressions import Suppressions
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import project_rule
-from agentme_tools.lint.suppressions import Suppressions
 
 _FORMS = "Write `agentme: ignore[rule-name]` for a line, or `agentme: ignore-file[rule-name]` for a file."
 

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint import catalogue
 from agentme_tools.lint.context import Context
+from agentme_tools.lint.filters.suppressions import Suppressions
 from agentme_tools.lint.finding import Edit, EditFix, Finding
 from agentme_tools.lint.rule import project_rule
-from agentme_tools.lint.suppressions import Suppressions
-from agentme_tools.source.text import Place
 
 
 @project_rule(

@@ -4,10 +4,10 @@ from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.workflow.activity import Activity
-from agentme_tools.workflow.model import END, START, Node, Workflow
-from agentme_tools.workflow.names import is_descriptive_node_name
-from agentme_tools.workflow.roles import infer_role, suggest_name
+from agentme_tools.workflow.analysis.activity import Activity
+from agentme_tools.workflow.analysis.names import is_descriptive_node_name
+from agentme_tools.workflow.analysis.roles import infer_role, suggest_name
+from agentme_tools.workflow.model.workflow import END, START, Node, Workflow
 
 _EXAMPLES = {
     "llm": "draft_reply_llm",

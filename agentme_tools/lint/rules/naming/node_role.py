@@ -5,10 +5,10 @@ from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, RenameNode
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.workflow.activity import Activity
-from agentme_tools.workflow.model import END, START, Node, Workflow
-from agentme_tools.workflow.names import is_standard_node_name, name_pattern
-from agentme_tools.workflow.roles import infer_role, spelled_role, suggest_name
+from agentme_tools.workflow.analysis.activity import Activity
+from agentme_tools.workflow.analysis.names import is_standard_node_name, name_pattern
+from agentme_tools.workflow.analysis.roles import infer_role, spelled_role, suggest_name
+from agentme_tools.workflow.model.workflow import END, START, Node, Workflow
 
 _ROLES = "end it in `_llm`, `_step`, `_tool` or `_agent`, or start a judge's with `evaluate_`"
 

@@ -4,10 +4,10 @@ from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.workflow.activity import Activity
-from agentme_tools.workflow.model import Node, Workflow
-from agentme_tools.workflow.names import name_pattern
-from agentme_tools.workflow.roles import Evidence, judging_evidence, suggest_name
+from agentme_tools.workflow.analysis.activity import Activity
+from agentme_tools.workflow.analysis.names import name_pattern
+from agentme_tools.workflow.analysis.roles import Evidence, judging_evidence, suggest_name
+from agentme_tools.workflow.model.workflow import Node, Workflow
 
 
 @workflow_rule(

@@ -2,15 +2,15 @@ import re
 from collections.abc import Iterator
 
 from agentme_tools.conventions import name_words, snake_case
+from agentme_tools.files.text import Place
 from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related, RenameDefinition
 from agentme_tools.lint.rule import project_rule
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.names import state_name, workflow_subject
-from agentme_tools.workflow.nesting import is_top_level
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.analysis.names import state_name, workflow_subject
+from agentme_tools.workflow.analysis.nesting import is_top_level
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Workflow
 
 _NO_OWN_TYPE = ("builtins.", "typing.", "collections.", "langgraph.", "langchain.", "langchain_core.", "deepagents.")
 _SNAKE_ENDINGS = ("_state", "_workflow_state", "_agent_state")

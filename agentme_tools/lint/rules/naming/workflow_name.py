@@ -6,8 +6,8 @@ from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.names import is_workflow_name, workflow_subject
+from agentme_tools.workflow.analysis.names import is_workflow_name, workflow_subject
+from agentme_tools.workflow.model.workflow import Workflow
 
 _ASSIGNED = re.compile(r"(\w+) *(?::[^=\n]+)?=[\s(]*\Z")
 

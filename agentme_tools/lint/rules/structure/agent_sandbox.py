@@ -4,8 +4,8 @@ from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import project_rule
-from agentme_tools.workflow.call_sites import CallSite, find_calls
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.recovery.call_sites import CallSite, find_calls
 
 _BACKENDS = ("FilesystemBackend", "LocalShellBackend")
 _OPTION = "virtual_mode"

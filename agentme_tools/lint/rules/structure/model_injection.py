@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.activity import Activity
-from agentme_tools.workflow.injection import fixed_models
-from agentme_tools.workflow.model import Node, Workflow
+from agentme_tools.workflow.analysis.activity import Activity
+from agentme_tools.workflow.analysis.injection import fixed_models
+from agentme_tools.workflow.model.workflow import Node, Workflow
 from agentme_tools.workflow.recovery.exploration import is_test
 
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Edit, EditFix, Finding, Related, path_place
 from agentme_tools.lint.rule import Clause, project_rule
-from agentme_tools.workflow.diagram import Diagram, find_diagrams, needs_diagram, redrawn
+from agentme_tools.workflow.diagrams.readme import Diagram, find_diagrams, needs_diagram, redrawn
 
 _SHOWN = 3
 _CURE = "Run `agentme graph --write` to draw it from the code"

@@ -2,14 +2,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentme_tools.interpret.values import Compiled
 from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import project_rule
-from agentme_tools.workflow.evaluation.values import Compiled
-from agentme_tools.workflow.names import workflow_subject
+from agentme_tools.workflow.analysis.names import workflow_subject
+from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.recovery.exploration import is_test
-from agentme_tools.workflow.shapes import Shape
 
 _GRAPH = "graph = StateGraph(MessagesState).compile()"
 _NAMES_MORE = re.compile(rb"import \*|def __getattr__|\bglobal +graph\b|\bglobals\(\)")

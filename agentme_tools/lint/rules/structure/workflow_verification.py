@@ -5,11 +5,11 @@ from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.workflow.activity import Activity
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.nesting import is_top_level
+from agentme_tools.workflow.analysis.activity import Activity
+from agentme_tools.workflow.analysis.nesting import is_top_level
+from agentme_tools.workflow.analysis.verification import Verification
+from agentme_tools.workflow.model.workflow import Workflow
 from agentme_tools.workflow.recovery.exploration import is_test
-from agentme_tools.workflow.verification import Verification
 
 _NODES = """
     builder = StateGraph(MessagesState)

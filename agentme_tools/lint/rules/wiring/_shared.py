@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.finding import Related
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.chat_models import is_reply
-from agentme_tools.workflow.effects import Call
-from agentme_tools.workflow.model import END, START, Compilation, Workflow
-from agentme_tools.workflow.schema import Field, Schema
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.analysis.chat_models import is_reply
+from agentme_tools.workflow.model.effects import Call
+from agentme_tools.workflow.model.schema import Field, Schema
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import END, START, Compilation, Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 PREAMBLE = """
 import asyncio

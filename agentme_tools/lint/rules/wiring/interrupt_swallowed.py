@@ -11,10 +11,10 @@ from agentme_tools.lint.rules.wiring._shared import (
     interrupts_in,
     shown,
 )
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.effects import Call, Handler
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.model.effects import Call, Handler
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 
 @workflow_rule(

@@ -4,8 +4,8 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind
-from agentme_tools.workflow.model import END, START, Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import END, START, Workflow
 
 
 @workflow_rule(

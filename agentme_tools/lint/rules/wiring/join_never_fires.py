@@ -4,8 +4,8 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
-from agentme_tools.workflow.model import START, Edge, Workflow
-from agentme_tools.workflow.supersteps import Decider, Supersteps
+from agentme_tools.workflow.analysis.supersteps import Decider, Supersteps
+from agentme_tools.workflow.model.workflow import START, Edge, Workflow
 
 _CHOICES_TO_TRY = 4
 _NODES_TO_SEARCH = 100

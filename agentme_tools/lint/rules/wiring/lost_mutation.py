@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
+from agentme_tools.interpret.guards import exclusive
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.effects import Mutation, Return
-from agentme_tools.workflow.guards import exclusive
-from agentme_tools.workflow.model import Workflow
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.effects import Mutation, Return
+from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 
 @workflow_rule(

@@ -4,10 +4,10 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, declared_kind, plain_kind
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.effects import is_command, is_send, spread_out
-from agentme_tools.workflow.model import END, Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.effects import is_command, is_send, spread_out
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import END, Workflow
 
 
 @workflow_rule(

@@ -4,10 +4,10 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Edit, EditFix, Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.schema import union_members
-from agentme_tools.workflow.signature import Parameter
+from agentme_tools.workflow.model.schema import union_members
+from agentme_tools.workflow.model.signature import Parameter
+from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 _INJECTED = ("config", "runtime", "writer", "store", "previous", "error")
 

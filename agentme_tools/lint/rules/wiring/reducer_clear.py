@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from agentme_tools.conventions import name_words
+from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, declaration
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.effects import Write
-from agentme_tools.workflow.model import Workflow
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.effects import Write
+from agentme_tools.workflow.model.workflow import Workflow
 
 _CLEARING = frozenset(
     {"clear", "clears", "reset", "resets", "wipe", "flush", "purge", "forget", "empty", "erase", "discard"}

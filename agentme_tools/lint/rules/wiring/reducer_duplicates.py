@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, declaration
-from agentme_tools.source.text import Place
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.model import Node, Workflow
-from agentme_tools.workflow.schema import Field
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.schema import Field
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Node, Workflow
 
 
 @workflow_rule(

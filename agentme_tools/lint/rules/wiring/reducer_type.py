@@ -4,9 +4,9 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, declaration, declared_kind
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Workflow
 
 _ADDABLE = {
     "list": ("list",),

@@ -5,8 +5,8 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.model import END, START, Workflow
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.workflow import END, START, Workflow
 
 _RESERVED = frozenset(
     {"checkpoint_id", "checkpoint_map", "checkpoint_ns", "configurable", "langsmith:hidden", ":", "|"}

@@ -6,8 +6,8 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, shown, spelling
-from agentme_tools.workflow.effects import Exit
-from agentme_tools.workflow.model import END, START, Branch, Workflow
+from agentme_tools.workflow.model.effects import Exit
+from agentme_tools.workflow.model.workflow import END, START, Branch, Workflow
 
 
 @workflow_rule(

@@ -1,14 +1,14 @@
 from collections.abc import Hashable, Iterator
 
 from agentme_tools.conventions import LEVELS
+from agentme_tools.interpret.guards import TRUTHY, Guard
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.guards import TRUTHY, Guard
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Workflow
 
 
 @workflow_rule(

@@ -4,10 +4,10 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.effects import Read
-from agentme_tools.workflow.model import START, Workflow
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.effects import Read
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import START, Workflow
 
 
 @workflow_rule(

@@ -5,12 +5,12 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related, Severity
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, declaration, definition_of, subject
-from agentme_tools.workflow.behaviour import Behaviour
-from agentme_tools.workflow.channels import Channels
-from agentme_tools.workflow.effects import Read
-from agentme_tools.workflow.model import Workflow
-from agentme_tools.workflow.schema import Schema
-from agentme_tools.workflow.shapes import Shape
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.effects import Read
+from agentme_tools.workflow.model.schema import Schema
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 
 @workflow_rule(

@@ -4,7 +4,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE
-from agentme_tools.workflow.model import END, START, Workflow
+from agentme_tools.workflow.model.workflow import END, START, Workflow
 
 
 @workflow_rule(

@@ -1,0 +1,249 @@
+"""Reading and assigning attributes."""
+
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import calls, classes, containers, methods, state
+from agentme_tools.interpret.choices import (
+    choose,
+    force,
+    later,
+    narrow,
+    only,
+    options,
+    overridden,
+    peek,
+    settled,
+)
+from agentme_tools.interpret.context import Context, fresh_condition
+from agentme_tools.interpret.values import (
+    NO_ARGUMENTS,
+    Builder,
+    Class,
+    Compiled,
+    Const,
+    Deferred,
+    Function,
+    Instance,
+    Mapping,
+    Method,
+    Module,
+    Partial,
+    Sequence,
+    StateField,
+    Super,
+    Unknown,
+    Value,
+    derived,
+)
+from agentme_tools.workflow.libraries import langgraph as langgraph_api
+
+
+def attribute(context: Context, value: Value, name: str, place: Place) -> Value:
+    found = later(context, value, place, lambda inner, option: _attribute_of(inner, option, name, place))
+    if isinstance(found, Deferred) and isinstance(settled(value), Deferred):
+        found.name, found.identity = name, (value.subject, name)
+    return found
+
+
+def _attribute_of(context: Context, value: Value, name: str, place: Place) -> Value:
+    if isinstance(value, StateField):
+        if name in methods.STATE_FIELD_METHODS:
+            return Method(value, name, place)
+        return state.read(context, (*value.path, name), "attribute", place)
+    if isinstance(value, Unknown):
+        return _of_unknown(context, value, name, place)
+    if isinstance(value, Instance):
+        return _of_instance(context, value, name, place)
+    if isinstance(value, Module):
+        return context.world.member_of(value, name, place)
+    if isinstance(value, Mapping):
+        return _of_mapping(context, value, name, place)
+    if isinstance(value, Builder | Compiled):
+        return langgraph_api.attribute(context, value, name, place)
+    if isinstance(value, Const) and value.member and name in ("name", "value"):
+        return value.member.value if name == "value" else Const(value.member.name, place)
+    if isinstance(value, Sequence) or (isinstance(value, Const) and isinstance(value.value, str)):
+        return Method(value, name, place)
+    if name in ("__name__", "__qualname__") and (own_name := name_of(value)):
+        return own_name
+    if isinstance(value, Class) and (member := classes.find_member(value, name)):
+        return bind(context, member, None, value, place)
+    if isinstance(value, Class) and name in ("__annotations__", "model_fields", "__dataclass_fields__"):
+        return _fields_of(context, value, place)
+    if isinstance(value, Super):
+        return _of_super(context, value, name, place)
+    if isinstance(value, Partial) and name == "func":
+        return value.function
+    return derived(value, name, place)
+
+
+def _fields_of(context: Context, owner: Class, place: Place) -> Mapping:
+    fields = Mapping(place, context)
+    for name, declared in classes.declared_fields(owner).items():
+        containers.put(context, fields, Const(name, declared.place), Unknown(place))
+    bases = [each for each in classes.lineage(owner) if isinstance(each, Unknown)]
+    fields.unknown += [each for each in bases if not (each.name or "").endswith((".TypedDict", ".BaseModel"))]
+    return fields
+
+
+def name_of(value: Value) -> Value | None:
+    """Its `__name__`."""
+    if isinstance(value, Function) and value.renamed:
+        return value.renamed
+    if isinstance(value, Function | Partial) and value.wraps:
+        return name_of(force(value.wraps))
+    if isinstance(value, Function):
+        return Const(value.facts.name, value.place)
+    return Const(value.name, value.place) if isinstance(value, Class) else None
+
+
+def _of_unknown(context: Context, value: Unknown, name: str, place: Place) -> Value:
+    if value.name and (known := langgraph_api.constant_named(f"{value.name}.{name}", place)):
+        return known
+    if value.name and name == "__name__" and value.name.rpartition(".")[2].isidentifier():
+        return Const(value.name.rpartition(".")[2], place)
+    if value.name and name in value.arguments.keywords:
+        return value.arguments.keywords[name].value
+    result = derived(value, name, place)
+    result.identity = (value.subject, name)
+    if value.name:
+        result.name = f"{value.name}.{name}"
+    if (annotation := value.annotation) is None:
+        return result
+    deferred = Deferred(lambda: _declared_method(context, annotation, name, place) or result, place, cheap=False)
+    deferred.name, deferred.identity = name, result.identity
+    return deferred
+
+
+def _declared_method(context: Context, annotation: Value, name: str, place: Place) -> Value | None:
+    """A parameter's type tells its methods. Its data stays unknown, since any instance may arrive."""
+    owner = only(annotation)
+    if not isinstance(owner, Class) or classes.extends(owner, "typing", "Protocol"):
+        return None
+    method = classes.find_member(owner, name)
+    if not isinstance(method, Function) or method.binding == "property" or not method.facts.body:
+        return None
+    receiver = Unknown(place)
+    receiver.annotation = owner
+    return method if method.binding == "static" else method.changed(receiver=receiver)
+
+
+def bind(context: Context, member: Value, instance: Value | None, owner: Class, place: Place) -> Value:
+    def one(inner: Context, option: Value) -> Value:
+        if not isinstance(option, Function) or option.binding == "static" or option.receiver:
+            return option
+        if option.binding == "class":
+            return option.changed(receiver=owner)
+        if instance is None:
+            return option
+        if option.binding != "property":
+            return option.changed(receiver=instance)
+        result = calls.call(inner, option.changed(receiver=instance), NO_ARGUMENTS, place)
+        cached = any(each.is_from("functools", "cached_property") for each in option.decorators)
+        if cached and isinstance(instance, Instance):
+            instance.attributes[option.facts.name] = result
+        return result
+
+    return later(context, member, place, one)
+
+
+def _of_instance(context: Context, instance: Instance, name: str, place: Place) -> Value:
+    if name == "__class__":
+        return instance.owner
+    found = instance.attributes.get(name)
+    if found is None and (member := classes.find_member(instance.owner, name)):
+        found = bind(context, member, instance, instance.owner, place)
+    if found is not None and not isinstance(found, Const | Sequence | Mapping):
+        return narrow(found, context.guard)
+    setters = [
+        facts
+        for facts in classes.method_facts(instance.owner).values()
+        if name in facts.stores and facts not in instance.methods_run and facts.name != "__init__"
+    ]
+    if found is not None:
+        return _or_anything(found) if setters or _is_setting(instance, name) else found
+    for facts in setters:
+        if isinstance(setter := classes.find_member(instance.owner, facts.name), Function):
+            calls.run_with_unknown_arguments(instance.made_in, setter.changed(receiver=instance))
+        if name in instance.attributes:
+            return instance.attributes[name]
+    if instance.builder is not None:
+        return langgraph_api.attribute(context, instance.builder, name, place)
+    if isinstance(fallback := classes.find_member(instance.owner, "__getattr__"), Function):
+        arguments = NO_ARGUMENTS.after(Const(name, place))
+        return calls.run_function(context, fallback.changed(receiver=instance), arguments, place)
+    result = derived(instance, name, place)
+    result.identity = (instance, name)
+    return result
+
+
+def _is_setting(instance: Instance, name: str) -> bool:
+    """The environment overrides a settings class's defaults."""
+    is_settings = any(
+        classes.extends(instance.owner, each, "BaseSettings") for each in ("pydantic_settings", "pydantic")
+    )
+    return is_settings and name in classes.declared_fields(instance.owner)
+
+
+def _or_anything(value: Value) -> Value:
+    """What an attribute holds, given that a method which wasn't followed may have changed it."""
+    if isinstance(value, Sequence | Mapping):
+        if not value.may_have_grown:
+            value.may_have_grown = True
+            containers.forget_contents(value, Unknown(value.place))
+        return value
+    unchanged = fresh_condition()
+    return choose(
+        [(frozenset({unchanged}), value), (frozenset({unchanged.negated()}), Unknown(value.place))], value.place
+    )
+
+
+def _of_mapping(context: Context, mapping: Mapping, name: str, place: Place) -> Value:
+    owner = mapping.owner if mapping.over_state else None
+    if owner and name not in classes.declared_fields(owner) and (member := classes.find_member(owner, name)):
+        return bind(context, member, mapping, owner, place)
+    if name in methods.MAPPING_METHODS and not (
+        owner and classes.is_record(owner) and name in classes.declared_fields(owner)
+    ):
+        return Method(mapping, name, place)
+    if mapping.over_state and not name.startswith(("_", "model_")):
+        return containers.look_up(context, mapping, Const(name, place), place, "attribute", None)
+    state.note_escape(context, mapping, place)
+    return derived(mapping, name, place)
+
+
+def _of_super(context: Context, value: Super, name: str, place: Place) -> Value:
+    receiver = value.receiver
+    owner = (
+        receiver.owner if isinstance(receiver, Instance) else receiver if isinstance(receiver, Class) else value.after
+    )
+    if member := classes.find_member(owner, name, after=value.after):
+        return bind(context, member, None if isinstance(receiver, Class) else receiver, owner, place)
+    if isinstance(receiver, Instance) and name == "__init__":
+        return Method(receiver, name, place)
+    if isinstance(receiver, Instance) and receiver.builder:
+        return langgraph_api.attribute(context, receiver.builder, name, place)
+    return derived(receiver, name, place)
+
+
+def store_attribute(context: Context, target: Value, name: str, value: Value, place: Place) -> None:
+    for guard, option in options(target, context.guard, _unless_imported if context.trace is None else peek):
+        inner = context.under(guard)
+        if isinstance(option, Instance) and not containers.outlives_trace(inner, option):
+            old = option.attributes.get(name)
+            guard = containers.change_guard(inner, option)
+            option.attributes[name] = value if old is None else overridden(old, value, guard)
+        elif isinstance(option, Mapping | StateField):
+            containers.store_item(inner, option, Const(name, place), value, place)
+        elif isinstance(option, Function) and name == "__name__":
+            option.renamed = value
+        elif isinstance(option, Compiled) and name != "name":
+            langgraph_api.reconfigure(option, name, value)
+
+
+def _unless_imported(value: Value) -> Value:
+    """Setting an attribute of something imported is no reason to read its file."""
+    return (
+        settled(value)
+        if isinstance(value, Deferred) and value.home and value.name and not value.cheap
+        else force(value)
+    )

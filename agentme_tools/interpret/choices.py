@@ -1,0 +1,219 @@
+"""Forcing deferred values, and working with values that have alternatives."""
+
+from collections.abc import Callable, Hashable, Iterable
+from threading import local
+
+from agentme_tools.files.text import Place
+from agentme_tools.interpret.context import Context
+from agentme_tools.interpret.guards import ALWAYS, TRUTHY, Condition, Guard, exclusive
+from agentme_tools.interpret.values import Choice, Const, Deferred, Unknown, Value
+
+MAX_OPTIONS = 200
+_MAX_VAGUE_OPTIONS = 3
+_MAX_COMBINATIONS = 48
+_LONGEST_NAME = 80
+_MAX_FORCING_DEPTH = 60
+
+
+class _Forcing(local):
+    depth = 0
+
+
+_forcing = _Forcing()
+
+
+def force(value: Value) -> Value:
+    """The value itself, or what it defers. A value that needs itself is unknown."""
+    if not isinstance(value, Deferred):
+        return value
+    if value.result is None:
+        if value.compute is None or _forcing.depth >= _MAX_FORCING_DEPTH:
+            return Unknown(value.place)
+        compute, value.compute = value.compute, None
+        _forcing.depth += 1
+        try:
+            value.result = force(compute())
+        finally:
+            _forcing.depth -= 1
+    return value.result
+
+
+def peek(value: Value) -> Value:
+    """Force only what needs no new file."""
+    return force(value) if isinstance(value, Deferred) and value.cheap else value
+
+
+def settled(value: Value) -> Value:
+    """What is already computed, at no cost."""
+    return value.result or value if isinstance(value, Deferred) else value
+
+
+def options(
+    value: Value, guard: Guard = ALWAYS, resolve: Callable[[Value], Value] = force
+) -> list[tuple[Guard, Value]]:
+    """Every alternative that is possible under `guard`, forced, each with what else must hold for it."""
+    resolved = resolve(value)
+    if not isinstance(resolved, Choice):
+        return [(ALWAYS, resolved)]
+    found: list[tuple[Guard, Value]] = []
+    pending: list[tuple[Guard, Value, tuple[Hashable, ...]]] = [(ALWAYS, value, ())]
+    for _ in range(2 * MAX_OPTIONS):
+        so_far, option, subjects = pending.pop()
+        inner = resolve(option)
+        if not isinstance(inner, Choice):
+            known = guard | so_far
+            if not (known and any(_ruled_out(subject, inner, known) for subject in subjects)):
+                found.append((so_far, inner))
+        elif inner not in subjects:  # A late look-up can find the very choice that it is a part of.
+            subjects, known = (*subjects, option.subject, inner.subject, inner), guard | so_far
+            possible = [(so_far | when, each, subjects) for when, each in inner.options if _possible(when, known)]
+            pending.extend(reversed(possible))
+        if not pending:
+            break
+    return found if found and not pending else [(ALWAYS, Unknown(value.place, value))]
+
+
+def only(value: Value | None, guard: Guard = ALWAYS) -> Value | None:
+    """The forced value, if there is no alternative to it."""
+    found = options(value, guard) if value is not None else []
+    return found[0][1] if len(found) == 1 else None
+
+
+def constant(value: Value | None, guard: Guard = ALWAYS) -> Const | None:
+    found = only(value, guard)
+    return found if isinstance(found, Const) and found.firm else None
+
+
+def text_of(value: Value | None, guard: Guard = ALWAYS) -> str | None:
+    found = constant(value, guard)
+    return found.value if found and isinstance(found.value, str) else None
+
+
+def narrow(value: Value, guard: Guard) -> Value:
+    """Drop the alternatives that `guard` rules out, without forcing any."""
+    if not isinstance(value, Choice) or not guard:
+        return value
+    kept = [
+        (condition, option)
+        for condition, option in value.options
+        if _possible(condition, guard) and not _ruled_out(value.subject, option, guard)
+    ]
+    if len(kept) in (0, len(value.options)):
+        return value
+    return kept[0][1] if len(kept) == 1 else Choice(kept, value.place, value.subject)
+
+
+def narrow_for_good(value: Choice | Deferred, guard: Guard) -> Value:
+    """As `narrow`, but what is still deferred loses those alternatives too, once it is forced."""
+    if isinstance(value, Choice) or value.name:
+        return narrow(value, guard)
+    narrowed = Deferred(lambda: choose(options(value, guard), value.place), value.place, cheap=value.cheap)
+    narrowed.home, narrowed.identity = value.home, value.subject
+    return narrowed
+
+
+def option_key(option: Value) -> Hashable:
+    """What a condition on a choice compares it with, to speak of this alternative."""
+    return option.value if isinstance(option, Const) else option
+
+
+def _ruled_out(subject: Hashable, option: Value, guard: Guard) -> bool:
+    if Condition(subject, option_key(option), False) in guard:
+        return True
+    return isinstance(option, Const) and exclusive(frozenset({Condition(subject, option.value, True)}), guard)
+
+
+def _possible(condition: Guard, guard: Guard) -> bool:
+    if exclusive(condition, guard):
+        return False
+    return not any(isinstance(each.subject, frozenset) and each.subject <= guard for each in condition)
+
+
+def choose(alternatives: Iterable[tuple[Guard, Value]], place: Place) -> Value:
+    merged: dict[Value, Guard] = {}
+    for guard, value in alternatives:
+        for inner_guard, inner in value.options if isinstance(value, Choice) else [(ALWAYS, value)]:
+            if not exclusive(guard, inner_guard):
+                both = guard | inner_guard
+                merged[inner] = merged[inner] & both if inner in merged else both
+    vague = [value for value in merged if _is_vague(value)] if len(merged) > _MAX_VAGUE_OPTIONS else []
+    if len(vague) > _MAX_VAGUE_OPTIONS:
+        kinds = {getattr(value, "kind", None) for value in vague}
+        anything = Unknown(place, *vague, kind=kinds.pop() if len(kinds) == 1 else None)
+        merged[anything] = frozenset.intersection(*(merged.pop(value) for value in vague))
+    if len(merged) == 1:
+        return next(iter(merged))
+    if not merged or len(merged) > MAX_OPTIONS:
+        return Unknown(place, *merged)
+    return Choice([(guard, value) for value, guard in merged.items()], place)
+
+
+def _is_vague(value: Value) -> bool:
+    """Alternatives like these multiply in code that edits text, and tell nothing about a graph."""
+    if isinstance(value, Deferred):
+        return not value.name
+    if isinstance(value, Const):
+        return isinstance(value.value, str) and (len(value.value) > _LONGEST_NAME or "\n" in value.value)
+    return type(value) is Unknown and not (value.name or "").startswith(("langgraph.", "agentme_tools."))
+
+
+def overridden(old: Value, new: Value, guard: Guard) -> Value:
+    """What a slot holds after it was assigned under `guard`."""
+    if not guard:
+        return new
+    otherwise = next(iter(guard)).negated() if len(guard) == 1 else Condition(guard, TRUTHY, False)
+    return choose([(guard, new), (frozenset({otherwise}), old)], new.place)
+
+
+def for_each(context: Context, value: Value, apply: Callable[[Context, Value], Value]) -> Value:
+    """Apply an operation to every alternative of a value."""
+    found = options(value, context.guard)
+    if len(found) == 1:
+        return apply(context, found[0][1])
+    context.run.steps_left -= len(found) * 4
+    if context.run.is_overdrawn:
+        return Unknown(value.place, value)
+    return choose([(guard, apply(context.under(guard), option)) for guard, option in found], value.place)
+
+
+def later(context: Context, value: Value, place: Place, apply: Callable[[Context, Value], Value]) -> Value:
+    """As `for_each`, but a deferred value stays deferred."""
+    value = settled(value)
+    if not isinstance(value, Choice | Deferred):
+        return apply(context, value)
+    waiting = [each for _, each in options(value, context.guard, settled) if isinstance(each, Deferred)]
+    if not waiting:
+        return for_each(context, value, apply)
+    deferred = Deferred(lambda: for_each(context, value, apply), place, cheap=all(each.cheap for each in waiting))
+    deferred.home = waiting[0].home
+    return deferred
+
+
+def combinations(values: list[Value], guard: Guard) -> list[tuple[Guard, list[Value]]] | None:
+    """Every compatible way to pick one alternative of each value; None if there are too many."""
+    picks: list[tuple[Guard, list[Value]]] = [(ALWAYS, [])]
+    for value in values:
+        picks = [
+            (so_far | condition, [*picked, option])
+            for so_far, picked in picks
+            for condition, option in options(value, guard | so_far if so_far else guard)
+        ]
+        if len(picks) > _MAX_COMBINATIONS:
+            return None
+    return picks
+
+
+def combine(context: Context, values: list[Value], place: Place, apply: Callable[[list[Value]], Value]) -> Value:
+    """Apply an operation to every combination of alternatives, once they are needed."""
+
+    def compute() -> Value:
+        picks = combinations(values, context.guard)
+        if picks is None or (len(picks) > 1 and context.run.is_overdrawn):
+            return Unknown(place, *values)
+        context.run.steps_left -= len(picks)
+        return choose([(guard, apply(picked)) for guard, picked in picks], place)
+
+    if context.trace is not None and any(isinstance(value, Choice) for value in values):
+        return Deferred(compute, place, cheap=False)  # Mostly a message, which nobody will ask for.
+    waiting = [each for value in values for _, each in options(value, ALWAYS, settled) if isinstance(each, Deferred)]
+    return Deferred(compute, place, cheap=all(each.cheap for each in waiting)) if waiting else compute()

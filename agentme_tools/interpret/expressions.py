@@ -1,0 +1,269 @@
+"""Evaluating expressions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import attributes, calls, conditions, containers, definitions, loops, methods, state
+from agentme_tools.interpret.choices import choose, combine, constant, later, narrow, only, peek
+from agentme_tools.interpret.context import CallMade, Context, Frame, Scope
+from agentme_tools.interpret.guards import ALWAYS, Guard
+from agentme_tools.interpret.values import (
+    Argument,
+    Arguments,
+    Const,
+    Deferred,
+    Item,
+    Mapping,
+    Sequence,
+    Unknown,
+    Value,
+)
+from agentme_tools.source import syntax
+
+
+def evaluate(frame: Frame, expression: syntax.Expr) -> Value:
+    frame.context.run.steps_left -= 1
+    return _RULES.get(type(expression), _unknown)(frame, expression)
+
+
+def annotation(scope: Scope, context: Context, expression: syntax.Expr) -> Value:
+    frame = Frame(scope, context._replace(trace=None))
+    return Deferred(lambda: evaluate(frame, expression), frame.place(expression), cheap=False)
+
+
+def _unknown(frame: Frame, expression: syntax.Expr) -> Value:
+    return Unknown(frame.place(expression))
+
+
+def _constant(frame: Frame, expression: syntax.Constant) -> Value:
+    place = frame.place(expression)
+    return Const(expression.value, place, (place,) if isinstance(expression.value, str) else ())
+
+
+def _name(frame: Frame, expression: syntax.Name) -> Value:
+    name, context = expression.id, frame.context
+    holder = frame.scope.holder_of(name)
+    if holder is None:
+        return context.world.undefined_name(frame.scope, name, frame.place(expression))
+    value = holder.names[name]
+    if holder is not frame.scope and name in holder.module.rebound and isinstance(value, Const):
+        changed = Unknown(frame.place(expression))
+        changed.identity = (holder, name)
+        return changed
+    return narrow(value, context.guard)
+
+
+def _formatted_string(frame: Frame, expression: syntax.FString) -> Value:
+    place = frame.place(expression)
+    parts = [Const(part, place) if isinstance(part, str) else evaluate(frame, part) for part in expression.parts]
+    if any(isinstance(part, Unknown) for part in parts):
+        return Unknown(place, *parts, kind="text")
+    return combine(frame.context, parts, place, lambda picked: methods.join_text(picked, place))
+
+
+def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, stop: int | None = None) -> Value:
+    """Evaluate a chain, or its links up to `stop`."""
+    value = evaluate(frame, expression.base)
+    file, receiver = frame.scope.file, None
+    name = expression.base.id if isinstance(expression.base, syntax.Name) else ""
+    start, called_before = expression.start, False
+    for link in expression.links[:stop]:
+        place = Place(file, expression.start, link.end)
+        if isinstance(link, syntax.Attribute):
+            receiver, name = value, link.name
+            start = link.start if called_before else expression.start
+            value = attributes.attribute(frame.context, value, name, place)
+        elif isinstance(link, syntax.Call):
+            # In a chain of calls each one is placed at its own name, so that it has its own line.
+            callee, given, place = value, arguments(frame, link.arguments), Place(file, start, link.end)
+            value = calls.call(
+                frame.context, callee, given, place, for_effect=for_effect and link is expression.links[-1]
+            )
+            if frame.context.trace is not None:
+                frame.context.trace.calls.append(CallMade(name, callee, receiver, given, value, place, frame.context))
+            receiver, name, called_before = None, "", True
+        else:
+            pick = partial(_subscript, index=evaluate(frame, link.index), place=place)
+            receiver, name, value = None, "", later(frame.context, value, place, pick)
+    return value
+
+
+def _subscript(context: Context, value: Value, index: Value, place: Place) -> Value:
+    return containers.subscript(context, value, index, place)
+
+
+def arguments(frame: Frame, given: list[syntax.Argument]) -> Arguments:
+    positional: list[Argument] = []
+    keywords: dict[str, Argument] = {}
+    complete = True
+    for argument in given:
+        value, place = evaluate(frame, argument.value), frame.place(argument.value)
+        if argument.keyword:
+            keywords[argument.keyword] = Argument(value, place)
+        elif argument.star == "**":
+            mapping = only(value, frame.context.guard)
+            state.note_escape(frame.context, value, place)
+            entries = mapping.entries.items() if isinstance(mapping, Mapping) else ()
+            for key, entry in entries:
+                sure = entry.guard <= frame.context.guard
+                keywords[str(key)] = Argument(entry.value if sure else Unknown(place), place)
+            complete &= isinstance(mapping, Mapping) and not (mapping.unknown or mapping.over_state)
+            if isinstance(mapping, Unknown) or (isinstance(mapping, Mapping) and mapping.over_state):
+                keywords["**"] = Argument(mapping, place)
+        elif argument.star and complete:
+            for item in containers.items_of(frame.context, value):
+                complete &= not (item.many or item.spread) and item.guard <= frame.context.guard
+                positional.extend([Argument(item.value, place)] if complete else [])
+        elif complete:
+            positional.append(Argument(value, place))
+    return Arguments(positional, keywords, complete)
+
+
+def _slice(frame: Frame, expression: syntax.Slice) -> Value:
+    place = frame.place(expression)
+    bounds = [Const(None, place) if each is None else evaluate(frame, each) for each in expression.bounds]
+
+    def build(picked: list[Value]) -> Value:
+        known = [found.value for each in picked if (found := constant(each)) and isinstance(found.value, int | None)]
+        return Const(tuple(known), place) if len(known) == len(picked) else Unknown(place, *picked)
+
+    return combine(frame.context, bounds, place, build)
+
+
+def _display(frame: Frame, expression: syntax.Display) -> Value:
+    items: list[Item] = []
+    for each in expression.items:
+        if isinstance(each, syntax.Starred):
+            items.extend(containers.items_of(frame.context, evaluate(frame, each.value)))
+        else:
+            items.append(Item(evaluate(frame, each)))
+    return Sequence(expression.kind, items, frame.place(expression), frame.context)
+
+
+def _dict_display(frame: Frame, expression: syntax.DictDisplay) -> Value:
+    mapping = Mapping(frame.place(expression), frame.context)
+    for key, value in zip(expression.keys, expression.values, strict=True):
+        if key is None:
+            containers.merge_into(frame.context, mapping, evaluate(frame, value))
+        else:
+            containers.put(frame.context, mapping, dict_key(frame, key), evaluate(frame, value))
+    return mapping
+
+
+def dict_key(frame: Frame, expression: syntax.Expr) -> Value:
+    """A named constant is shown where it is used as a key; an argument is still shown where it is passed."""
+    key = evaluate(frame, expression)
+    name = expression.base if isinstance(expression, syntax.Chain) else expression
+    if not isinstance(name, syntax.Name) or frame.scope.holder_of(name.id) is not frame.scope.module:
+        return key
+    known = peek(key)
+    if not (isinstance(known, Const) and known.firm):
+        return key
+    moved = Const(known.value, frame.place(expression), known.literals)
+    moved.member = known.member
+    return moved
+
+
+def _under(frame: Frame, guard: Guard, expression: syntax.Expr) -> Value:
+    outer, frame.context = frame.context, frame.context.under(guard)
+    value = evaluate(frame, expression)
+    frame.context = outer
+    return value
+
+
+def _conditional(frame: Frame, expression: syntax.Conditional) -> Value:
+    outcome = conditions.truth(frame.context, evaluate(frame, expression.test))
+    sides = zip(outcome, (expression.body, expression.orelse), strict=True)
+    return choose(
+        [(side, _under(frame, side, each)) for side, each in sides if side is not None], frame.place(expression)
+    )
+
+
+def _boolean(frame: Frame, expression: syntax.Boolean) -> Value:
+    """Each operand but the last is the result if it ends the evaluation."""
+    results: list[tuple[Guard, Value]] = []
+    going_on = ALWAYS
+    for operand in expression.operands[:-1]:
+        value = _under(frame, going_on, operand)
+        outcome = conditions.truth(frame.context.under(going_on), value)
+        ends, continues = outcome if expression.operator == "or" else outcome.negated()
+        if ends is not None:
+            results.append((going_on | ends, narrow(value, ends)))
+        if continues is None:
+            break
+        going_on |= continues
+    else:
+        results.append((going_on, _under(frame, going_on, expression.operands[-1])))
+    return choose(results, frame.place(expression))
+
+
+def _comparison(frame: Frame, expression: syntax.Comparison) -> Value:
+    operands, place = [evaluate(frame, each) for each in expression.operands], frame.place(expression)
+    if len(operands) > 2:
+        return Unknown(place, *operands, kind="bool")
+    outcome = conditions.compare(frame.context, expression.operators[0], operands[0], operands[1], place)
+    return conditions.as_value(outcome, place, *operands)
+
+
+def operate(context: Context, operator: str, left: Value, right: Value, place: Place) -> Value:
+    return combine(
+        context, [left, right], place, lambda pair: methods.binary(context, operator, pair[0], pair[1], place)
+    )
+
+
+def _operation(frame: Frame, expression: syntax.Operation) -> Value:
+    value = evaluate(frame, expression.operands[0])
+    for operator, operand in zip(expression.operators, expression.operands[1:], strict=True):
+        value = operate(frame.context, operator, value, evaluate(frame, operand), frame.place(expression))
+    return value
+
+
+def _unary(frame: Frame, expression: syntax.Unary, *, for_effect: bool = False) -> Value:
+    inner, place = expression.value, frame.place(expression)
+    value = chain(frame, inner, for_effect=for_effect) if isinstance(inner, syntax.Chain) else evaluate(frame, inner)
+    if expression.operator == "Not":
+        return conditions.as_value(conditions.truth(frame.context, value).negated(), place, value)
+    if expression.operator == "Await":
+        return calls.finish(frame.context, value, "await", place)
+    if expression.operator == "Yield":
+        frame.yields.append((value, frame.context))
+        return Unknown(place)
+    if expression.operator == "Minus" and isinstance(value, Const) and isinstance(value.value, int | float):
+        return Const(-value.value, place) if value.firm else Unknown(place, kind="number")
+    return Unknown(place, value)
+
+
+def for_effect(frame: Frame, expression: syntax.Expr) -> Value:
+    """Evaluate an expression that stands as a statement."""
+    if isinstance(expression, syntax.Chain):
+        return chain(frame, expression, for_effect=True)
+    if isinstance(expression, syntax.Unary):
+        return _unary(frame, expression, for_effect=True)
+    return evaluate(frame, expression)
+
+
+def _walrus(frame: Frame, expression: syntax.Walrus) -> Value:
+    value = frame.scope.names[expression.name] = evaluate(frame, expression.value)
+    return value
+
+
+_RULES: dict[type, Callable[[Frame, Any], Value]] = {
+    syntax.Constant: _constant,
+    syntax.Name: _name,
+    syntax.Quoted: lambda frame, quoted: evaluate(frame, quoted.value),
+    syntax.FString: _formatted_string,
+    syntax.Chain: chain,
+    syntax.Slice: _slice,
+    syntax.Display: _display,
+    syntax.DictDisplay: _dict_display,
+    syntax.Comprehension: lambda frame, each: loops.comprehension(frame, each),
+    syntax.Conditional: _conditional,
+    syntax.Boolean: _boolean,
+    syntax.Comparison: _comparison,
+    syntax.Operation: _operation,
+    syntax.Unary: _unary,
+    syntax.Walrus: _walrus,
+    syntax.Function: lambda frame, each: definitions.function(frame, each),
+}

@@ -1,0 +1,1 @@
+"""What follows from the model: supersteps, channels, data flow and roles."""

@@ -1,0 +1,110 @@
+"""The keys that a graph's state has, and which of them each node and router is given."""
+
+from functools import cached_property
+
+from agentme_tools.workflow.model.schema import Field, Schema
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import START, Workflow
+from agentme_tools.workflow.recovery.behaviour import Behaviour
+
+
+class Channels:
+    """LangGraph merges the state, input and output schemas with those that nodes and routers declare."""
+
+    def __init__(self, workflow: Workflow) -> None:
+        self._workflow = workflow
+        self._behaviours = [*(node.behaviour for node in workflow.nodes), *(each.router for each in workflow.branches)]
+
+    @cached_property
+    def schemas(self) -> list[Schema]:
+        given = [self._workflow.schema_of(name) for name in self._workflow.schema_arguments]
+        found = (*given, *(each.own_input for each in self._behaviours))
+        return list({(each.name, each.place): each for each in found if each}.values())
+
+    @cached_property
+    def fields(self) -> dict[str, list[Field]]:
+        fields: dict[str, list[Field]] = {}
+        for schema in self.schemas:
+            for name, field in schema.fields.items():
+                fields.setdefault(name, []).append(field)
+        return fields
+
+    def field(self, key: str) -> Field | None:
+        """A reducer in any schema counts for all."""
+        declared = self.fields.get(key, [])
+        return next((each for each in declared if each.reducer), declared[0] if declared else None)
+
+    def takes_one_value(self, key: str) -> bool:
+        """Whether the key surely exists and has no reducer."""
+        field, schema = self.field(key), self._workflow.schema
+        return (
+            field is not None
+            and field.reducer is None
+            and schema is not None
+            and (schema.complete or key in schema.fields)
+        )
+
+    @cached_property
+    def complete(self) -> bool:
+        workflow = self._workflow
+        given = [
+            workflow.schema_of(name) for name, shape in workflow.schema_arguments.items() if shape.constant is not None
+        ]
+        if not (given and all(given) and workflow.nodes_known and all(each.complete for each in self.schemas)):
+            return False
+        return bool(self.fields) and not any(map(_may_declare_more, self._behaviours))
+
+    def input_of(self, behaviour: Behaviour, node_name: str) -> Schema | None:
+        """What a node is given; or a router, which without a hint of its own gets what its node got."""
+        if behaviour.own_input:
+            return behaviour.own_input
+        if _may_declare_more(behaviour):
+            return None
+        if behaviour.is_router and node_name != START:
+            nodes = self._workflow.by_name.get(node_name, [])
+            return self.input_of(nodes[0].behaviour, node_name) if len(nodes) == 1 else None
+        return self._workflow.schema
+
+    def payloads_of(self, node_name: str) -> list[Shape]:
+        """All that a node can be given, if it only ever runs for a `Send`; else nothing."""
+        workflow = self._workflow
+        kinds = {edge.kind for edge in workflow.edges if edge.target == node_name}
+        if kinds != {"send"} or not workflow.complete or any(each.router.may_send for each in workflow.branches):
+            return []
+        return [
+            option
+            for behaviour in self._behaviours
+            for way in behaviour.exits
+            if way.payload and any(target.text in (node_name, None) for target in way.target.options)
+            for option in way.payload.options
+        ]
+
+    @cached_property
+    def sent_to(self) -> set[str]:
+        """The nodes that may get a `Send`'s payload in place of the state."""
+        sends = [each for behaviour in self._behaviours for each in behaviour.exits if each.kind == "send"]
+        targets = {option.text for each in sends for option in each.target.options}
+        if None in targets or not self._workflow.nodes_known:
+            return set(self._workflow.by_name)
+        found = {edge.target for edge in self._workflow.edges if edge.kind == "send"}
+        for branch in self._workflow.branches:
+            if branch.router.may_send:
+                found |= {edge.target for edge in self._workflow.outgoing.get(branch.source.name, ())} or set(
+                    self._workflow.by_name
+                )
+        return found
+
+
+def _may_declare_more(behaviour: Behaviour) -> bool:
+    if behaviour.input_override is not None:
+        return behaviour.own_input is None
+    if behaviour.kind == "unknown" or (behaviour.definition and behaviour.signature is None):
+        return True
+    parameters = behaviour.signature.parameters if behaviour.signature else []
+    hint = parameters[0].annotation if parameters else None
+    if hint is None or behaviour.own_input:
+        return False
+    is_foreign_class = hint.kind == "external" and not (hint.name or "").startswith(
+        ("builtins.", "typing.", "collections.")
+    )
+    return is_foreign_class or (hint.kind in ("unknown", "choice") and hint.step != "BitOr")

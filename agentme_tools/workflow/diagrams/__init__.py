@@ -1,0 +1,1 @@
+"""Drawing workflows, and comparing them with the diagrams of a README."""

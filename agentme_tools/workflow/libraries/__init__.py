@@ -1,0 +1,1 @@
+"""What LangGraph, LangChain and deepagents do: one module a library."""

@@ -1,0 +1,1 @@
+"""What is known about the checked code, as rules see it."""

@@ -1,0 +1,198 @@
+"""State schemas: their fields and reducers."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import cached_property
+
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import classes
+from agentme_tools.interpret.choices import constant
+from agentme_tools.interpret.values import Class, Const, Declared, Function, Unknown, Value
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.recovery import adding
+
+_FIELDLESS_BASES = frozenset({"TypedDict", "BaseModel", "NamedTuple", "Generic", "object", "ABC", "Protocol"})
+_LIBRARY_STATES = ("MessagesState", "AgentState")
+_TYPE_NAMES = {"List": "list", "Sequence": "list", "Dict": "dict", "Mapping": "dict", "Set": "set", "Tuple": "tuple"}
+_WRAPPERS = ("Required[]", "NotRequired[]", "ReadOnly[]")
+
+
+class Field:
+    def __init__(self, name: str, declared: Declared | None, place: Place, total: bool = True) -> None:
+        self.name, self.place = name, declared.place if declared else place
+        self._declared, self._total = declared, total
+        self.default: Shape | None = None
+
+    @cached_property
+    def _annotation(self) -> Shape | None:
+        """Without `Required` and its kin."""
+        shape = self._declared and Shape(self._declared.annotation)
+        while shape and shape.is_from("typing", *_WRAPPERS):
+            shape = shape.argument(0)
+        return shape
+
+    @property
+    def required(self) -> bool:
+        declared = self._declared and Shape(self._declared.annotation)
+        if declared and declared.is_from("typing", "Required[]", "NotRequired[]"):
+            return declared.is_from("typing", "Required[]")
+        return self._total
+
+    @cached_property
+    def reducer(self) -> str | None:
+        """`add` (also for a function that only adds), `add_messages`, `other`, `unknown`, or None for no reducer."""
+        shape = self._annotation
+        if shape is None:
+            return "add_messages" if self.name == "messages" else "unknown"
+        if not shape.is_from("typing", "Annotated[]"):
+            may_be_an_alias = shape.kind in ("unknown", "choice") and not union_members(shape)[1:]
+            from_library = (shape.name or "").startswith(("langgraph.", "langchain.", "deepagents."))
+            return "unknown" if may_be_an_alias or from_library else None
+        metadata = shape.positional[1:]
+        if any((each.name or "").startswith("langgraph.channels.") or each.kind == "object" for each in metadata):
+            return "other"
+        return _reducer_kind(metadata[-1]) if metadata else None
+
+    @property
+    def adds_with_plus(self) -> bool:
+        """The reducer is a plain `old + new`, which is strict about types."""
+        if self.reducer != "add" or self._annotation is None:
+            return False
+        reducer = self._annotation.positional[-1].value
+        return not isinstance(reducer, Function) or adding.is_plain_sum(reducer.facts)
+
+    @cached_property
+    def lost_reducer(self) -> str | None:
+        """Why a reducer that is written has no effect: it is inside a `union`, or it is `not last`."""
+        shape = self._annotation
+        if shape is None or self.reducer is not None:
+            return None
+        members = union_members(shape)
+        for member in members:
+            metadata = member.positional[1:] if member.is_from("typing", "Annotated[]") else []
+            if any(_reducer_kind(each) in ("add", "add_messages") or each.kind == "function" for each in metadata):
+                return "union" if len(members) > 1 else "not last"
+        return None
+
+    @cached_property
+    def types(self) -> list[Shape]:
+        """The members of its type, without `Annotated`."""
+        return _bare_types(self._annotation) if self._annotation else []
+
+    @property
+    def type_name(self) -> str | None:
+        """`list`, `str`, a class's name and so on; None for a union."""
+        if self._declared is None:
+            return "list" if self.name == "messages" else None
+        if len(self.types) != 1:
+            return None
+        name = self.types[0].class_name or (self.types[0].name or "").removesuffix("[]").rpartition(".")[2]
+        return _TYPE_NAMES.get(name, name) or None
+
+    @property
+    def choices(self) -> list[Hashable] | None:
+        """Every value that a `Literal`, an Enum or a `bool` allows."""
+        found: list[Hashable] = []
+        for member in self.types:
+            if member.is_from("typing", "Literal[]"):
+                found.extend(each.constant for each in member.positional)
+            elif isinstance(member.value, Class) and (members := classes.enum_members(member.value)):
+                found.extend(Shape(each).constant for each in members.values())
+            elif member.is_from("builtins", "bool"):
+                found.extend((True, False))
+            elif member.constant is None:
+                found.append(None)
+            else:
+                return None
+        return found or None
+
+
+def union_members(annotation: Shape) -> list[Shape]:
+    if annotation.is_from("typing", "Optional[]", "Union[]"):
+        members = [member for each in annotation.positional for member in union_members(each)]
+        return (
+            [*members, Shape(Const(None, annotation.place))] if annotation.is_from("typing", "Optional[]") else members
+        )
+    if annotation.step == "BitOr" and annotation.parent:
+        return [member for each in (annotation.parent, *annotation.positional) for member in union_members(each)]
+    return [annotation]
+
+
+def _bare_types(annotation: Shape) -> list[Shape]:
+    found = []
+    for member in union_members(annotation):
+        inner = member.argument(0) if member.is_from("typing", "Annotated[]") else None
+        found.extend(_bare_types(inner) if inner else [member])
+    return found
+
+
+def _reducer_kind(shape: Shape) -> str | None:
+    if shape.is_from("operator", "add", "iadd", "concat", "iconcat", "__add__"):
+        return "add"
+    if shape.is_from("langgraph", "add_messages", "add_messages()"):
+        return "add_messages"
+    if isinstance(shape.value, Function):
+        return "add" if adding.always_appends(shape.value.facts) else "other"
+    if shape.kind == "constant" or shape.is_from("pydantic", "Field()"):
+        return None
+    return "other" if shape.kind == "function" or (shape.name or "").startswith("operator.") else "unknown"
+
+
+class Schema:
+    def __init__(self, name: str, place: Place, kind: str, owner: Class | None) -> None:
+        self.name = name
+        self.place = place
+        """The class's name in its definition."""
+        self.kind = kind
+        """`typed dict`, `pydantic`, `dataclass`, `class`, or `library` for one that the project doesn't define."""
+        self.owner = owner
+        self.fields: dict[str, Field] = {}
+        self.complete = True
+        """False if a base that can't be read may add fields."""
+
+    def defines(self, name: str) -> bool:
+        """Whether the class, or a base in the project, has a method, property or default of this name."""
+        return self.owner is not None and classes.find_member(self.owner, name) is not None
+
+    def __repr__(self) -> str:
+        return f"Schema({self.name!r})"
+
+
+def schema_of(value: Value) -> Schema | None:
+    if isinstance(value, Unknown) and value.name and not value.name.endswith(")"):
+        schema = Schema(value.name.partition("[")[0].rpartition(".")[2], value.place, "library", None)
+        _inherit(schema, value, value.place)
+        schema.complete = schema.complete and bool(schema.fields)
+        return schema
+    if not isinstance(value, Class):
+        return None
+    schema = Schema(value.name, value.place, _kind_of(value), value)
+    for ancestor in reversed(classes.lineage(value)):
+        if not isinstance(ancestor, Class):
+            _inherit(schema, ancestor, value.place)
+            continue
+        classes.members(ancestor)
+        total = constant(ancestor.bases.value(None, "total"))
+        for name, declared in ancestor.declared.items():
+            schema.fields[name] = Field(name, declared, declared.place, total is None or bool(total.value))
+            default = classes.members(ancestor).get(name)
+            schema.fields[name].default = default and Shape(default)
+    return schema
+
+
+def _inherit(schema: Schema, base: Value, place: Place) -> None:
+    name = (base.name or "").rpartition(".")[2] if isinstance(base, Unknown) else ""
+    if isinstance(base, Unknown) and any(base.is_from(each, *_LIBRARY_STATES) for each in ("langgraph", "langchain")):
+        schema.fields["messages"] = Field("messages", None, place)
+        schema.complete &= name == "MessagesState"
+    elif name not in _FIELDLESS_BASES:
+        schema.complete = False
+
+
+def _kind_of(owner: Class) -> str:
+    if classes.is_typed_dict(owner):
+        return "typed dict"
+    if classes.extends(owner, "pydantic", "BaseModel"):
+        return "pydantic"
+    return "dataclass" if classes.is_record(owner) else "class"

@@ -1,0 +1,259 @@
+"""What is known about a value in the checked code, as rules see it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import classes, values
+from agentme_tools.interpret.choices import options
+from agentme_tools.interpret.guards import ALWAYS, Guard
+from agentme_tools.interpret.values import Const, Unknown, Value
+
+if TYPE_CHECKING:
+    from agentme_tools.workflow.model.schema import Schema
+
+_KINDS: dict[type, str] = {
+    values.Const: "constant",
+    values.Mapping: "dict",
+    values.Instance: "object",
+    values.Class: "class",
+    values.Function: "function",
+    values.Partial: "function",
+    values.Builder: "builder",
+    values.Compiled: "graph",
+    values.StateField: "state",
+    values.Choice: "choice",
+}
+
+
+class Element(NamedTuple):
+    shape: Shape
+    many: bool
+    """It stands for any number of items like it."""
+    spread: bool
+    """`shape` is an unknown collection whose items stand here."""
+
+
+class Shape:
+    """Nothing is computed, and no file is read, until it is asked for."""
+
+    def __init__(self, value: Value, guard: Guard = ALWAYS) -> None:
+        self.raw = value
+        self.guard = guard
+        """What holds when this is the value."""
+
+    @cached_property
+    def options(self) -> list[Shape]:
+        """Each value that it can be; none of them is a `choice`."""
+        return [Shape(option, self.guard | guard) for guard, option in options(self.raw, self.guard)]
+
+    @cached_property
+    def value(self) -> Value:
+        found = options(self.raw, self.guard)
+        return found[0][1] if len(found) == 1 else values.Choice(found, self.raw.place)
+
+    @property
+    def kind(self) -> str:
+        """One of these, where the first three stand for a value of which only the type is known:
+
+        `text`, `number`, `bool`, `constant`, `dict`, `list`, `tuple`, `set`, `generator`, `state` (a part of the
+        state), `object` (of a project's class), `class`, `function`, `builder`, `graph`, `coroutine`,
+        `context manager`, `external` (from outside the project, with a `name`), `choice`, `unknown`.
+        """
+        value = self.value
+        if isinstance(value, values.Sequence):
+            return {"copy": "unknown", "frozenset": "set"}.get(value.kind, value.kind)
+        if isinstance(value, values.Pending):
+            return "coroutine" if value.keyword == "await" else "context manager"
+        if type(value) in _KINDS:
+            return _KINDS[type(value)]
+        return (value.kind or ("external" if value.name else "unknown")) if isinstance(value, Unknown) else "unknown"
+
+    @property
+    def place(self) -> Place:
+        """Where the value is made. That of an imported name from outside the project is the file's start."""
+        return self.value.place
+
+    @property
+    def constant(self) -> Hashable:
+        """The constant's value (a pair of names for a plain Enum member), else `...`."""
+        return self.value.value if isinstance(self.value, Const) else ...
+
+    @property
+    def text(self) -> str | None:
+        return self.constant if isinstance(self.constant, str) else None
+
+    @property
+    def literals(self) -> tuple[Place, ...]:
+        return self.value.literals if isinstance(self.value, Const) else ()
+
+    @property
+    def name(self) -> str | None:
+        """The dotted name of an `external`, with `()` for calls: `langchain_openai.ChatOpenAI().bind_tools()`."""
+        return self.value.name if isinstance(self.value, Unknown) else None
+
+    def is_from(self, package: str, *names: str) -> bool:
+        """Whether it is one of `names` (`Send`, or `Send()` for a call of it) from any module of `package`."""
+        return isinstance(self.value, Unknown) and self.value.is_from(package, *names)
+
+    @property
+    def class_name(self) -> str | None:
+        """The name of a project's class, or of the class of its `object` or `TypedDict`."""
+        owner = self._owner
+        return owner.name if owner else None
+
+    @property
+    def _owner(self) -> values.Class | None:
+        value = self.value
+        if isinstance(value, values.Instance | values.Mapping):
+            return value.owner
+        return value if isinstance(value, values.Class) else None
+
+    def extends(self, package: str, *names: str) -> bool:
+        """Whether a `class`, or an `object`'s, has one of these ancestors from outside the project."""
+        return self._owner is not None and classes.extends(self._owner, package, *names)
+
+    def as_schema(self) -> Schema | None:
+        """The fields of a `class`, or of an `object`'s."""
+        from agentme_tools.workflow.model.schema import schema_of
+
+        return schema_of(self._owner or self.value)
+
+    def _child(self, value: Value, guard: Guard = ALWAYS) -> Shape:
+        return Shape(value, self.guard | guard)
+
+    @property
+    def _arguments(self) -> values.Arguments:
+        return self.value.arguments if isinstance(self.value, Unknown | values.Instance) else values.NO_ARGUMENTS
+
+    def argument(self, position: int | None, *names: str) -> Shape | None:
+        """An argument of the call (or the subscript, or the operator) that made it."""
+        found = self._arguments.value(position, *names)
+        return found and self._child(found)
+
+    def argument_place(self, position: int | None, *names: str) -> Place | None:
+        found = self._arguments.get(position, *names)
+        return found.place if found else None
+
+    @property
+    def positional(self) -> list[Shape]:
+        return [self._child(each.value) for each in self._arguments.positional]
+
+    @property
+    def keywords(self) -> dict[str, Shape]:
+        return {name: self._child(each.value) for name, each in self._arguments.keywords.items()}
+
+    @property
+    def given_fields(self) -> list[tuple[str, Place, Shape]]:
+        """The attributes that an `object` was made with by keyword, each with its place and its present value."""
+        value = self.value
+        if not isinstance(value, values.Instance):
+            return []
+        return [
+            (name, given.place, self._child(value.attributes[name]))
+            for name, given in value.arguments.keywords.items()
+            if name in value.attributes and name.isidentifier()
+        ]
+
+    @property
+    def graph_invoked(self) -> Shape | None:
+        """The compiled graph, if this is what its `invoke` or `ainvoke` gives."""
+        method = self.parent.value if self.step == "()" and self.parent else None
+        if isinstance(method, values.Method) and method.name in ("invoke", "ainvoke"):
+            return self._child(method.receiver)
+        return None
+
+    @property
+    def awaited(self) -> Shape:
+        """The `x` of an unknown `await x`; any other value is itself."""
+        return self.parent if self.step == "await" and self.parent else self
+
+    @property
+    def entries(self) -> list[tuple[Shape, Shape]]:
+        """A `dict`'s keys and values."""
+        entries = self.value.entries.values() if isinstance(self.value, values.Mapping) else ()
+        return [(self._child(entry.key, entry.guard), self._child(entry.value, entry.guard)) for entry in entries]
+
+    def get(self, key: str) -> Shape | None:
+        entry = self.value.entries.get(key) if isinstance(self.value, values.Mapping) else None
+        return self._child(entry.value, entry.guard) if entry else None
+
+    @property
+    def elements(self) -> list[Element]:
+        items = self.value.items if isinstance(self.value, values.Sequence) else []
+        return [Element(self._child(item.value, item.guard), item.many, item.spread) for item in items]
+
+    @property
+    def complete(self) -> bool:
+        """Whether a collection's entries or elements, or a call's arguments, are all known."""
+        value = self.value
+        if isinstance(value, values.Mapping):
+            return not value.unknown
+        return value.complete if isinstance(value, values.Sequence) else self._arguments.complete
+
+    @property
+    def is_state(self) -> bool:
+        """It is the very state that the node was given."""
+        return isinstance(self.value, values.Mapping) and self.value.is_state
+
+    @property
+    def carries_state(self) -> bool:
+        """It is the state or a copy, so it holds every key of it beside its `entries`."""
+        return isinstance(self.value, values.Mapping) and self.value.over_state
+
+    @property
+    def path(self) -> tuple[str, ...] | None:
+        """The keys and attributes that lead to a part of the `state`."""
+        return self.value.path if isinstance(self.value, values.StateField) else None
+
+    @property
+    def step(self) -> str:
+        """What was done to `parent`: an attribute's name, `()`, `[]`, `await`, `with`, or an operator such as `Add`.
+
+        For an unknown parameter or name, that name.
+        """
+        return self.value.step if isinstance(self.value, Unknown) else ""
+
+    @property
+    def parent(self) -> Shape | None:
+        value = self.value
+        if isinstance(value, values.Method):
+            return self._child(value.receiver)
+        return self._child(value.parent) if isinstance(value, Unknown) and value.parent else None
+
+    def ancestry(self) -> Iterator[Shape]:
+        """Itself, and each value that it was derived from."""
+        shape: Shape | None = self
+        while shape is not None:
+            yield shape
+            shape = shape.parent
+
+    @property
+    def annotation(self) -> Shape | None:
+        """The declared type of an unknown parameter."""
+        declared = self.value.annotation if isinstance(self.value, Unknown) else None
+        return declared and Shape(declared)
+
+    @staticmethod
+    def is_parameter(subject: Hashable) -> bool:
+        """Whether a condition's subject is an unknown parameter itself."""
+        return (
+            isinstance(subject, Unknown) and bool(subject.parameters) and subject.parent is None and bool(subject.step)
+        )
+
+    @property
+    def made_at(self) -> str | None:
+        """Where a call's result was made: at a `module`'s top level, in a `node`, or in another `function`."""
+        context = getattr(self.value, "made_in", None)
+        if context is None:
+            return None
+        if context.trace is not None:
+            return "node"
+        return "module" if context.run in context.world.module_runs.values() else "function"
+
+    def __repr__(self) -> str:
+        detail = self.name or self.class_name or self.path or (self.constant if self.kind == "constant" else "")
+        return f"Shape({self.kind} {detail!r})"

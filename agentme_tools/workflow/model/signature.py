@@ -1,0 +1,100 @@
+"""A node's or router's parameters and type hints, as LangGraph inspects them."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import expressions
+from agentme_tools.interpret.context import Context
+from agentme_tools.interpret.values import Function, Partial, Value
+from agentme_tools.source import syntax
+from agentme_tools.workflow.model.schema import union_members
+from agentme_tools.workflow.model.shapes import Shape
+
+
+class Parameter(NamedTuple):
+    name: str
+    place: Place
+    annotation: Shape | None
+    annotation_place: Place | None
+    annotation_text: str | None
+    """What `inspect` sees where the annotation is a string, by quotes or by `from __future__ import annotations`."""
+    has_default: bool
+
+
+class Signature:
+    def __init__(self, function: Function, called_as: Value, is_bound: bool, context: Context) -> None:
+        self._function, self._called_as, self._context, self._is_bound = function, called_as, context, is_bound
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        """Those left for LangGraph to fill, the state first."""
+        declared = [each for each in self._function.facts.parameters if each.kind in ("positional", "keyword")]
+        declared = declared[1:] if self._is_bound else declared
+        if isinstance(self._called_as, Partial):
+            bound = self._called_as.arguments
+            declared = [each for each in declared[len(bound.positional) :] if each.name.id not in bound.keywords]
+        return [self._parameter(each) for each in declared]
+
+    @property
+    def takes_state(self) -> bool:
+        return bool(self.parameters) or any(each.kind == "*" for each in self._function.facts.parameters)
+
+    def _parameter(self, facts: syntax.Parameter) -> Parameter:
+        written, text = facts.annotation, None
+        if isinstance(written, syntax.Quoted) and not self._function.scope.module.postpones_annotations:
+            text = self._place(written.value).text
+        elif written and self._function.scope.module.postpones_annotations:
+            text = self._place(written).text
+        place = written and self._place(written)
+        return Parameter(facts.name.id, self._place(facts.name), self._hint(written), place, text, bool(facts.default))
+
+    def _place(self, expression: syntax.Expr) -> Place:
+        return Place(self._function.scope.file, expression.start, expression.end)
+
+    def _hint(self, written: syntax.Expr | None) -> Shape | None:
+        return written and Shape(expressions.annotation(self._function.scope, self._context, written))
+
+    @cached_property
+    def returns(self) -> Shape | None:
+        return self._hint(self._function.facts.returns)
+
+    @cached_property
+    def hints_apply(self) -> bool:
+        """Whether LangGraph can read the hints. One name that `get_type_hints` can't find makes it ignore them all."""
+        if isinstance(self._called_as, Partial):
+            return False
+        scope, facts = self._function.scope, self._function.facts
+        for written in (facts.returns, *(each.annotation for each in facts.parameters)):
+            if written and (scope.module.postpones_annotations or isinstance(written, syntax.Quoted)):
+                for name in (each.id for each in syntax.walk(written) if isinstance(each, syntax.Name)):
+                    if name in scope.module.typing_only or scope.holder_of(name) not in (None, scope.module):
+                        return False
+        return True
+
+    @property
+    def declared_labels(self) -> list[Shape] | None:
+        """The members of a `Literal[...]` return hint."""
+        return _literal_members(self.returns)
+
+    @property
+    def declared_gotos(self) -> list[Shape] | None:
+        """The members of a `Command[Literal[...]]` return hint."""
+        members = union_members(self.returns) if self.returns else []
+        command = next((each for each in members if each.is_from("langgraph", "Command[]")), None)
+        return _literal_members(command.argument(0)) if command else None
+
+    def hinted_names(self) -> list[Shape]:
+        """The members of every `Literal` in the return hint, however deep."""
+        found, pending = [], [self.returns] if self.returns else []
+        while pending:
+            for member in union_members(pending.pop()):
+                found.extend(_literal_members(member) or [])
+                pending.extend(member.positional if member.step == "[]" and not _literal_members(member) else [])
+        return found
+
+
+def _literal_members(hint: Shape | None) -> list[Shape] | None:
+    if hint is None or not hint.is_from("typing", "Literal[]"):
+        return None
+    return [member for each in hint.positional for member in _literal_members(each) or [each]]

@@ -1,0 +1,233 @@
+"""What is known about a `StateGraph`. Rules, diagrams and fixes read this and nothing deeper."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from agentme_tools.conventions import Role, role_of
+from agentme_tools.files.text import Place
+from agentme_tools.interpret.guards import Guard
+
+if TYPE_CHECKING:
+    from agentme_tools.workflow.model.schema import Schema
+    from agentme_tools.workflow.model.shapes import Shape
+    from agentme_tools.workflow.recovery.behaviour import Behaviour
+
+START = "__start__"
+END = "__end__"
+
+INVOKING_METHODS = frozenset({"invoke", "ainvoke", "stream", "astream", "batch", "abatch", "astream_events"})
+
+EdgeKind = Literal["static", "conditional", "goto", "send"]
+
+
+class Mention(NamedTuple):
+    """A node's name where the source uses it as one."""
+
+    name: str
+    place: Place
+    """The expression that is written there."""
+    literals: tuple[Place, ...] = ()
+    """The string literals that spell the name, wherever they stand. Empty if it is computed or inferred."""
+    origin: Place | None = None
+    """Where the value is made, for a name that the builder is given: a `__name__` is made at its function's name."""
+
+
+class Node:
+    def __init__(self, name: Mention, call: Place, guard: Guard, behaviour: Behaviour, options: dict[str, Shape]):
+        self.name = name.name
+        self.mention = name
+        self.place = name.place
+        """Where the name is given, as near to the user's own call as possible."""
+        self.call = call
+        """The `add_node` call itself, which may be inside a wrapper."""
+        self.guard = guard
+        self.behaviour = behaviour
+        self.options = options
+        """The keyword arguments of `add_node`."""
+        self.name_is_inferred = False
+
+    @property
+    def role(self) -> Role | None:
+        return role_of(self.name)
+
+    @property
+    def deferred(self) -> bool:
+        return "defer" in self.options and self.options["defer"].constant is not False
+
+    def __repr__(self) -> str:
+        return f"Node({self.name!r})"
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    kind: EdgeKind
+    label: str | None
+    place: Place
+    """Where the target is named."""
+    guard: Guard
+    """When the builder has this edge."""
+    joins: tuple[str, ...] = ()
+    """All the sources of an `add_edge([...], target)`, which waits for each of them."""
+
+
+class Branch(NamedTuple):
+    """One `add_conditional_edges`."""
+
+    source: Mention
+    router: Behaviour
+    path_map: list[tuple[Shape, Mention | None]] | None
+    """Label and target. None where the router names its targets itself."""
+    path_map_known: bool
+    place: Place
+    guard: Guard
+    has_labels: bool
+    """The path map is a dict, so what the router returns are its keys and no names of nodes."""
+
+
+class Compilation(NamedTuple):
+    place: Place
+    guard: Guard
+    options: dict[str, Shape]
+    """The arguments of `compile`, by name. `**` is there if some are unknown."""
+    later_changes: list[tuple[Place, Guard]]
+    """Builder calls made after it."""
+
+
+class Invocation(NamedTuple):
+    """A call of `invoke`, `stream` or one of their kin on a compiled graph."""
+
+    method: str
+    place: Place
+    guard: Guard
+    find_workflow: Callable[[], Workflow]
+    compilation: Compilation
+    input: Shape | None
+    configs: list[Shape]
+    """Its own config, after those bound by `with_config`."""
+    inside_node: bool
+    """Made by a node of another graph, whose config and checkpointer it then inherits."""
+
+    @property
+    def workflow(self) -> Workflow:
+        """The graph as this caller builds it."""
+        return self.find_workflow()
+
+
+class Unresolved(NamedTuple):
+    place: Place
+    reason: str
+    about: Literal["nodes", "edges", "routes"]
+    """What may be missing: nodes (and their edges), edges that the builder declares, or where a node goes next."""
+    source: str | None = None
+    """The node that the missing edges leave from, if that is known."""
+
+
+class Definition(NamedTuple):
+    """Something that has a name in the source."""
+
+    name: str
+    place: Place
+
+
+class Export(NamedTuple):
+    path: Path
+    name: str
+
+
+class Workflow:
+    """One `StateGraph`, with everything that any path through the source adds to it."""
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        """The `StateGraph(...)` call, or the class or call that gives a shared builder its nodes."""
+        self.name = ""
+        self.variable: Definition | None = None
+        self.enclosing: list[Definition] = []
+        """The functions and classes that make it, innermost first."""
+        self.schema_arguments: dict[str, Shape] = {}
+        """`state_schema`, `input_schema` and `output_schema`, where given."""
+        self.schema_places: dict[str, Place] = {}
+        self.nodes: list[Node] = []
+        """Those whose name is known. A name occurs twice if the source adds it twice."""
+        self.edges: list[Edge] = []
+        self.branches: list[Branch] = []
+        self.mentions: list[Mention] = []
+        """Every use of a name as a node's, but for `add_node` itself."""
+        self.non_names: list[tuple[Shape, Place]] = []
+        """The functions, graphs and lists that stand where an edge needs one node's name."""
+        self.early_joins: list[tuple[Mention, Place]] = []
+        """The nodes that an `add_edge([...], target)` names before the `add_node` call that adds them."""
+        self.compilations: list[Compilation] = []
+        self.unresolved: list[Unresolved] = []
+        self.is_fragment = False
+        """Only a helper's part of it was found: `place` is the parameter by which the builder arrives."""
+        self.find_exports: Callable[[], list[Export]] = list
+        self.find_parents: Callable[[], list[Workflow]] = list
+        self.find_invocations: Callable[[Collection[str]], list[Invocation]] = lambda methods: []
+
+    @cached_property
+    def parents(self) -> list[Workflow]:
+        """The workflows that run this one as, or inside, a node."""
+        return self.find_parents()
+
+    @cached_property
+    def exports(self) -> list[Export]:
+        """The importable names of its compiled graph: where it is built, then in modules that import its maker."""
+        return self.find_exports()
+
+    @cached_property
+    def invocations(self) -> list[Invocation]:
+        """Finding them reads more files, so ask only when there is a reason to."""
+        return self.find_invocations(INVOKING_METHODS)
+
+    @cached_property
+    def schema(self) -> Schema | None:
+        return self.schema_of("state_schema")
+
+    def schema_of(self, argument: str) -> Schema | None:
+        return self.schema_arguments[argument].as_schema() if argument in self.schema_arguments else None
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Node]]:
+        nodes: dict[str, list[Node]] = {}
+        for node in self.nodes:
+            nodes.setdefault(node.name, []).append(node)
+        return nodes
+
+    @cached_property
+    def outgoing(self) -> dict[str, list[Edge]]:
+        edges: dict[str, list[Edge]] = {}
+        for edge in self.edges:
+            edges.setdefault(edge.source, []).append(edge)
+        return edges
+
+    @property
+    def complete(self) -> bool:
+        return not self.unresolved
+
+    @cached_property
+    def nodes_known(self) -> bool:
+        return all(gap.about != "nodes" for gap in self.unresolved)
+
+    def exits_known(self, name: str) -> bool:
+        """Whether every edge that leaves a node is in `edges`."""
+        return all(gap.source not in (None, name) for gap in self.unresolved)
+
+    def reachable_from(self, *names: str, avoiding: frozenset[str] = frozenset()) -> set[str]:
+        """The nodes that one or more known edges lead to, without passing through `avoiding`."""
+        reached: set[str] = set()
+        pending = list(names)
+        while pending:
+            for edge in self.outgoing.get(pending.pop(), ()):
+                if edge.target not in reached and edge.target not in avoiding:
+                    reached.add(edge.target)
+                    pending.append(edge.target)
+        return reached
+
+    def __repr__(self) -> str:
+        return f"Workflow({self.name!r})"

@@ -1,0 +1,291 @@
+"""What a node or a router does: its returns, its reads and writes of the state, and its calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import calls, values
+from agentme_tools.interpret.choices import force, settled
+from agentme_tools.interpret.context import CallMade, Catch, Context, Trace
+from agentme_tools.interpret.values import Argument, Arguments, Const, Deferred, Function, Unknown, Value
+from agentme_tools.workflow.model import effects
+from agentme_tools.workflow.model.effects import Call, Comparison, Exit, Handler, Mutation, Read, Return, Update, Write
+from agentme_tools.workflow.model.schema import Schema
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.signature import Signature
+from agentme_tools.workflow.model.workflow import END, Definition, Workflow
+from agentme_tools.workflow.recovery import callables
+
+_TRANSPARENT_DECORATORS = frozenset(
+    "abstractmethod beartype cache classmethod deprecated final instrument judge lru_cache no_type_check observe op "
+    "override retry start_as_current_span staticmethod trace traceable track typechecked validate_call".split()
+)
+"""They leave what a function returns as it is; `judge` is accounted for in `updates`."""
+_STEPS_PER_NODE = 2_500
+
+
+class Behaviour:
+    """The body is followed on first use, with its helpers, wrappers and decorators."""
+
+    def __init__(
+        self,
+        action: Argument,
+        context: Context,
+        workflow: Workflow,
+        workflow_of: Callable[[values.Builder], Workflow],
+        node_name: str | None = None,
+    ) -> None:
+        self.shape = Shape(action.value, context.guard)
+        """What was passed to the builder."""
+        self.place = action.place
+        self.is_router = node_name is None
+        self.project = context.world.project
+        self.input_override: Shape | None = None
+        self._node_name, self._context, self._workflow, self._workflow_of = node_name, context, workflow, workflow_of
+        self._callee = callables.identify(self.shape.value)
+        self.kind = self._callee.kind
+        """See `callables.Callee`."""
+        self._function = self._callee.function and callables.innermost(self._callee.function)
+
+    @property
+    def definition(self) -> Definition | None:
+        """The function behind it, under any decorators that use `functools.wraps`."""
+        return self._function and Definition(self._function.facts.name, self._function.place)
+
+    @property
+    def name(self) -> str | None:
+        return self._function and self._function.facts.name
+
+    @property
+    def is_closure(self) -> bool:
+        """The function is defined inside another, as a factory's or a decorator's is."""
+        return self._function is not None and self._function.scope.parent is not None
+
+    @property
+    def is_wrapped(self) -> bool:
+        """A decorator of the project stands between LangGraph and the function."""
+        return self._function is not self._callee.function
+
+    @property
+    def is_async(self) -> bool:
+        """It can only be awaited."""
+        outer = self._callee.function
+        if self.kind == "runnable" and self.shape.argument(1, "afunc"):
+            return False
+        return outer is not None and outer.facts.is_async and self._is_transparent
+
+    @cached_property
+    def decorators(self) -> list[Shape]:
+        """Those from outside the project."""
+        layers = dict.fromkeys(filter(None, (self._callee.function, self._function)))
+        return [Shape(each) for layer in layers for each in layer.decorators]
+
+    @property
+    def has_judge_decorator(self) -> bool:
+        return any(each.is_from("agentme_tools", "judge", "judge()") for each in self.decorators)
+
+    @cached_property
+    def _is_transparent(self) -> bool:
+        names = ((each.name or "").removesuffix("()").rpartition(".")[2] for each in self.decorators)
+        return _TRANSPARENT_DECORATORS.issuperset(names)
+
+    @cached_property
+    def signature(self) -> Signature | None:
+        outer = self._callee.function
+        if not (self._function and outer and self._callee.target and self._is_transparent):
+            return None
+        return Signature(
+            self._function, self._callee.target, outer.receiver is not None, self._context.world.new_context()
+        )
+
+    @cached_property
+    def own_input(self) -> Schema | None:
+        """The schema that `input_schema=` or the first parameter's hint gives it in place of the graph's."""
+        if self.input_override is not None:
+            return self.input_override.as_schema()
+        signature = self.signature
+        if self.kind == "runnable" or not (signature and signature.hints_apply and signature.parameters):
+            return None
+        hint = signature.parameters[0].annotation
+        schema = hint.as_schema() if hint and hint.kind in ("class", "external") else None
+        return schema if schema and schema.fields else None
+
+    @property
+    def labels_from_hint(self) -> list[Shape] | None:
+        """The `Literal` return hint that LangGraph takes as the path map of a router that is given none."""
+        applies = self.kind in ("function", "method") and self.signature and self.signature.hints_apply
+        return self.signature.declared_labels if applies and self.signature else None
+
+    @property
+    def subgraph(self) -> Workflow | None:
+        return self.workflow_behind(self.shape)
+
+    def workflow_behind(self, shape: Shape) -> Workflow | None:
+        return self._workflow_of(shape.value.builder) if isinstance(shape.value, values.Compiled) else None
+
+    @property
+    def followed(self) -> bool:
+        """Whether there is a body to follow. If not, nothing is known of its returns, reads and calls."""
+        return self._callee.target is not None and bool(self._function and self._function.facts.body)
+
+    @cached_property
+    def _trace(self) -> Trace:
+        trace = Trace()
+        if self._callee.target is None or not self.followed:
+            return trace
+        context = self._context.world.new_context()._replace(guard=self._context.guard, trace=trace)
+        context.run.steps_left = _STEPS_PER_NODE
+        state = values.Mapping(self.place, context)
+        state.is_state = state.over_state = True
+        schema = self.own_input or self._workflow.schema
+        state.owner = schema.owner if schema else None
+        calls.call_now(context, self._callee.target, Arguments([Argument(state, self.place)], {}), self.place)
+        context.run.steps_left = _STEPS_PER_NODE  # for the calls that are followed on demand
+        return trace
+
+    @cached_property
+    def returns(self) -> list[Return]:
+        if self.shape.is_from("langgraph", "tools_condition"):
+            return [Return(Shape(Const(name, self.place), self.shape.guard), self.place) for name in ("tools", END)]
+        if not (self.followed and self._is_transparent):
+            return [Return(Shape(Unknown(self.place)), self.place)]
+        outermost = [each for depth, _, each in self._trace.returns if depth == 0]
+        own = [
+            each
+            for depth, facts, each in self._trace.returns
+            if depth and self._function and facts is self._function.facts
+        ]
+        found = []
+        for returned in outermost:
+            for option in Shape(returned.value, returned.guard).options:
+                # Through a decorator, point at the function's own `return`.
+                origin = next(
+                    (each for each in own if each.guard <= option.guard and _may_be(each.value, option)), returned
+                )
+                found.append(Return(option, origin.place, origin.implicit))
+        return found
+
+    def is_from_helper(self, shape: Shape) -> bool:
+        """Whether a returned value is what another function returned to this one."""
+        own = self._function and self._function.facts
+        return any(
+            depth and facts is not own and _may_be(each.value, shape)
+            for depth, facts, each in list(self._trace.returns)
+        )
+
+    @cached_property
+    def exits(self) -> list[Exit]:
+        return [each for returned in self.returns for each in effects.exits_of(returned, is_router=self.is_router)]
+
+    @property
+    def may_send(self) -> bool:
+        """Whether a router may return a `Send` that isn't in `exits`."""
+        vague = any(each.kind == "label" and each.target.kind in ("unknown", "external") for each in self.exits)
+        return vague and self._context.world.project.any_file_mentions("Send")
+
+    @property
+    def may_jump(self) -> bool:
+        """Whether a node may return a `Command(goto=...)` that isn't in `exits`, as an agent's handoff tool does."""
+        project = self._context.world.project
+        if subgraph := self.subgraph:
+            return not subgraph.nodes_known or (
+                project.any_file_mentions("PARENT", "handoff")
+                and any(each.behaviour.may_jump for each in subgraph.nodes)
+            )
+        vague = any(
+            shape.kind in ("unknown", "external", "state") and not (effects.is_command(shape) or effects.is_send(shape))
+            for each in self.returns
+            for shape, _ in effects.spread_out(each.shape)
+        )
+        return vague and (self.kind == "unknown" or project.any_file_mentions("goto", "handoff"))
+
+    @cached_property
+    def updates(self) -> list[Update]:
+        judge_name = self._node_name if self.has_judge_decorator else None
+        state_class = self._workflow.schema.name if self._workflow.schema else None
+        return [each for returned in self.returns for each in effects.updates_of(returned, judge_name, state_class)]
+
+    @property
+    def writes(self) -> list[Write]:
+        return [write for update in self.updates for write in update.writes]
+
+    @cached_property
+    def reads(self) -> list[Read]:
+        return [
+            Read(
+                *each[:3],
+                each.context.guard,
+                bool(each.context.catches),
+                getattr(each.key, "literals", ()),
+                each.direct,
+            )
+            for each in self._trace.reads
+        ]
+
+    @property
+    def mutations(self) -> list[Mutation]:
+        return [Mutation(*each[:3], each.context.guard) for each in self._trace.mutations]
+
+    def reads_back(self, key: str) -> bool:
+        """Whether it reads a key of the state after assigning it."""
+        return key in self._trace.read_back
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """Each `==`, `in`, `match` or dict look-up between a part of the state and another value."""
+        return [Comparison(path, Shape(other), place) for path, other, place in self._trace.comparisons]
+
+    @property
+    def escapes(self) -> list[tuple[tuple[str, ...], Place]]:
+        """The parts of the state that go where they can't be followed; `()` is the whole."""
+        return self._trace.escapes
+
+    def calls(self, names: Collection[str] | None, *, hints: Collection[str] | None = None) -> Iterator[Call]:
+        """Its calls to functions and methods with these names (None for all), also those that its helpers make.
+
+        A helper is followed only if its file mentions one of `hints`, which by default are the names.
+        """
+        hints = names if hints is None else hints
+        for made in self._trace.calls:  # Following a helper appends to this list.
+            callee = settled(made.callee)
+            name = (callee.name or "").rpartition(".")[2] if isinstance(callee, Unknown) and callee.name else made.name
+            if names is None or name in names:
+                yield _call(name, made)
+            if isinstance(settled(made.result), Deferred) and self._may_lead_to(
+                callee, [""] if hints is None else hints
+            ):
+                force(made.result)
+
+    def _may_lead_to(self, callee: Value, names: Collection[str]) -> bool:
+        project = self._context.world.project
+        if not project.any_file_mentions(*names):
+            return False
+        if isinstance(callee, Deferred):
+            home = callee.home
+            if callee.cheap or (home and (home.name == "__init__.py" or project.mentions(home, names))):
+                callee = force(callee)
+        if not (isinstance(callee, Function) and project.mentions(callee.place.path, names)):
+            return False
+        return self._context.world.may_call(callee, tuple(names))
+
+
+def _may_be(value: Value, option: Shape) -> bool:
+    return any(each.value is option.value for each in Shape(value).options)
+
+
+def _call(name: str, made: CallMade) -> Call:
+    guard = made.context.guard
+    positional = [Shape(each.value, guard) for each in made.arguments.positional]
+    keywords = {key: Shape(each.value, guard) for key, each in made.arguments.keywords.items()}
+    handlers = [[_handler(catch) for catch in catches] for catches in reversed(made.context.catches)]
+    receiver = made.receiver and Shape(made.receiver, guard)
+    return Call(
+        name, made.place, Shape(made.callee, guard), receiver, positional, keywords, Shape(made.result, guard), handlers
+    )
+
+
+def _handler(catch: Catch) -> Handler:
+    caught = catch.caught and [shape for shape, _ in effects.spread_out(Shape(catch.caught))]
+    return Handler(catch.place, caught, catch.reraises)
