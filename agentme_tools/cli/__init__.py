@@ -32,7 +32,7 @@ class LazyGroup(click.Group):
 @click.group(
     cls=LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="\b\nExample:\n  agentme lint --select wiring",
+    epilog="\b\nExample:\n  agentme lint --select bugs",
 )
 @click.version_option(__version__, prog_name="agentme", message="%(prog)s %(version)s")
 def main() -> None:

@@ -7,14 +7,14 @@ import click
 from agentme_tools.cli.base import agentme_command, wants_colour
 
 
-@agentme_command("rule", example="agentme rule\nagentme rule wiring\nagentme rule node-role")
+@agentme_command("rule", example="agentme rule\nagentme rule bugs\nagentme rule node-role")
 @click.argument("name", required=False, metavar="[RULE]")
 def command(name: str | None) -> None:
     """Explain a rule, with a bad and a good example, or list the rules of a group or of all."""
     from agentme_tools.lint import catalogue, manual
 
-    if name in (None, catalogue.ALL, *catalogue.GROUPS):
-        click.echo(manual.rule_list(name if name in catalogue.GROUPS else None), nl=False)
+    if groups := catalogue.groups_of(name or catalogue.ALL):
+        click.echo(manual.rule_list(groups), nl=False)
         return
     text = manual.rule_markdown(catalogue.load_rule(str(name)))
     if wants_colour(sys.stdout):

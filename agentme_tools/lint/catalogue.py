@@ -10,15 +10,20 @@ from agentme_tools.errors import AgentmeError, did_you_mean
 from agentme_tools.lint.rule import Rule
 
 ALL = "all"
+BUGS = "bugs"
 META = "meta"
 GROUPS = {
     "wiring": "Bugs that `compile()` lets through, or that only show when the graph is built.",
+    "agents": "Bugs in agents, their tools and their middleware.",
+    "prompts": "Bugs in prompts, in calls of chat models, and in the use of messages.",
     "naming": "Names that tell what a node, a state, a workflow or an agent is.",
     "judge": "Nodes that assess earlier output: their verdicts, routes and logging.",
     "structure": "Layout, verification, diagrams, and how models and agents are set up.",
     "evals": "The folders under `evals/`.",
     META: "Files that can't be read, and suppression comments. On whatever is selected, unless ignored.",
 }
+BUG_GROUPS = ("wiring", "agents", "prompts")
+"""What `bugs` selects. These hold for any code, whatever its style."""
 
 
 @cache
@@ -45,15 +50,20 @@ def all_rules() -> list[Rule]:
 
 
 def is_selector(word: str) -> bool:
-    return word == ALL or word in GROUPS or word in rule_groups()
+    return bool(groups_of(word)) or word in rule_groups()
+
+
+def groups_of(selector: str) -> list[str]:
+    """The groups that `all`, `bugs` or a group's name stands for; none for any other word."""
+    return [group for group in GROUPS if selector in (ALL, group) or (selector == BUGS and group in BUG_GROUPS)]
 
 
 def expand(selectors: Iterable[str]) -> set[str]:
     """The rules that some names of rules and groups stand for."""
-    wanted = set(selectors)
-    return {name for name, group in rule_groups().items() if not wanted.isdisjoint((name, group, ALL))}
+    wanted = {word for selector in selectors for word in groups_of(selector) or [selector]}
+    return {name for name, group in rule_groups().items() if name in wanted or group in wanted}
 
 
 def describe_unknown(word: str) -> str:
-    hint = did_you_mean(word, [*rule_groups(), *GROUPS, ALL]) or " `agentme rule` lists them."
+    hint = did_you_mean(word, [*rule_groups(), *GROUPS, BUGS, ALL]) or " `agentme rule` lists them."
     return f"`{word}` is no rule or group.{hint}"

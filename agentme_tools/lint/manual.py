@@ -1,6 +1,7 @@
 """The rules' own descriptions as Markdown, for `agentme rule`, SARIF and `docs/rules.md`."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from agentme_tools.lint import catalogue
@@ -22,12 +23,12 @@ def rule_markdown(rule: Rule, *, level: int = 1, in_docs: bool = False) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def rule_list(group: str | None = None) -> str:
-    """A plain table for a terminal."""
-    rules = [catalogue.load_rule(name) for name, own in catalogue.rule_groups().items() if group in (None, own)]
+def rule_list(groups: Sequence[str]) -> str:
+    """The rules of some groups, as a plain table for a terminal."""
+    rules = [catalogue.load_rule(name) for name, own in catalogue.rule_groups().items() if own in groups]
     width = max((len(rule.name) for rule in rules), default=0)
     sections = []
-    for name in [group] if group else catalogue.GROUPS:
+    for name in groups:
         rows = [f"  {rule.name:<{width}}  {rule.severity:<7}  {rule.summary}\n" for rule in rules if rule.group == name]
         sections.append(f"{name}: {catalogue.GROUPS[name]}\n{''.join(rows)}")
     return "\n".join(sections)
@@ -40,7 +41,7 @@ def rules_page() -> str:
         "# Rules",
         "All rules are on by default, and only errors fail a run unless it is strict. `agentme rule NAME` prints an\n"
         "entry of this page. The examples leave out their imports. [Linting](linting.md) explains how to choose\n"
-        "and silence rules.",
+        "and silence rules. `bugs` selects the groups `wiring`, `agents` and `prompts`.",
     ]
     for group, purpose in catalogue.GROUPS.items():
         rows = [_table_row(rule) for rule in rules if rule.group == group]

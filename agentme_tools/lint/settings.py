@@ -51,7 +51,7 @@ def selected_rules(settings: Settings, select: Sequence[str] | None, ignore: Seq
 def _choose(select: Sequence[str], ignore: Sequence[str]) -> set[str]:
     """The more specific selector wins, and between equals `ignore` does."""
     chosen: set[str] = set()
-    for level in ({catalogue.ALL}, set(catalogue.GROUPS), set(catalogue.rule_groups())):
+    for level in ({catalogue.ALL}, {catalogue.BUGS}, set(catalogue.GROUPS), set(catalogue.rule_groups())):
         chosen |= catalogue.expand(level.intersection(select))
         chosen -= catalogue.expand(level.intersection(ignore))
     return chosen
@@ -114,7 +114,7 @@ def _pattern(pattern: str) -> str:
 
 
 def _selectors(value: object, where: str) -> list[str]:
-    words = _strings(value, where, '["wiring", "node-role"]')
+    words = _strings(value, where, '["bugs", "node-role"]')
     for word in words:
         if not catalogue.is_selector(word):
             raise AgentmeError(f"{where}: {catalogue.describe_unknown(word)}")

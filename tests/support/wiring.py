@@ -69,14 +69,14 @@ def cases(**programs):
     return pytest.mark.parametrize("case", programs.values(), ids=programs.keys())
 
 
-def check(case):
+def check(case, preamble=PREAMBLE):
     files = {"graph.py": case} if isinstance(case, str) else case
     marks = [
         (line.strip(), found) for text in files.values() for line in text.splitlines() for found in _MARK.finditer(line)
     ]
-    raised = _raised_by(files)
+    raised = _raised_by(files, preamble)
     assert raised == next((mark[3] for _, mark in marks if mark[3]), None), f"LangGraph gives {raised}"
-    findings = lint_files(files, "wiring", preamble=PREAMBLE)
+    findings = lint_files(files, "bugs", preamble=preamble)
     found = sorted((each.place.line_text.strip(), each.severity, each.rule) for each in findings)
     assert found == sorted((line, mark[1], mark[2]) for line, mark in marks), found
 
@@ -85,10 +85,10 @@ def messages(case, rule):
     return [each.full_message for each in lint_files(case, rule, preamble=PREAMBLE)]
 
 
-def _raised_by(files):
+def _raised_by(files, preamble):
     with warnings.catch_warnings(action="ignore"):
         try:
-            run_project(files, PREAMBLE)
+            run_project(files, preamble)
         except Exception as error:
             print(repr(error))
             return type(error).__name__

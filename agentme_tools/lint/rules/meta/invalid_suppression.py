@@ -34,6 +34,6 @@ def check(context: Context) -> Iterator[Finding]:
             yield Finding(comment.place, "This suppression names no rule in brackets, so it silences nothing.", _FORMS)
         for name in comment.names:
             if not catalogue.is_selector(name.text):
-                hint = did_you_mean(name.text, [*catalogue.rule_groups(), *catalogue.GROUPS]).strip()
+                hint = did_you_mean(name.text, [*catalogue.rule_groups(), *catalogue.GROUPS, catalogue.BUGS]).strip()
                 message = f"`{name.text}` is no rule or group, so it silences nothing."
                 yield Finding(name, message, hint or "Use a name that `agentme rule` lists.")

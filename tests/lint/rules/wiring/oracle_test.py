@@ -1,14 +1,11 @@
 """LangGraph itself says whether each example is bad or good, so an upgrade that changes its behaviour shows here."""
 
-import pytest
 from langgraph._internal._constants import RESERVED
 from langgraph.errors import GraphRecursionError, InvalidUpdateError
 
-from agentme_tools.lint.catalogue import load_rule, rule_groups
 from agentme_tools.lint.rules.wiring.reserved_name import is_reserved
-from tests.support.recovery import run_project
+from tests.support.oracle import SILENT, each_rule_of, run_examples
 
-SILENT = (AssertionError, None)
 FAILURES = {
     "async-node-sync-call": (TypeError, "No synchronous function"),
     "change-after-compile": SILENT,
@@ -45,13 +42,9 @@ FAILURES = {
 }
 
 
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", [name for name, group in rule_groups().items() if group == "wiring"])
+@each_rule_of("wiring")
 def test_the_bad_example_fails_as_the_rule_says_and_the_good_one_runs(name):
-    rule, (error, text) = load_rule(name), FAILURES[name]
-    with pytest.raises(error, match=text):
-        run_project(rule.files_of(rule.bad), preamble="")
-    run_project(rule.files_of(rule.good), preamble="")
+    run_examples(name, *FAILURES[name])
 
 
 def test_every_name_that_langgraph_reserves_is_known():
