@@ -1,12 +1,14 @@
 """The `[tool.agentme]` table."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from agentme_tools.errors import AgentmeError, did_you_mean
+from agentme_tools.files.project_standard import standard_of
+from agentme_tools.files.pyproject import read_settings
 from agentme_tools.lint import catalogue
+from agentme_tools.standard import Standard
 
 STATE_STYLES = ("snake", "pascal")
 
@@ -19,6 +21,7 @@ class Settings(NamedTuple):
     state_style: Literal["snake", "pascal"] = "snake"
     baseline: Path | None = None
     strict: bool = False
+    standard: Standard = Standard()
 
 
 KEYS = [field.replace("_", "-") for field in Settings._fields]
@@ -26,13 +29,7 @@ KEYS = [field.replace("_", "-") for field in Settings._fields]
 
 def load_settings(root: Path) -> Settings:
     """From the root's `pyproject.toml`, else from `lib/pyproject.toml`, else the defaults."""
-    for path in (root / "pyproject.toml", root / "lib" / "pyproject.toml"):
-        try:
-            if (table := _read_table(path)) is not None:
-                return _parse(table, root)
-        except AgentmeError as error:
-            raise AgentmeError(f"{os.path.relpath(path)}: {error}") from error
-    return Settings()
+    return read_settings(root, lambda table: _parse(table, root))
 
 
 def selected_rules(settings: Settings, select: Sequence[str] | None, ignore: Sequence[str]) -> list[str]:
@@ -57,29 +54,6 @@ def _choose(select: Sequence[str], ignore: Sequence[str]) -> set[str]:
     return chosen
 
 
-def _read_table(path: Path) -> Mapping[str, Any] | None:
-    content = path.read_bytes() if path.is_file() else b""
-    if b"agentme" not in content.replace(b"\0", b""):
-        return None
-    import tomllib
-
-    try:
-        tools = tomllib.loads(content.decode("utf-8-sig")).get("tool")
-    except UnicodeDecodeError as error:
-        raise AgentmeError("it isn't valid UTF-8. Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise AgentmeError(f"it isn't valid TOML: {error}.") from error
-    if not isinstance(tools, dict):
-        return None
-    for misnamed in ("agentme-tools", "agentme_tools"):
-        if misnamed in tools:
-            raise AgentmeError(f"settings belong in [tool.agentme]. Rename [tool.{misnamed}].")
-    table = tools.get("agentme")
-    if table is not None and not isinstance(table, dict):
-        raise AgentmeError("`tool.agentme` must be a table. Write [tool.agentme] above the settings.")
-    return table
-
-
 def _parse(table: Mapping[str, Any], root: Path) -> Settings:
     values: dict[str, Any] = {}
     for key, value in table.items():
@@ -101,11 +75,13 @@ def _parse(table: Mapping[str, Any], root: Path) -> Settings:
                 value = root / value
             case "strict":
                 _require(isinstance(value, bool), where, "true or false, without quotes")
+            case "standard":
+                continue
             case _:
                 hint = did_you_mean(key, KEYS) or f" The settings are {', '.join(KEYS)}."
                 raise AgentmeError(f"{where} is no setting.{hint}")
         values[key.replace("-", "_")] = value
-    return Settings(**values)
+    return Settings(**values, standard=standard_of(root, table))
 
 
 def _pattern(pattern: str) -> str:
