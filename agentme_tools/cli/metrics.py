@@ -84,9 +84,9 @@ def _print(found: list[Series], output_format: str, tail: int | None) -> None:
 
 
 def _accept(found: list[Series]) -> None:
-    from agentme_tools.evals.faults import InvalidFilesError
     from agentme_tools.evals.history.series import accept_latest
     from agentme_tools.evals.history.wording import number
+    from agentme_tools.evals.model.faults import InvalidFilesError
 
     if damage := [fault for series in found for fault in series.damage]:
         raise InvalidFilesError(damage)

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agentme_tools.evals.observation import Observation
-    from agentme_tools.evals.results import CaseResult, EvalRun
+    from agentme_tools.evals.model.observation import Observation
+    from agentme_tools.evals.model.results import CaseResult, EvalRun
     from agentme_tools.evals.runner import run_eval
     from agentme_tools.evals.scorers import Score, Unavailable, scorer
     from agentme_tools.evals.script import main
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 __all__ = ["CaseResult", "EvalRun", "Observation", "Score", "Unavailable", "main", "run_eval", "scorer"]
 
 _MODULES = {
-    "CaseResult": "results",
-    "EvalRun": "results",
-    "Observation": "observation",
+    "CaseResult": "model.results",
+    "EvalRun": "model.results",
+    "Observation": "model.observation",
     "Score": "scorers",
     "Unavailable": "scorers",
     "main": "script",

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import click
 
 from agentme_tools.errors import ExitStatus, escape_unencodable_output, explain
-from agentme_tools.evals.settings import Settings, with_signature_of
+from agentme_tools.evals.inputs.settings import Settings, with_signature_of
 from agentme_tools.files.plain_text import printable_lines
 
 _FILE = click.Path(dir_okay=False)
@@ -75,7 +75,7 @@ def _run(
         given["tracing"] = False
     try:
         with _terminate_as_interrupt():
-            from agentme_tools.evals.reports.markdown import REPORT_NAME
+            from agentme_tools.evals.model.results import REPORT_NAME
             from agentme_tools.evals.reports.terminal import render_summary
             from agentme_tools.evals.runner import run_eval
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from agentme_tools.files.cache import SealedStore
 
 if TYPE_CHECKING:
-    from agentme_tools.evals.checking import CheckedEval
+    from agentme_tools.evals.inputs.checking import CheckedEval
 
 _MAX_BYTES = 100_000_000
 _LIBRARIES = ("jsonschema", "pydantic", "yaml")
@@ -65,8 +65,8 @@ def _inputs(folder: Path) -> Iterator[Path]:
 
 def _reaches_other_files(checked: CheckedEval) -> bool:
     """Whether a custom script or a part of the schema may lie in a file that the key doesn't cover."""
-    from agentme_tools.evals.config.custom_script import CustomScriptConfig
-    from agentme_tools.evals.dataset.loading import SCHEMA_FILE
+    from agentme_tools.evals.inputs.config.custom_script import CustomScriptConfig
+    from agentme_tools.evals.inputs.dataset.folder import SCHEMA_FILE
 
     elsewhere: list[object] = []
 
@@ -85,8 +85,8 @@ def _reaches_other_files(checked: CheckedEval) -> bool:
 def _checker_fingerprint() -> bytes:
     """Our code, Python, and the names beside the libraries, among which are those that hold their versions."""
     package = Path(__file__).parents[1]
-    sources = [*package.glob("*.py"), *package.glob("lint/eval_*.py"), *package.glob("evals/*.py")]
-    sources += [*package.glob("evals/config/*.py"), *package.glob("evals/dataset/*.py")]
+    sources = [*package.glob("*.py"), *package.glob("lint/eval_*.py"), *package.glob("evals/model/*.py")]
+    sources += package.glob("evals/inputs/**/*.py")
     homes = {Path(spec.origin).parents[1] for name in _LIBRARIES if (spec := find_spec(name)) and spec.origin}
     installed = sorted(path.name for home in homes for path in home.iterdir())
     return blake2b(repr([sys.version, installed]).encode() + b"".join(map(Path.read_bytes, sorted(sources)))).digest()

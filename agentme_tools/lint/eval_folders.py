@@ -13,8 +13,8 @@ from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import Clause
 
 if TYPE_CHECKING:
-    from agentme_tools.evals.checking import CheckedEval
-    from agentme_tools.evals.faults import Fault
+    from agentme_tools.evals.inputs.checking import CheckedEval
+    from agentme_tools.evals.model.faults import Fault
     from agentme_tools.lint.context import Context
 
 EXAMPLE = "evals/eval-basic"
@@ -80,7 +80,7 @@ def _check(context: Context, folder: Path) -> CheckedEval | None:
     clean = CleanEval(context.root, folder, may_pass_functions) if context.project.uses_cache else None
     if clean and clean.is_known:
         return None
-    from agentme_tools.evals.checking import check_eval
+    from agentme_tools.evals.inputs.checking import check_eval
 
     checked = check_eval(folder, None if may_pass_functions else ())
     if clean:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agentme_tools.evals.config import EDITOR_SCHEMA
-from agentme_tools.evals.dataset import infer_schema
+from agentme_tools.evals.inputs.config import EDITOR_SCHEMA
+from agentme_tools.evals.inputs.dataset import infer_schema
 from agentme_tools.scaffold.importing import import_rows
 from agentme_tools.scaffold.layout import find_packages, installs_itself
 from agentme_tools.scaffold.makefile_hook import plan_hook

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from agentme_tools.errors import did_you_mean
-from agentme_tools.evals.dataset import EXPECTED_KEYS, Record, read_records
-from agentme_tools.evals.dataset.cells import CellReader
-from agentme_tools.evals.dataset.csv_file import column_name
-from agentme_tools.evals.dataset.rows import row_id, row_problems
-from agentme_tools.evals.faults import Fault, InvalidFilesError, show
+from agentme_tools.evals.inputs.dataset import EXPECTED_KEYS, Record, read_records
+from agentme_tools.evals.inputs.dataset.cells import CellReader
+from agentme_tools.evals.inputs.dataset.csv_file import column_name
+from agentme_tools.evals.inputs.dataset.rows import row_id, row_problems
+from agentme_tools.evals.model.faults import Fault, InvalidFilesError, show
 
 USUAL_INPUTS = ("inputs", "question", "query", "prompt", "request", "message", "text")
 USUAL_ANSWERS = ("outputs", "output", "answer", "expected_answer", "label", "target", "reference", "ground_truth")

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from agentme_tools.evals.config import EDITOR_SCHEMA
+from agentme_tools.evals.inputs.config import EDITOR_SCHEMA
 from agentme_tools.scaffold.layout import CONNECTOR
 from agentme_tools.scaffold.names import package_name, workflow_name, workflow_values
 from agentme_tools.scaffold.plan import Plan, ScaffoldError

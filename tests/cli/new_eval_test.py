@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 import yaml
 
-from agentme_tools.evals.dataset import load_dataset
+from agentme_tools.evals.inputs.dataset import load_dataset
 from tests.support.files import write_tree
 from tests.support.mlflow_store import copy_store
 from tests.support.scaffolds import TOOLS, agentme, new_project, outside_environment, run, snapshot, succeed

@@ -163,5 +163,6 @@ def test_two_evals_share_a_new_store_and_a_hung_node_does_not_hold_the_process(p
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    program = "import sys, agentme_tools.evals.dataset; print({'mlflow', 'langchain_core', 'rich'} & set(sys.modules))"
+    heavy = "{'mlflow', 'langchain_core', 'rich'}"
+    program = f"import sys, agentme_tools.evals.inputs.dataset; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

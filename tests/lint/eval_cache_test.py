@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from agentme_tools.evals import checking
+from agentme_tools.evals.inputs import checking
 from agentme_tools.lint import eval_cache
 from agentme_tools.lint.engine import lint
 from agentme_tools.lint.eval_folders import EXAMPLE, EXAMPLE_PROJECT

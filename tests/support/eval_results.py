@@ -1,9 +1,9 @@
 """Results of an eval, made without running one."""
 
-from agentme_tools.evals.labels import Labels
-from agentme_tools.evals.observation import Observation
-from agentme_tools.evals.results import CaseResult, EvalRun
-from agentme_tools.evals.summary import overall_result, summarise
+from agentme_tools.evals.grading.summary import overall_result, summarise
+from agentme_tools.evals.model.labels import Labels
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.results import CaseResult, EvalRun
 
 
 def case(number, expected="yes", output="yes", outcome=None, **fields):

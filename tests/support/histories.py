@@ -5,10 +5,10 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agentme_tools.evals.config.metrics import Metric
 from agentme_tools.evals.history.gates import EvalHistory
 from agentme_tools.evals.history.series import read_series, series_path
-from agentme_tools.evals.labels import Labels
+from agentme_tools.evals.inputs.config.metrics import Metric
+from agentme_tools.evals.model.labels import Labels
 from tests.support.eval_results import case, eval_run
 
 _ids = itertools.count(1)

@@ -4,10 +4,10 @@ import asyncio
 import json
 import time
 
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.scorers.scorer_set import apply_scorers
-from agentme_tools.evals.setup import load_setup
+from agentme_tools.evals.stages.setup import load_setup
 from tests.support.files import write_tree
 
 ONE_ROW = {"dataset/dataset.schema.json": "true", "dataset/rows.jsonl": '{"input": 1, "expected": 1}'}

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentme_tools.errors import AgentmeError, did_you_mean
-from agentme_tools.evals.faults import describe_error
-from agentme_tools.evals.results import EvalRun
-from agentme_tools.evals.tracking.reading import RunHeading, experiment_name, list_runs, read_run
+from agentme_tools.evals.model.faults import describe_error
+from agentme_tools.evals.model.results import EvalRun
+from agentme_tools.evals.storage.mlflow.saved_runs import RunHeading, experiment_name, list_runs, read_run
 from agentme_tools.files.plain_text import printable
 from agentme_tools.runtime.store import open_client, sqlite_path, tracking_uri, without_password
 

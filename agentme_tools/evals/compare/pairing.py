@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from agentme_tools.evals.history.gates import ALWAYS_RECORDED
 from agentme_tools.evals.history.series import Series
-from agentme_tools.evals.results import CaseResult, EvalRun, group_by_case, worst_outcome
-from agentme_tools.evals.tracking.reading import FIGURES
+from agentme_tools.evals.model.results import CaseResult, EvalRun, group_by_case, worst_outcome
+from agentme_tools.evals.storage.mlflow.saved_runs import FIGURES
 
 
 class Pair(NamedTuple):

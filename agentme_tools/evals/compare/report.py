@@ -9,9 +9,9 @@ import click
 from agentme_tools.evals.compare.pairing import Comparison, Pair, mcnemar_exact
 from agentme_tools.evals.history.rules import deltas
 from agentme_tools.evals.history.wording import change, number
-from agentme_tools.evals.reports.columns import align
-from agentme_tools.evals.reports.text import MISSING, one_line
-from agentme_tools.evals.results import CaseResult, EvalRun
+from agentme_tools.evals.model.results import CaseResult, EvalRun
+from agentme_tools.evals.wording.columns import align
+from agentme_tools.evals.wording.values import MISSING, one_line
 from agentme_tools.files.plain_text import counted
 
 SIGNIFICANCE = 0.05

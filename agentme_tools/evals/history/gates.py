@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentme_tools.errors import AgentmeError
-from agentme_tools.evals.faults import InvalidFilesError
 from agentme_tools.evals.history import wording
 from agentme_tools.evals.history.entry import Entry
 from agentme_tools.evals.history.rules import Rule
@@ -25,12 +24,12 @@ from agentme_tools.evals.history.series import (
     series_path,
 )
 from agentme_tools.evals.history.values import Measured, Unmeasured, measure
-from agentme_tools.evals.labels import Labels
-from agentme_tools.evals.reports.markdown import REPORT_NAME
-from agentme_tools.evals.results import EvalRun, Result
+from agentme_tools.evals.model.faults import InvalidFilesError
+from agentme_tools.evals.model.labels import Labels
+from agentme_tools.evals.model.results import REPORT_NAME, EvalRun, Result
 
 if TYPE_CHECKING:
-    from agentme_tools.evals.config.metrics import Metric
+    from agentme_tools.evals.inputs.config.metrics import Metric
 
 ALWAYS_RECORDED = ("accuracy", "f1")
 _UNDECIDED = "It is a gate, so the eval can't pass. Cure the cause and run it again."

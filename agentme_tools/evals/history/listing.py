@@ -8,8 +8,8 @@ import click
 from agentme_tools.evals.history import wording
 from agentme_tools.evals.history.entry import Entry
 from agentme_tools.evals.history.series import Series
-from agentme_tools.evals.reports.columns import align
-from agentme_tools.evals.reports.text import MISSING, one_line
+from agentme_tools.evals.wording.columns import align
+from agentme_tools.evals.wording.values import MISSING, one_line
 
 TREND_RUNS = 12
 _BARS = "▁▂▃▄▅▆▇█"

@@ -10,9 +10,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from agentme_tools.errors import AgentmeError
-from agentme_tools.evals.faults import Fault
 from agentme_tools.evals.history.entry import VERSION, Entry
 from agentme_tools.evals.history.rules import Rule
+from agentme_tools.evals.model.faults import Fault
 from agentme_tools.files.writing import write_atomically
 
 FILE_NAME = "history.jsonl"

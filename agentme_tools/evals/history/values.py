@@ -4,11 +4,11 @@ from collections.abc import Callable
 from statistics import fmean
 from typing import NamedTuple
 
-from agentme_tools.evals.labels import Labels
-from agentme_tools.evals.outcomes import reaches
-from agentme_tools.evals.reports.text import as_text
-from agentme_tools.evals.results import EvalRun, ScorerInfo
-from agentme_tools.evals.summary import f1_bounds
+from agentme_tools.evals.grading.outcomes import reaches
+from agentme_tools.evals.grading.summary import f1_bounds
+from agentme_tools.evals.model.labels import Labels
+from agentme_tools.evals.model.results import EvalRun, ScorerInfo
+from agentme_tools.evals.wording.values import as_text
 from agentme_tools.files.plain_text import counted
 
 _SIZES: dict[str, Callable[[str], int]] = {

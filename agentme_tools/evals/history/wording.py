@@ -2,7 +2,7 @@
 
 from agentme_tools.evals.history.entry import Entry
 from agentme_tools.evals.history.rules import Rule, deltas
-from agentme_tools.evals.reports.text import MISSING, one_line
+from agentme_tools.evals.wording.values import MISSING, one_line
 
 
 def number(value: float | None, unit: str | None = None, digits: int = 4) -> str:

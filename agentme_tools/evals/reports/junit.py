@@ -3,9 +3,9 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from agentme_tools.evals.model.results import CaseResult, EvalRun
 from agentme_tools.evals.reports import notes
-from agentme_tools.evals.reports.text import as_text, case_title, format_thresholds, format_value, one_line
-from agentme_tools.evals.results import CaseResult, EvalRun
+from agentme_tools.evals.wording.values import as_text, case_title, format_thresholds, format_value, one_line
 from agentme_tools.files.plain_text import printable_lines
 
 _VALUE_LENGTH = 4000

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from agentme_tools.evals.model.results import CaseResult, EvalRun, group_by_case, worst_outcome
 from agentme_tools.evals.reports import notes
-from agentme_tools.evals.reports.text import (
+from agentme_tools.evals.wording.values import (
     MARKS,
     MISSING,
     case_title,
@@ -13,10 +14,8 @@ from agentme_tools.evals.reports.text import (
     metric_rows,
     one_line,
 )
-from agentme_tools.evals.results import CaseResult, EvalRun, group_by_case, worst_outcome
 from agentme_tools.files.plain_text import printable
 
-REPORT_NAME = "eval-report.md"
 MAX_ITEMS = 5000
 _CELL_LENGTH = 60
 _REASON_LENGTH = 500

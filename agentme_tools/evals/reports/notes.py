@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentme_tools.evals.reports.text import format_interval, format_threshold, format_value, one_line
-from agentme_tools.evals.results import EvalRun, Summary
+from agentme_tools.evals.model.results import EvalRun, Summary
+from agentme_tools.evals.wording.values import format_interval, format_threshold, format_value, one_line
 from agentme_tools.files.plain_text import counted
 from agentme_tools.runtime.store import sqlite_path, sqlite_uri
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from agentme_tools.evals.model.results import EvalRun
 from agentme_tools.evals.reports import notes
-from agentme_tools.evals.reports.text import MARKS, MISSING, case_title, metric_rows, one_line
-from agentme_tools.evals.results import EvalRun
+from agentme_tools.evals.wording.values import MARKS, MISSING, case_title, metric_rows, one_line
 from agentme_tools.files.plain_text import printable
 
 _LISTED = 20

@@ -5,20 +5,21 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from agentme_tools.evals.cases import Case, missing_scorers, result_of
-from agentme_tools.evals.journal.file import Journal, SavedScore
-from agentme_tools.evals.observation import Observation, Stop
-from agentme_tools.evals.plain_data import plain_data
-from agentme_tools.evals.results import CaseResult
+from agentme_tools.evals.inputs.settings import Settings
+from agentme_tools.evals.model.observation import Observation, Stop
+from agentme_tools.evals.model.plain_data import plain_data
+from agentme_tools.evals.model.results import CaseResult
+from agentme_tools.evals.model.row import Case
+from agentme_tools.evals.resilience.transient import Backoff, is_transient
 from agentme_tools.evals.running.capture import Capture, cost_of
-from agentme_tools.evals.running.loading import describe_failure
+from agentme_tools.evals.running.case_results import missing_scorers, result_of
+from agentme_tools.evals.running.importing import describe_failure
 from agentme_tools.evals.running.scheduler import Turn
 from agentme_tools.evals.running.target import Answer, NeedsAsyncError, Target
 from agentme_tools.evals.scorers import Score, Scorer, ScorerSet, Unavailable
 from agentme_tools.evals.scorers.scorer_set import apply_scorers
-from agentme_tools.evals.settings import Settings
-from agentme_tools.evals.tracking.tracing import CaseTrace, Tracing
-from agentme_tools.evals.transient import Backoff, is_transient
+from agentme_tools.evals.storage.journal.file import Journal, SavedScore
+from agentme_tools.evals.storage.mlflow.tracing import CaseTrace, Tracing
 from agentme_tools.files.plain_text import counted
 from agentme_tools.runtime.routing import capture_verdicts
 

@@ -14,8 +14,8 @@ from langgraph.callbacks import GraphCallbackHandler, GraphInterruptEvent
 from langgraph.errors import GraphInterrupt
 
 from agentme_tools.conventions import result_key
-from agentme_tools.evals.observation import NodeVerdict, ToolCall
-from agentme_tools.evals.plain_data import plain_data
+from agentme_tools.evals.model.observation import NodeVerdict, ToolCall
+from agentme_tools.evals.model.plain_data import plain_data
 from agentme_tools.runtime.replies import was_cut_short
 from agentme_tools.runtime.updates import verdicts_under
 from agentme_tools.runtime.verdict import JudgeVerdict

@@ -1,11 +1,12 @@
-"""The progress bar, which appears on a terminal only."""
+"""What the user sees during a run: notices, and on a terminal a progress bar."""
 
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from agentme_tools.evals.results import CaseResult
+from agentme_tools.evals.model.results import CaseResult
+from agentme_tools.files.plain_text import printable_lines
 
 _COUNTS = (
     "[green]{task.fields[passed]} passed[/], [red]{task.fields[failed]} failed[/], "
@@ -45,3 +46,7 @@ def show_progress(total: int, finished: Sequence[CaseResult]) -> Iterator[Callab
 
     with bar:
         yield advance
+
+
+def tell(message: str) -> None:
+    print(printable_lines(message), file=sys.stderr, flush=True)

@@ -15,9 +15,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
-from agentme_tools.evals.cases import Case
-from agentme_tools.evals.results import CaseResult
-from agentme_tools.evals.running.threads import DaemonExecutor, leave_pool_threads_behind
+from agentme_tools.evals.model.results import CaseResult
+from agentme_tools.evals.model.row import Case
+from agentme_tools.evals.resilience.threads import DaemonExecutor, leave_pool_threads_behind
 
 TICK = 0.1
 _SHORTEST_STALL = 2.0

@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from agentme_tools.errors import AgentmeError, did_you_mean
-from agentme_tools.evals.plain_data import is_message, plain_data
-from agentme_tools.evals.running.loading import describe_failure
+from agentme_tools.evals.model.plain_data import is_message, plain_data
+from agentme_tools.evals.running.importing import describe_failure
 
 _INTERRUPTS = "__interrupt__"
 _ABSENT = object()

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from agentme_tools.evals.dataset import Row
-    from agentme_tools.evals.observation import Observation
+    from agentme_tools.evals.model.observation import Observation
+    from agentme_tools.evals.model.row import Row
 
 Severity = Literal["soft", "gate"]
 DEFAULT_PASS_THRESHOLD = 0.7

@@ -1,7 +1,7 @@
 """`completion`: the run ended normally."""
 
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.scorers.base import Score
 
 _STOPS = {"interrupt": "stopped at an interrupt", "limit": "stopped at a limit"}

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, assert_never
 
 from agentme_tools.errors import AgentmeError
-from agentme_tools.evals.config.loading import Config
-from agentme_tools.evals.config.models import Entry
-from agentme_tools.evals.faults import InvalidFilesError
+from agentme_tools.evals.inputs.config.evaluators_file import Config
+from agentme_tools.evals.inputs.config.models import Entry
+from agentme_tools.evals.model.faults import InvalidFilesError
 from agentme_tools.evals.scorers import completion, contains, step_budget, trajectory, verdict
 from agentme_tools.evals.scorers.base import Measure, Scorer, default_threshold
 from agentme_tools.evals.scorers.custom_script import CustomScript

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from agentme_tools.evals.config.models import ContainsConfig
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.faults import show
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.inputs.config.models import ContainsConfig
+from agentme_tools.evals.model.faults import show
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.scorers.base import Result, Score, Unavailable
 
 

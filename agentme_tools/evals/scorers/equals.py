@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.faults import show
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.model.faults import show
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.scorers.base import Score, Scorer
 
 _EQUAL = Score(1, "The output equals the expected value.")

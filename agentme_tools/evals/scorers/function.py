@@ -12,10 +12,10 @@ from functools import partial
 from typing import Any, overload
 
 from agentme_tools.errors import AgentmeError
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.faults import shorten
-from agentme_tools.evals.observation import Observation
-from agentme_tools.evals.running.threads import in_thread
+from agentme_tools.evals.model.faults import shorten
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
+from agentme_tools.evals.resilience.threads import in_thread
 from agentme_tools.evals.scorers.base import Result, Score, Scorer, Severity, Unavailable, default_threshold
 
 Function = Callable[..., Any]

@@ -5,9 +5,9 @@ import hashlib
 import time
 from collections.abc import Awaitable, Callable, Sequence
 
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.faults import describe_error
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.model.faults import describe_error
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.scorers.base import DEFAULT_PASS_THRESHOLD, Result, Score, Scorer, Unavailable
 from agentme_tools.evals.scorers.equals import EQUALS
 

@@ -1,8 +1,8 @@
 """`step-budget`: the run took no more steps than it may."""
 
-from agentme_tools.evals.config.models import StepBudgetConfig
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.inputs.config.models import StepBudgetConfig
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.scorers.base import Result, Score, Unavailable
 
 NO_GRAPH = Unavailable("No graph ran in the target, so there are no nodes to score.")

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from agentme_tools.evals.config.models import TrajectoryConfig
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.faults import shorten
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.inputs.config.models import TrajectoryConfig
+from agentme_tools.evals.model.faults import shorten
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.scorers.base import Result, Score, Unavailable
 
 

@@ -2,10 +2,10 @@
 
 from agentme_tools.conventions import LEVELS
 from agentme_tools.errors import did_you_mean
-from agentme_tools.evals.config.models import VerdictConfig
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.faults import shorten
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.inputs.config.models import VerdictConfig
+from agentme_tools.evals.model.faults import shorten
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.scorers.base import Result, Score, Unavailable
 
 

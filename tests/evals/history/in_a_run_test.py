@@ -1,8 +1,8 @@
 import pytest
 
 from agentme_tools.errors import AgentmeError
-from agentme_tools.evals.journal.file import Journal
-from agentme_tools.evals.tracking.reading import read_run
+from agentme_tools.evals.storage.journal.file import Journal
+from agentme_tools.evals.storage.mlflow.saved_runs import read_run
 from tests.support.commands import agentme
 from tests.support.files import write_tree
 from tests.support.histories import History

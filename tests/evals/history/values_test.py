@@ -1,10 +1,10 @@
 import pytest
 
-from agentme_tools.evals.config.metrics import REFERENCES
 from agentme_tools.evals.history.values import Measured, Unmeasured, measure
-from agentme_tools.evals.labels import Labels
-from agentme_tools.evals.observation import Observation
-from agentme_tools.evals.results import CaseScore, ScorerInfo
+from agentme_tools.evals.inputs.config.metrics import REFERENCES
+from agentme_tools.evals.model.labels import Labels
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.results import CaseScore, ScorerInfo
 from tests.support.eval_results import case, eval_run
 
 SCORERS = (

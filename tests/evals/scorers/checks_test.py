@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentme_tools.evals.observation import NodeVerdict, ToolCall
+from agentme_tools.evals.model.observation import NodeVerdict, ToolCall
 from agentme_tools.evals.scorers.trajectory import common_length
 from tests.support.scoring import result_of, setup_of
 

@@ -4,7 +4,7 @@ import sys
 import psutil
 import pytest
 
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.scorers import Score, Unavailable
 from agentme_tools.evals.scorers.scorer_set import apply_scorers
 from tests.support.scoring import result_of, setup_of

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentme_tools.evals.config.exact_diff import ExactDiffConfig
+from agentme_tools.evals.inputs.config.exact_diff import ExactDiffConfig
 from agentme_tools.evals.scorers import Unavailable
 from agentme_tools.evals.scorers.exact_diff import ExactDiff, comparison
 from agentme_tools.evals.scorers.exact_diff.matching import maximum_matching

@@ -3,7 +3,7 @@
 import pytest
 from langchain_core.language_models import FakeListChatModel
 
-from agentme_tools.evals.faults import InvalidFilesError
+from agentme_tools.evals.model.faults import InvalidFilesError
 from agentme_tools.evals.scorers import Score, Unavailable
 from agentme_tools.testing import ScriptedChatModel, tool_call
 from tests.support.openai_server import OpenAIServer, Reply

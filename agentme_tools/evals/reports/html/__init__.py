@@ -12,12 +12,13 @@ from markupsafe import Markup
 from agentme_tools import __version__
 from agentme_tools.evals.history import wording
 from agentme_tools.evals.history.series import Series
-from agentme_tools.evals.labels import Labels
-from agentme_tools.evals.reports import notes, text
+from agentme_tools.evals.model.labels import Labels
+from agentme_tools.evals.model.results import EvalRun
+from agentme_tools.evals.reports import notes
 from agentme_tools.evals.reports.html.cases import case_data
 from agentme_tools.evals.reports.html.figures import confusion_matrix, figures, headline
 from agentme_tools.evals.reports.html.trends import trend_of
-from agentme_tools.evals.results import EvalRun
+from agentme_tools.evals.wording import values as text
 from agentme_tools.files.plain_text import counted, printable_lines
 
 _ASSETS = Path(__file__).parent / "assets"

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from agentme_tools.evals.labels import Labels
-from agentme_tools.evals.outcomes import reaches
-from agentme_tools.evals.reports.text import case_title, format_value
-from agentme_tools.evals.results import CaseResult, CaseScore, EvalRun, Metric
+from agentme_tools.evals.grading.outcomes import reaches
+from agentme_tools.evals.model.labels import Labels
+from agentme_tools.evals.model.results import CaseResult, CaseScore, EvalRun, Metric
+from agentme_tools.evals.wording.values import case_title, format_value
 from agentme_tools.files.plain_text import printable_lines
 
 MAX_TEXT = 10_000

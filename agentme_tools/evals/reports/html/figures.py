@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
-from agentme_tools.evals.reports.text import format_threshold, format_value
-from agentme_tools.evals.results import Confusion, EvalRun, Metric, Summary
+from agentme_tools.evals.model.results import Confusion, EvalRun, Metric, Summary
+from agentme_tools.evals.wording.values import format_threshold, format_value
 from agentme_tools.files.plain_text import counted
 
 MAX_LABELS = 20

@@ -13,10 +13,10 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from agentme_tools.errors import needs_runtime_extra
-from agentme_tools.evals.config.custom_script import CustomScriptConfig
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.observation import Observation
-from agentme_tools.evals.running.threads import in_thread
+from agentme_tools.evals.inputs.config.custom_script import CustomScriptConfig
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
+from agentme_tools.evals.resilience.threads import in_thread
 from agentme_tools.evals.scorers.base import Result, Unavailable
 from agentme_tools.evals.scorers.function import to_result
 

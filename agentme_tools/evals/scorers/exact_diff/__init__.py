@@ -4,13 +4,13 @@ from collections.abc import Awaitable
 from functools import partial
 from typing import Any
 
-from agentme_tools.evals.config.exact_diff import ExactDiffConfig
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.observation import Observation
-from agentme_tools.evals.running.threads import in_thread
+from agentme_tools.evals.inputs.config.exact_diff import ExactDiffConfig
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
+from agentme_tools.evals.resilience.threads import in_thread
 from agentme_tools.evals.scorers.base import Result, Score, Unavailable
 from agentme_tools.evals.scorers.exact_diff.comparison import Comparison, UnmeasurableError
-from agentme_tools.evals.scorers.exact_diff.plan import plan_of
+from agentme_tools.evals.scorers.exact_diff.rule_tree import plan_of
 
 MAX_LISTED = 100
 _IN_REASON = 3

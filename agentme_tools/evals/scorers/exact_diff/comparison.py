@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
-from agentme_tools.evals.faults import shorten, show, show_path
+from agentme_tools.evals.model.faults import shorten, show, show_path
 from agentme_tools.evals.scorers.equals import identity
 from agentme_tools.evals.scorers.exact_diff.matching import maximum_matching
-from agentme_tools.evals.scorers.exact_diff.plan import Plan
+from agentme_tools.evals.scorers.exact_diff.rule_tree import Plan
 
 MAX_ITEMS = 1_000
 MAX_PAIRS = 1_000_000

@@ -3,15 +3,15 @@
 import asyncio
 from typing import Any
 
-from agentme_tools.evals.config.models import LlmJudgeConfig
-from agentme_tools.evals.dataset import Row
-from agentme_tools.evals.faults import describe_error, shorten
-from agentme_tools.evals.observation import Observation
+from agentme_tools.evals.inputs.config.models import LlmJudgeConfig
+from agentme_tools.evals.model.faults import describe_error, shorten
+from agentme_tools.evals.model.observation import Observation
+from agentme_tools.evals.model.row import Row
+from agentme_tools.evals.resilience.transient import Backoff, is_transient
 from agentme_tools.evals.scorers.base import Result, Unavailable
 from agentme_tools.evals.scorers.llm_judge.models import model_name
 from agentme_tools.evals.scorers.llm_judge.prompt import opening_messages, reply_schema
 from agentme_tools.evals.scorers.llm_judge.reply import BadReplyError, bad_reply_behind, read_reply, text_of
-from agentme_tools.evals.transient import Backoff, is_transient
 from agentme_tools.runtime.replies import raw_reply, refuses_schema, with_schema
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from agentme_tools.errors import AgentmeError, did_you_mean, needs_runtime_extra
-from agentme_tools.evals.config.models import LlmJudgeConfig
-from agentme_tools.evals.faults import describe_error, shorten
+from agentme_tools.evals.inputs.config.models import LlmJudgeConfig
+from agentme_tools.evals.model.faults import describe_error, shorten
 
 _NAME_FIELDS = ("deployment_name", "model_name", "model", "model_id")
 _MAPPING_ADVICE = 'Pass the models by name in the script: judge_model={"name": model}.'

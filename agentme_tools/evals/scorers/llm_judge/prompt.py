@@ -4,8 +4,8 @@ import hashlib
 import json
 from typing import Any
 
-from agentme_tools.evals.config.models import LlmJudgeConfig
-from agentme_tools.evals.dataset import Row
+from agentme_tools.evals.inputs.config.models import LlmJudgeConfig
+from agentme_tools.evals.model.row import Row
 
 # The reply is described and not shown, because small models copy an example.
 _INSTRUCTIONS = """\

@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from agentme_tools.evals.config.models import LlmJudgeConfig
-from agentme_tools.evals.faults import show
+from agentme_tools.evals.inputs.config.models import LlmJudgeConfig
+from agentme_tools.evals.model.faults import show
 from agentme_tools.evals.scorers.base import Score
 from agentme_tools.runtime.replies import CUT_SHORT, parsing_problem, was_cut_short
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from agentme_tools.evals.faults import InvalidFilesError
-from agentme_tools.evals.setup import load_setup
+from agentme_tools.evals.model.faults import InvalidFilesError
+from agentme_tools.evals.stages.setup import load_setup
 from agentme_tools.lint.eval_folders import EXAMPLE, EXAMPLE_PROJECT
 from tests.support.lint import lint_files, write_project
 

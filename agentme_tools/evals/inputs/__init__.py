@@ -1,0 +1,1 @@
+"""What the user wrote: the script's settings, the dataset and `evaluators.yaml`."""

@@ -1,0 +1,160 @@
+"""The result of a case and of a whole run: all that reports, history and comparisons need."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from agentme_tools.conventions import FindingLevel
+from agentme_tools.errors import ExitStatus
+from agentme_tools.evals.model.observation import Observation
+
+REPORT_NAME = "eval-report.md"
+
+Outcome = Literal["passed", "failed", "inconclusive"]
+Status = Literal["PASS", "FAIL", "INCONCLUSIVE"]
+Result = Literal["PASS", "FAIL", "INCONCLUSIVE", "PARTIAL"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScorerInfo:
+    """How one scorer counts towards a case's outcome."""
+
+    name: str
+    type: str
+    description: str = ""
+    gate: bool = False
+    weight: float = 1.0
+    threshold: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class CaseScore:
+    scorer: ScorerInfo
+    value: float | None
+    """None when the score is unavailable; `reason` then says why."""
+    reason: str
+    details: Any = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseResult:
+    """One call of the target on one row. With repeats, several results share an `id`."""
+
+    id: str
+    repeat: int = 1
+    input: Any
+    expected: Any
+    observation: Observation
+    scores: tuple[CaseScore, ...] = ()
+    mean: float | None = None
+    """The weighted mean of the available scores."""
+    outcome: Outcome
+    reason: str = ""
+    """Why the case did not pass."""
+    failed_gates: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    value: float | None
+    """None when nothing was measured."""
+    interval: tuple[float, float] | None = None
+    threshold: float | None = None
+    status: Status | None = None
+    """None without a threshold."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScorerSummary:
+    scorer: ScorerInfo
+    mean: float | None
+    judged: int
+    """The results that it scored, which `mean` is over."""
+    reached: int
+    """Those of them at or above its threshold."""
+    unavailable: int
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    expected: str
+    predicted: str | None
+    """None for a case with no output, or with one that is no label."""
+    count: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
+    samples: int
+    """Distinct cases. The three counts below are of results, so with repeats they add up to more."""
+    passed: int
+    failed: int
+    inconclusive: int
+    accuracy: Metric
+    f1: Metric
+    precision: Metric
+    recall: Metric
+    mean_score: Metric
+    labels: tuple[str, ...] = ()
+    """Empty when `expected` values are no labels, so that every case is expected to pass."""
+    positive_label: str | None = None
+    confusion: tuple[Confusion, ...] = ()
+    """Every cell that occurs, the diagonal included, the commonest first."""
+    scorers: tuple[ScorerSummary, ...] = ()
+    verdicts: Mapping[str, Mapping[FindingLevel, int]] = field(default_factory=dict)
+    """For each judge node, its count of verdicts at each level."""
+    flipped: tuple[str, ...] = ()
+    """The cases that passed in one repeat and failed in another."""
+    tokens: int | None = None
+    cost: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EvalRun:
+    """A finished run of an eval."""
+
+    name: str
+    """The eval's folder name, such as `eval-basic`."""
+    result: Result
+    summary: Summary
+    cases: tuple[CaseResult, ...]
+    started: str
+    """ISO 8601, in UTC."""
+    duration: float
+    """Wall seconds spent on the cases, over all sittings of a resumed run."""
+    script: str
+    dataset: str = "dataset/"
+    dataset_hash: str = ""
+    dataset_size: int = 0
+    pass_threshold: float = 0.7
+    repeats: int = 1
+    model: str | None = None
+    stand_in: bool = False
+    partial: bool = False
+    rescored: bool = False
+    notes: tuple[str, ...] = ()
+    """Plain sentences from the metric history, such as a regression."""
+    run_id: str = ""
+    experiment: str = ""
+    experiment_id: str = ""
+    tracking_uri: str = ""
+    """Without any password."""
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        """The status of a run that enforces its thresholds."""
+        return {"PASS": ExitStatus.OK, "FAIL": ExitStatus.FAILED}.get(self.result, ExitStatus.INCONCLUSIVE)
+
+
+def group_by_case(results: Iterable[CaseResult]) -> dict[str, list[CaseResult]]:
+    """The repeats of each case, in dataset order."""
+    groups: dict[str, list[CaseResult]] = {}
+    for result in results:
+        groups.setdefault(result.id, []).append(result)
+    return groups
+
+
+def worst_outcome(repeats: Iterable[CaseResult]) -> Outcome:
+    """One outcome for the repeats of a case: it passed only if every one of them did."""
+    outcomes = {result.outcome for result in repeats}
+    return "failed" if "failed" in outcomes else "inconclusive" if "inconclusive" in outcomes else "passed"

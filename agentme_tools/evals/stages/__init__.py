@@ -1,0 +1,1 @@
+"""The stages of a run, one module each. `runner.run_eval` lists them in order."""

@@ -1,0 +1,62 @@
+"""Reading and checking all that a run needs, before its first call."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentme_tools.errors import AgentmeError
+from agentme_tools.evals.history.gates import EvalHistory
+from agentme_tools.evals.inputs.dataset import Dataset
+from agentme_tools.evals.inputs.settings import Settings
+from agentme_tools.evals.model.faults import Fault, InvalidFilesError, shorten, show
+from agentme_tools.evals.model.labels import Labels
+from agentme_tools.evals.model.plain_data import plain_data
+from agentme_tools.evals.running.importing import extend_import_path
+from agentme_tools.evals.stages.setup import Setup, load_setup
+from agentme_tools.files.project_root import find_project_root
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    folder: Path
+    project_root: Path
+    setup: Setup
+    labels: Labels
+    min_accuracy: float | None
+    min_f1: float | None
+    history: EvalHistory
+
+
+def make_plan(settings: Settings) -> Plan:
+    folder = settings.folder
+    # Where nothing marks a root, it is the folder that holds `evals/`, as it was for `agentme new-eval`.
+    project_root = find_project_root(folder.parent.parent if folder.parent.name == "evals" else folder)
+    extend_import_path(folder, project_root)
+    setup = load_setup(folder, functions=settings.scorers, judge_model=settings.judge_model, metrics=settings.metrics)
+    for option, path in (("--junit", settings.junit), ("--html", settings.html)):
+        if path is not None and Path(path).is_dir():
+            raise AgentmeError(f"{option} needs a file's name, and {path} is a folder.")
+    min_accuracy = 1.0 if settings.min_accuracy is None and settings.min_f1 is None else settings.min_accuracy
+    labels = _read_labels(settings, setup.dataset)
+    history = EvalHistory(folder, project_root, setup.metrics)
+    history.require_sound_gates(has_prices=bool(settings.prices))
+    return Plan(settings, folder, project_root, setup, labels, min_accuracy, settings.min_f1, history)
+
+
+def _read_labels(settings: Settings, dataset: Dataset) -> Labels:
+    values = [plain_data(value) for value in settings.labels or dataset.labels or ()]
+    positive = plain_data(settings.positive_label)
+    if not values and positive is not None:
+        values = [row.expected for row in dataset.rows]
+    labels = Labels(values, positive)
+    listed = shorten(", ".join(labels.names), 200)
+    if positive is not None and labels.positive is None:
+        raise AgentmeError(f"`positive_label` is {show(positive)}, which is none of the labels: {listed}.")
+    faults = [
+        Fault(row.path, row.line, f"`expected` is {show(row.expected)}, which is none of the labels: {listed}.")
+        for row in dataset.rows
+        if labels.names and labels.name_of(row.expected) is None
+    ]
+    if faults:
+        raise InvalidFilesError(faults)
+    return labels

@@ -1,0 +1,71 @@
+"""All that an eval needs before its first call: its rows, its scorers and its metrics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from agentme_tools.errors import AgentmeError
+from agentme_tools.evals.inputs.checking import check_eval, scorer_types
+from agentme_tools.evals.inputs.dataset import Dataset
+from agentme_tools.evals.model.faults import InvalidFilesError, show_path
+from agentme_tools.evals.scorers.base import DEFAULT_PASS_THRESHOLD
+from agentme_tools.evals.scorers.function import function_scorers
+from agentme_tools.evals.scorers.scorer_set import ScorerSet
+
+if TYPE_CHECKING:
+    from agentme_tools.evals.inputs.config.metrics import Metric
+
+
+class Setup(NamedTuple):
+    dataset: Dataset
+    scorers: ScorerSet
+    metrics: tuple[Metric, ...]
+
+
+def load_setup(
+    folder: Path,
+    *,
+    functions: Sequence[Callable[..., Any]] = (),
+    judge_model: Any = None,
+    metrics: Sequence[Metric | Mapping[str, Any]] = (),
+) -> Setup:
+    """Read an eval's folder, and add what its script passes. Raises `InvalidFilesError` with every fault."""
+    unresolved = function_scorers(functions)
+    dataset, config, dataset_faults, config_faults = check_eval(folder, unresolved)
+    if dataset_faults or config_faults:
+        raise InvalidFilesError([*dataset_faults, *config_faults])
+    stated = config.content.stated_pass_threshold if config else None
+    pass_threshold = DEFAULT_PASS_THRESHOLD if stated is None else stated
+    declared = _merge_metrics(config.content.metrics if config else (), metrics, scorer_types(config, unresolved))
+    scorers = [function.resolve(name, pass_threshold) for name, function in unresolved.items()]
+    if config:
+        from agentme_tools.evals.scorers.configured import configured_scorers
+
+        scorers = [*configured_scorers(config, judge_model, pass_threshold), *scorers]
+    return Setup(dataset, ScorerSet(scorers, pass_threshold), declared)
+
+
+def _merge_metrics(
+    from_file: Iterable[Metric], from_script: Sequence[Metric | Mapping[str, Any]], types: Mapping[str, str]
+) -> tuple[Metric, ...]:
+    if not from_script:
+        return tuple(from_file)
+    from pydantic import ValidationError
+
+    from agentme_tools.evals.inputs.config.metrics import Metric, reference_problem
+
+    by_name = {metric.name.casefold(): metric for metric in from_file}
+    for each in from_script:
+        try:
+            metric = Metric.model_validate(dict(each) if isinstance(each, Mapping) else each)
+        except ValidationError as error:
+            problems = (f"`{show_path(found['loc'])}`: {found['msg']}" for found in error.errors())
+            raise AgentmeError(f"A metric in the script is invalid. {'; '.join(problems)}") from error
+        if problem := reference_problem(metric, types):
+            raise AgentmeError(problem)
+        if metric.name.casefold() in by_name:
+            raise AgentmeError(f"The metric `{metric.name}` is declared twice. Keep one, in the script or the file.")
+        by_name[metric.name.casefold()] = metric
+    return tuple(by_name.values())

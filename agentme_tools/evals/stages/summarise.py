@@ -1,0 +1,33 @@
+"""From the results of the cases to the figures and the result of the run."""
+
+from pathlib import Path
+
+from agentme_tools.evals.grading.summary import overall_result, summarise
+from agentme_tools.evals.model.results import CaseResult, EvalRun
+from agentme_tools.evals.stages.plan import Plan
+from agentme_tools.evals.storage.journal.file import Header
+from agentme_tools.evals.storage.mlflow.saved_runs import experiment_name
+
+
+def summarise_run(plan: Plan, header: Header, cases: list[CaseResult], duration: float) -> EvalRun:
+    dataset = plan.setup.dataset
+    summary = summarise(cases, plan.labels, plan.min_accuracy, plan.min_f1)
+    models_seen = sorted({model for case in cases for model in case.observation.models})
+    return EvalRun(
+        name=plan.folder.name,
+        result=overall_result(summary, partial=header.partial),
+        summary=summary,
+        cases=tuple(cases),
+        started=header.started,
+        duration=duration,
+        script=Path(plan.settings.script).name,
+        dataset_hash=dataset.digest,
+        dataset_size=len(dataset.rows),
+        pass_threshold=plan.setup.scorers.pass_threshold,
+        repeats=header.repeats,
+        model=header.target["model_name"] or ", ".join(models_seen) or None,
+        stand_in=header.target["stand_in"],
+        partial=header.partial,
+        rescored=header.rescored,
+        experiment=experiment_name(plan.folder.name),
+    )

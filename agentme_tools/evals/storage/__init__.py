@@ -1,0 +1,1 @@
+"""Where a run is kept: the journal while it runs, and MLflow for good."""

@@ -1,0 +1,37 @@
+"""The MLflow metrics of a case and of a run."""
+
+from collections.abc import Iterator
+
+from agentme_tools.evals.model.results import CaseResult, EvalRun
+from agentme_tools.evals.storage.mlflow.saved_runs import COUNTS, FIGURES
+from agentme_tools.runtime.metrics import MetricRow, VerdictCounter, clean_name
+
+
+def case_rows(position: int, case: CaseResult) -> Iterator[MetricRow]:
+    """What wasn't measured has no row."""
+    if case.outcome != "inconclusive":
+        yield MetricRow("case.passed", float(case.outcome == "passed"), position)
+    if case.mean is not None:
+        yield MetricRow("case.score", case.mean, position)
+    for score in case.scores:
+        if score.value is not None:
+            yield MetricRow(clean_name(f"case.scorer.{score.scorer.name}"), score.value, position)
+
+
+def series_rows(run: EvalRun) -> Iterator[MetricRow]:
+    counter = VerdictCounter()
+    for position, case in enumerate(run.cases, 1):
+        yield from case_rows(position, case)
+        for verdict in case.observation.verdicts:
+            yield from counter.rows(verdict.node, verdict.level, [finding["level"] for finding in verdict.findings])
+
+
+def total_rows(run: EvalRun) -> list[MetricRow]:
+    summary = run.summary
+    totals = {name: getattr(summary, name) for name in (*COUNTS, "tokens", "cost")} | {"duration": run.duration}
+    for name in FIGURES:
+        metric = getattr(summary, name)
+        totals[name] = metric.value
+        totals[f"{name}.ci_low"], totals[f"{name}.ci_high"] = metric.interval or (None, None)
+    totals |= {clean_name(f"scorer.{entry.scorer.name}"): entry.mean for entry in summary.scorers}
+    return [MetricRow(name, value, 0) for name, value in totals.items() if value is not None]

@@ -1,0 +1,107 @@
+"""How an eval's runs are laid out in MLflow, and reading them back."""
+
+import json
+import tempfile
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter
+
+from agentme_tools.errors import AgentmeError
+from agentme_tools.evals.model.results import EvalRun
+from agentme_tools.runtime.store import without_password
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+VERSION = 1
+ARTIFACT = "eval-run.json"
+EVAL_TAG = "agentme.eval"
+RESULT_TAG = "agentme.result"
+FLAG_TAGS = {"partial": "agentme.partial", "rescored": "agentme.rescored", "stand_in": "agentme.stand_in"}
+FIGURES = ("accuracy", "f1", "precision", "recall", "mean_score")
+COUNTS = ("samples", "passed", "failed", "inconclusive")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunHeading:
+    run_id: str
+    started: str
+    result: str
+    partial: bool
+    rescored: bool
+    stand_in: bool
+
+
+def experiment_name(eval_name: str) -> str:
+    return eval_name.replace("-", "_")
+
+
+def list_runs(client: "MlflowClient", eval_name: str, limit: int | None = None) -> list[RunHeading]:
+    """The eval's finished runs, newest first."""
+    experiment = client.get_experiment_by_name(experiment_name(eval_name))
+    if experiment is None or experiment.lifecycle_stage != "active":
+        return []
+    found: list[RunHeading] = []
+    token = None
+    while limit is None or len(found) < limit:
+        page = client.search_runs(
+            [experiment.experiment_id],
+            f"attributes.status = 'FINISHED' and tags.`{EVAL_TAG}` != ''",
+            max_results=min(limit or 1000, 1000),
+            order_by=["attributes.start_time DESC"],
+            page_token=token,
+        )
+        found += map(_heading, page)
+        if not (token := page.token):
+            break
+    return found[:limit]
+
+
+def read_run(client: "MlflowClient", run_id: str) -> EvalRun:
+    """The cases come from the run's artifact, and the totals from its metrics."""
+    from mlflow.exceptions import MlflowException
+
+    store = without_password(client.tracking_uri)
+    try:
+        logged = client.get_run(run_id)
+    except MlflowException as error:
+        raise AgentmeError(f"Run {run_id} can't be read from {store}: {without_password(error.message)}") from error
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            document = json.loads(Path(client.download_artifacts(run_id, ARTIFACT, folder)).read_bytes())
+        if (version := document.pop("version")) != VERSION:
+            raise AgentmeError(f"Run {run_id} has format {version}, not {VERSION}. Upgrade agentme-tools.")
+        run = run_adapter().validate_python(document)
+        metrics = logged.data.metrics
+        totals: dict[str, Any] = {name: int(metrics[name]) for name in COUNTS}
+    except (MlflowException, OSError, ValueError, LookupError) as error:
+        raise AgentmeError(
+            f"Run {run_id} in {store} holds no readable {ARTIFACT}: it is no eval's run, it never finished, "
+            f"or its artifacts have moved from {without_password(logged.info.artifact_uri or '')}."
+        ) from error
+    totals |= {name: replace(getattr(run.summary, name), value=metrics.get(name)) for name in FIGURES}
+    ids = {"run_id": run_id, "experiment_id": str(logged.info.experiment_id), "tracking_uri": store}
+    return replace(run, summary=replace(run.summary, **totals), **ids)  # type: ignore[arg-type]
+
+
+def write_document(run: EvalRun) -> str:
+    return json.dumps({"version": VERSION, **run_adapter().dump_python(run, warnings=False)})
+
+
+@cache
+def run_adapter() -> TypeAdapter[EvalRun]:
+    return TypeAdapter(EvalRun)
+
+
+def _heading(run: Any) -> RunHeading:
+    tags = run.data.tags
+    return RunHeading(
+        run_id=run.info.run_id,
+        started=datetime.fromtimestamp(run.info.start_time / 1000, UTC).isoformat(timespec="seconds"),
+        result=tags.get(RESULT_TAG, ""),
+        **{name: tags.get(tag) == "true" for name, tag in FLAG_TAGS.items()},
+    )

@@ -1,0 +1,1 @@
+"""Values and tables as text, shared by the reports, the history and comparisons."""
