@@ -74,6 +74,12 @@ class Supersteps:
             each for each in self._workflow.outgoing.get(source, ()) if each.kind == "static" and not each.joins[1:]
         ]
 
+    def runs_in_parallel(self, name: str) -> bool:
+        """Whether a node may run in one step with another node, or with itself for several `Send`s."""
+        is_sent_to = any(edge.kind == "send" and edge.target == name for edge in self._workflow.edges)
+        steps = (step for fork in self.forks for step in fork if len(step) > 1)
+        return is_sent_to or any(running.name == name for step in steps for running in step)
+
     @cached_property
     def forks(self) -> list[list[list[Running]]]:
         """For each way that several nodes start at once, the steps that surely follow until the branches meet."""

@@ -19,7 +19,7 @@ from agentme_tools.interpret.values import (
     Value,
     derived,
 )
-from agentme_tools.workflow.model.workflow import END, INVOKING_METHODS, START
+from agentme_tools.workflow.model.workflow import END, INVOKING_METHODS, START, UPDATING_METHODS
 
 WIRING_METHODS = frozenset(
     "add_node add_edge add_conditional_edges add_sequence set_entry_point set_conditional_entry_point "
@@ -36,7 +36,7 @@ def constant_named(name: str, place: Place) -> Const | None:
 
 def attribute(context: Context, value: Builder | Compiled, name: str, place: Place) -> Value:
     if isinstance(value, Compiled):
-        if name in INVOKING_METHODS | _RECONFIGURING_METHODS:
+        if name in INVOKING_METHODS | UPDATING_METHODS | _RECONFIGURING_METHODS:
             return Method(value, name, place)
         if name == "name":
             return value.call.arguments.value(None, "name") or Const("LangGraph", place)
@@ -66,7 +66,7 @@ def call_method(context: Context, receiver: Builder | Compiled, name: str, argum
 
 
 def _call_compiled(graph: Compiled, call: BuilderCall) -> Value:
-    if call.method in INVOKING_METHODS:
+    if call.method in INVOKING_METHODS | UPDATING_METHODS:
         graph.builder.invocations.append((graph, call))
         return derived(Method(graph, call.method, call.place), "()", call.place, call.arguments)
     if call.method == "with_config":

@@ -231,6 +231,17 @@ class Shape:
             yield shape
             shape = shape.parent
 
+    def ingredients(self) -> Iterator[Shape]:
+        """Itself, and all that it is made from: what it was derived from, arguments, items and entries."""
+        pending, seen = [self], set[Value]()
+        while pending:
+            for shape in pending.pop().options:
+                if shape.value not in seen:
+                    seen.add(shape.value)
+                    yield shape
+                    pending += [*filter(None, [shape.parent]), *shape.positional, *shape.keywords.values()]
+                    pending += [*(item.shape for item in shape.elements), *(value for _, value in shape.entries)]
+
     @property
     def annotation(self) -> Shape | None:
         """The declared type of an unknown parameter."""

@@ -36,6 +36,11 @@ class Signature:
             declared = [each for each in declared[len(bound.positional) :] if each.name.id not in bound.keywords]
         return [self._parameter(each) for each in declared]
 
+    def uses(self, parameter: Parameter) -> bool:
+        """Whether the function's body names a parameter."""
+        parts = syntax.walk(self._function.facts.body)
+        return any(isinstance(part, syntax.Name) and part.id == parameter.name for part in parts)
+
     @property
     def takes_state(self) -> bool:
         return bool(self.parameters) or any(each.kind == "*" for each in self._function.facts.parameters)

@@ -20,6 +20,7 @@ START = "__start__"
 END = "__end__"
 
 INVOKING_METHODS = frozenset({"invoke", "ainvoke", "stream", "astream", "batch", "abatch", "astream_events"})
+UPDATING_METHODS = frozenset({"update_state", "aupdate_state"})
 
 EdgeKind = Literal["static", "conditional", "goto", "send"]
 
@@ -49,6 +50,8 @@ class Node:
         self.options = options
         """The keyword arguments of `add_node`."""
         self.name_is_inferred = False
+        self.error_handler: Behaviour | None = None
+        """What runs in its place when it raises: its own, or the one that `set_node_defaults` gives."""
 
     @property
     def role(self) -> Role | None:

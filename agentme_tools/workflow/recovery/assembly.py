@@ -56,10 +56,10 @@ class Assembly:
         self.contents: set[Hashable] = set()
         """What the builder was told, to recognise the same graph in another run."""
         self.compilations: list[tuple[BuilderCall, Compilation]] = []
-        self.error_handlers: list[tuple[Node, Behaviour]] = []
         self.calls_read = len(builder.calls)
         self._added: set[str] = set()
         self._joined: dict[str, tuple[Context, Mention]] = {}
+        self._default_handler: tuple[Argument, Context] | None = None
         self._read_builder()
 
     def is_same_graph(self, other: "Assembly") -> bool:
@@ -86,11 +86,18 @@ class Assembly:
                     "nodes",
                     call.arguments.value(None, "**"),
                 )
-            elif call.method != "set_node_defaults":
+            else:
                 getattr(self, f"_{call.method}")(call, call.arguments)
             for compiled, compilation in self.compilations:
                 if _runs_after(call.context, compiled.context):
                     compilation.later_changes.append((call.place, call.context.guard))
+        for node in workflow.nodes:
+            if self._default_handler and node.error_handler is None:
+                node.error_handler = self._behaviour(*self._default_handler, node.name)
+
+    def _set_node_defaults(self, call: BuilderCall, arguments: Arguments) -> None:
+        if handler := _error_handler(arguments.keywords, call.context):
+            self._default_handler = (handler, call.context)
 
     def _gap(self, place: Place, reason: str, about: _About, cause: Value | None, source: str | None = None) -> None:
         if (gap := Unresolved(place, reason, about, source)) not in self.workflow.unresolved:
@@ -181,8 +188,8 @@ class Assembly:
             self.contents.add((name.name, name.place, behaviour.definition))
             if behaviour.kind == "unknown":
                 self._gap(action.place, f"the function behind `{name.name}` isn't known", "routes", option, name.name)
-            if "error_handler" in keywords:
-                self.error_handlers.append((node, self._behaviour(keywords["error_handler"], inner, name.name)))
+            if handler := _error_handler(keywords, inner):
+                node.error_handler = self._behaviour(handler, inner, name.name)
 
     def _behaviour(self, action: Argument, context: Context, node_name: str | None) -> Behaviour:
         return Behaviour(action, context, self.workflow, self._workflow_of, node_name)
@@ -299,6 +306,11 @@ class Assembly:
         self.compilations.append((call, compilation))
         self.workflow.compilations.append(compilation)
         self.workflow.mentions.extend(interrupt_mentions(call))
+
+
+def _error_handler(keywords: dict[str, Argument], context: Context) -> Argument | None:
+    given = keywords.get("error_handler")
+    return given if given and Shape(given.value, context.guard).constant is not None else None
 
 
 def _runs_after(later: Context, earlier: Context) -> bool:

@@ -183,23 +183,30 @@ class Behaviour:
     def may_send(self) -> bool:
         """Whether a router may return a `Send` that isn't in `exits`."""
         vague = any(each.kind == "label" and each.target.kind in ("unknown", "external") for each in self.exits)
-        return vague and self._context.world.project.any_file_mentions("Send")
+        return vague and (self.kind == "unknown" or self._code_mentions("Send"))
 
     @property
     def may_jump(self) -> bool:
         """Whether a node may return a `Command(goto=...)` that isn't in `exits`, as an agent's handoff tool does."""
-        project = self._context.world.project
+        return self._may_return_command("goto", "handoff")
+
+    def _may_return_command(self, *words: str) -> bool:
         if subgraph := self.subgraph:
-            return not subgraph.nodes_known or (
-                project.any_file_mentions("PARENT", "handoff")
-                and any(each.behaviour.may_jump for each in subgraph.nodes)
-            )
+            inner = (node.behaviour for node in subgraph.nodes)
+            return not subgraph.nodes_known or any(each._may_return_command("PARENT", "handoff") for each in inner)
         vague = any(
             shape.kind in ("unknown", "external", "state") and not (effects.is_command(shape) or effects.is_send(shape))
             for each in self.returns
             for shape, _ in effects.spread_out(each.shape)
         )
-        return vague and (self.kind == "unknown" or project.any_file_mentions("goto", "handoff"))
+        return vague and (self.kind == "unknown" or self._code_mentions(*words))
+
+    def _code_mentions(self, *words: str) -> bool:
+        """Whether a word is in the code of a file that it runs through, or that holds a tool or function it uses."""
+        used = [self.shape, *(option for each in self.returns for option, _ in effects.spread_out(each.shape))]
+        paths = {self.place.path, *(made.place.path for made in self._trace.calls)}
+        paths |= {part.place.path for shape in used for part in shape.ingredients()}
+        return any(word.encode() in self.project.code(path) for path in paths for word in words)
 
     @cached_property
     def updates(self) -> list[Update]:

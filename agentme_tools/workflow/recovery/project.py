@@ -78,7 +78,7 @@ class Recovery:
             assembly = next((each for each in listed if each.is_same_graph(assembly)), assembly)
         if assembly not in self._routed:
             self._routed.add(assembly)
-            add_routes(assembly.workflow, assembly.error_handlers)
+            add_routes(assembly.workflow)
         return assembly.workflow
 
     def _resolve_parameters(self) -> None:

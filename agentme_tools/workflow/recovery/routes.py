@@ -10,11 +10,12 @@ from agentme_tools.workflow.model.workflow import END, Branch, Edge, EdgeKind, M
 from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 
-def add_routes(workflow: Workflow, error_handlers: list[tuple[Node, Behaviour]]) -> None:
+def add_routes(workflow: Workflow) -> None:
     edges: dict[tuple[str, str, str, str | None, Guard], Edge] = {}
     found = [edge for branch in workflow.branches for edge in _of_branch(workflow, branch)]
-    for node, behaviour in (*((node, node.behaviour) for node in workflow.nodes), *error_handlers):
-        found.extend(_of_node(workflow, node, behaviour))
+    for node in workflow.nodes:
+        for behaviour in filter(None, (node.behaviour, node.error_handler)):
+            found.extend(_of_node(workflow, node, behaviour))
     for edge in found:
         edges.setdefault((*edge[:4], edge.guard), edge)
     workflow.edges.extend(edges.values())

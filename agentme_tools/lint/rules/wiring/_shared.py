@@ -90,6 +90,16 @@ def declared_kind(shape: Shape, channels: Channels) -> str:
     return _DECLARED_KINDS.get(field.type_name or "", "state") if field else plain_kind(shape)
 
 
+def holds_old_value(shape: Shape, key: str) -> bool:
+    """Whether a value is what the state had under `key`, alone or with more added to it."""
+    for option in shape.options:
+        parts = [element.shape for element in option.elements if element.spread]
+        parts += [option.parent, *option.positional] if option.step == "Add" and option.parent else []
+        if option.path == (key,) or any(holds_old_value(part, key) for part in parts):
+            return True
+    return False
+
+
 def spelling(literals: Iterable[Place], use: Place) -> list[Related]:
     """Where a name is written out, if that isn't where it is used."""
     return [Related(place, "it is spelled here") for place in literals if not use.contains(place)]

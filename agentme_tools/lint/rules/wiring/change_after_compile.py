@@ -5,7 +5,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE
-from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.model.workflow import END, Workflow
 
 
 @workflow_rule(
@@ -13,6 +13,7 @@ from agentme_tools.workflow.model.workflow import Workflow
     summary="A builder is changed after its last `compile()`.",
     explanation="""
         The compiled graph is a snapshot. LangGraph logs one line for each later change and runs the graph without it.
+        It is a warning where only edges to `END` are lost, since a run ends after its last node anyway.
     """,
     bad="""
         builder = StateGraph(order_state)
@@ -38,6 +39,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             place for place, guard in compilation.later_changes if certainly_together([guard, compilation.guard])
         ]
         if changes := list(dict.fromkeys(changes)):
+            endings = [edge.place for edge in workflow.edges if edge.kind == "static" and edge.target == END]
+            is_harmless = all(any(map(change.contains, endings)) for change in changes)
             yield Finding(
                 changes[0],
                 "The graph is already compiled, so it runs without this change"
@@ -47,4 +50,5 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                     Related(compilation.place, "it is compiled here"),
                     *(Related(place, "this is lost too") for place in changes[1:]),
                 ],
+                "warning" if is_harmless else None,
             )

@@ -20,7 +20,8 @@ _NAMES_SHOWN = 8
         way. A static edge always fires, so a router beside it doesn't end the loop.
 
         The rule is silent where the loop waits for a person: `interrupt()`, `interrupt_before`, `interrupt_after` or
-        `input()`. It is a warning where a node's body can't be read.
+        `input()`, and where one of its nodes has an error handler, which ends the loop when the node raises. It is a
+        warning where a node's body can't be read.
     """,
     bad="""
         builder = StateGraph(order_state)
@@ -50,7 +51,10 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         if not cycle or not certainly_together(edge.guard for edge in cycle):
             continue
         inside = workflow.reachable_from(cycle[0].source) | {cycle[0].source}
-        members = [node.behaviour for name in inside for node in workflow.by_name.get(name, ())]
+        nodes = [node for name in inside for node in workflow.by_name.get(name, ())]
+        members = [node.behaviour for node in nodes]
+        if any(node.error_handler for node in nodes):
+            continue
         if any(any(each.calls(_PAUSES)) or any(way.to_parent for way in each.exits) for each in members):
             continue
         last = max(cycle, key=lambda edge: (edge.kind == "static", edge.place.start))

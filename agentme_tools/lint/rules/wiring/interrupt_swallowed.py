@@ -4,7 +4,6 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import (
-    INTERRUPT_HINTS,
     PREAMBLE,
     behaviours,
     first_interrupt,
@@ -53,8 +52,6 @@ from agentme_tools.workflow.recovery.behaviour import Behaviour
     preamble=PREAMBLE,
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    if not context.project.any_file_mentions(*INTERRUPT_HINTS):
-        return
     for name, behaviour in behaviours(workflow):
         for call in (*interrupts_in(behaviour), *_pausing_subgraph_calls(behaviour)):
             if handler := _swallower(call.handlers):

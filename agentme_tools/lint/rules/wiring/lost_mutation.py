@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
-from agentme_tools.interpret.guards import exclusive
+from agentme_tools.interpret.guards import TRUTHY, exclusive
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
 from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.analysis.supersteps import Supersteps
 from agentme_tools.workflow.model.effects import Mutation, Return
 from agentme_tools.workflow.model.workflow import Workflow
 from agentme_tools.workflow.recovery.behaviour import Behaviour
@@ -18,8 +19,9 @@ from agentme_tools.workflow.recovery.behaviour import Behaviour
         Each node gets its own copy of the state, and only what it returns is kept. A router can't change the state at
         all.
 
-        It is a warning where the function reads the value again itself, or appends to a list of a pydantic state. The
-        rule is silent where the state is passed to code that can't be followed.
+        It is a warning where the value may be meant for this call alone: the function reads it again itself, or fills
+        the key only when it is empty. So it is where it appends to a list of a pydantic state. The rule is
+        silent where the state is passed to code that can't be followed.
     """,
     bad="""
         def approve_step(state):
@@ -53,18 +55,38 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             returns = [each for each in behaviour.returns if not exclusive(each.shape.guard, mutation.guard)]
             if key not in channels.fields or not returns or any(_keeps(behaviour, each, key) for each in returns):
                 continue
-            cure = f'Return it instead: `return {{"{key}": ...}}`.'
-            related = [] if returns[0].implicit else [Related(returns[0].place, "returned without it")]
-            if behaviour.is_router:
-                cure, related = "Move the assignment to a node, and return it there.", []
-            is_local = mutation.style != "assign" or (behaviour.reads_back(key) and not behaviour.is_router)
+            is_shown = not (returns[0].implicit or behaviour.is_router)
+            is_scratch = _fills_gap(mutation) or (behaviour.reads_back(key) and not behaviour.is_router)
+            cure = _how_to_keep(key, name, behaviour, channels, context.shared(Supersteps, workflow))
             yield Finding(
                 mutation.place,
                 f"{subject(name, behaviour)} changes `{key}` in its own copy of the state, so the change is discarded.",
-                cure,
-                related,
-                "warning" if is_local else None,
+                f"Use a local variable if only this call needs it. Otherwise {cure}."
+                if is_scratch
+                else f"To keep it, {cure}.",
+                [Related(returns[0].place, "returned without it")] if is_shown else [],
+                "warning" if is_scratch or mutation.style != "assign" else None,
             )
+
+
+def _how_to_keep(key: str, name: str, behaviour: Behaviour, channels: Channels, steps: Supersteps) -> str:
+    if behaviour.is_router:
+        return "move the assignment to a node, and return it there"
+    if not channels.takes_one_value(key):
+        return f'return only what its reducer is to add: `return {{"{key}": ...}}`'
+    if steps.runs_in_parallel(name):
+        return "return it from a node before the branches split, since parallel nodes can't both write it"
+    return f'return it: `return {{"{key}": ...}}`'
+
+
+def _fills_gap(mutation: Mutation) -> bool:
+    """Whether the key is assigned only when it is missing or empty, as a cache or a default is."""
+    key, part = mutation.path[0], ("state", mutation.path)
+    return any(
+        (subject == part and holds == (value is None) and value in (None, TRUTHY))
+        or (isinstance(subject, tuple) and subject[:2] == ("in", ("constant", key)) and not holds)
+        for subject, value, holds in mutation.guard
+    )
 
 
 def _changes_own_copy(mutation: Mutation, channels: Channels, behaviour: Behaviour, name: str) -> bool:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, holds_old_value
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.workflow import Workflow
 
@@ -23,6 +23,8 @@ _CAUSES = {
         LangGraph takes the last item of a field's outermost `Annotated`. Inside `Optional` or a union, or followed by
         a description, the reducer is ignored, and each write replaces the value. `NotRequired[Annotated[...]]` is
         fine.
+
+        It is a warning where no node writes the key, or where the nodes make up for it by returning the old value too.
     """,
     bad="""
         class note_state(TypedDict):
@@ -55,8 +57,13 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 continue
             if all(each.reducer is None for each in fields):
                 where, cure = _CAUSES[field.lost_reducer]
+                writes = [write for node in workflow.nodes for write in node.behaviour.writes if write.key == key]
+                is_relied_on = any(holds_old_value(write.value, key) for write in writes)
+                if is_relied_on:
+                    cure = "Remove the reducer, or first make each node return only what is new."
                 yield Finding(
                     field.place,
                     f"The reducer of `{key}` is {where}, so LangGraph ignores it and each write replaces the value.",
                     cure,
+                    severity="warning" if is_relied_on or not (writes or key == "messages") else None,
                 )

@@ -140,8 +140,9 @@ def _writings(workflow: Workflow, name: str, channels: Channels) -> Iterator[_Wr
 
 def _finding(who: str, writing: _Writing, related: list[Related], sure: bool, channels: Channels) -> Finding:
     field = channels.field(writing.key)
-    reducer = f"`{writing.key}: Annotated[list, operator.add]`"
-    cure = f"Give it a reducer, such as {reducer}, or write separate keys."
+    cure = "Write separate keys, or give it a reducer that merges two values into one."
+    if field and field.type_name == "list":
+        cure = "Write separate keys, or make it `Annotated[list, operator.add]` and return only new items."
     if not writing.spelled and writing.node.behaviour.kind == "subgraph":
         cure = "Give the subgraph an `output_schema` without that key."
     elif not writing.spelled:

@@ -19,6 +19,8 @@ _INJECTED = ("config", "runtime", "writer", "store", "previous", "error")
         After the state, LangGraph fills parameters by name: `config`, `runtime`, `writer`, `store`, `previous` and
         `error`. `config` must have no hint, or `RunnableConfig` or `Optional[RunnableConfig]`. The string
         `"RunnableConfig | None"`, which `from __future__ import annotations` makes of that hint, isn't recognised.
+
+        It is a warning where the parameter has a default and the function doesn't use it.
     """,
     bad="""
         def shop_step(state, config: dict):
@@ -62,6 +64,7 @@ def _check_parameter(who: str, behaviour: Behaviour, parameter: Parameter) -> It
     written = hint.text if hint else ""
     means_config = "RunnableConfig" in written
     effect = "It always gets its default." if parameter.has_default else "The call raises TypeError."
+    is_idle = parameter.has_default and behaviour.signature and not behaviour.signature.uses(parameter)
     if parameter.name == "config" and hint:
         # A wrapper may fill it, and one with a default may be the project's own kind of config.
         may_be_own = behaviour.is_wrapped or (parameter.has_default and not written.startswith(("dict", "Dict", "Any")))
@@ -72,6 +75,7 @@ def _check_parameter(who: str, behaviour: Behaviour, parameter: Parameter) -> It
                 parameter.place,
                 f"{who} gets no `config`, because LangGraph doesn't recognise its hint, {seen_as}. {effect}",
                 "Hint it as `Optional[RunnableConfig]`." if parameter.has_default else "Hint it as `RunnableConfig`.",
+                severity="warning" if is_idle else None,
                 fix=EditFix("Hint it as `RunnableConfig`", [Edit(hint, "RunnableConfig")]) if can_fix else None,
             )
     elif parameter.name not in _INJECTED and not behaviour.is_wrapped and (means_config or not parameter.has_default):
@@ -85,6 +89,7 @@ def _check_parameter(who: str, behaviour: Behaviour, parameter: Parameter) -> It
             f"{who} has the parameter `{parameter.name}`, which LangGraph doesn't fill. {effect}",
             cure,
             [Related(behaviour.place, "it is added here")],
+            "warning" if is_idle else None,
         )
 
 

@@ -4,7 +4,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, declaration
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, checkpointer_of, declaration, holds_old_value
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.schema import Field
 from agentme_tools.workflow.model.shapes import Shape
@@ -19,8 +19,8 @@ from agentme_tools.workflow.model.workflow import Node, Workflow
         plus a new item, doubles the old entries. A subgraph returns its whole state, so it does the same to a key
         that it shares with its parent, also where a node returns what its `invoke` gives.
 
-        `add_messages` merges by id and is fine. It is a warning where the key is only passed along and nothing is seen
-        to fill it.
+        `add_messages` merges by id and is fine. It is a warning where nothing is seen to fill the key before the node
+        runs.
     """,
     bad="""
         def tax_step(state):
@@ -57,20 +57,20 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         given = channels.input_of(node.behaviour, node.name)
         for update in node.behaviour.updates:
             for write in update.writes:
-                if (field := _adding(channels, write.key)) and _holds_old_value(write.value, write.key):
+                if (field := _adding(channels, write.key)) and holds_old_value(write.value, write.key):
                     yield Finding(
                         write.place,
                         f"`{node.name}` returns the old `{write.key}` within the new one, "
                         f"and its reducer adds that to the old one again.",
                         "Return only what is to be added, or wrap the whole value in `Overwrite(...)`.",
                         declaration(field, "its reducer adds"),
+                        None if _has_entries(workflow, node, write.key) else "warning",
                     )
             if not (given and update.carries_state and update.complete):
                 continue
             passed_on = given.fields.keys() - {write.key for write in update.writes}
             if fields := [field for key in sorted(passed_on) if (field := _adding(channels, key))]:
-                filled = [each for each in fields if each.name in context.shared(_written_keys, workflow)]
-                filled = filled or [each for each in fields if _filled_by_input(workflow, each.name)]
+                filled = [field for field in fields if _has_entries(workflow, node, field.name)]
                 field = (filled or fields)[0]
                 yield Finding(
                     update.returned.place,
@@ -89,15 +89,6 @@ def _adding(channels: Channels, key: str) -> Field | None:
 
 def _written_keys(workflow: Workflow) -> set[str]:
     return {write.key for node in workflow.nodes for write in node.behaviour.writes}
-
-
-def _holds_old_value(shape: Shape, key: str) -> bool:
-    for option in shape.options:
-        parts = [each.shape for each in option.elements if each.spread]
-        parts += [option.parent, *option.positional] if option.step == "Add" and option.parent else []
-        if option.path == (key,) or any(_holds_old_value(part, key) for part in parts):
-            return True
-    return False
 
 
 def _subgraph_results(node: Node, channels: Channels) -> Iterator[tuple[Shape, str, Place]]:
@@ -120,7 +111,7 @@ def _is_given_old_value(result: Shape, key: str) -> bool:
     if given is None:
         return False
     entry = given.get(key)
-    return _holds_old_value(entry, key) if entry else given.carries_state
+    return holds_old_value(entry, key) if entry else given.carries_state
 
 
 def _of_subgraph(
@@ -146,6 +137,13 @@ def _passes_through(subgraph: Workflow, key: str) -> bool:
     return inner.reducer in ("add", "add_messages") or key not in _written_keys(subgraph)
 
 
+def _has_entries(workflow: Workflow, node: Node, key: str) -> bool:
+    """Whether the key can hold something when the node returns. A conversation starts with a message."""
+    is_changed_in_place = any(change.path == (key,) and change.style != "assign" for change in node.behaviour.mutations)
+    outlasts_run = any(map(checkpointer_of, workflow.compilations)) and key in _written_keys(workflow)
+    return key == "messages" or is_changed_in_place or outlasts_run or bool(_filled_before(workflow, node, key))
+
+
 def _filled_before(workflow: Workflow, node: Node, key: str) -> Place | None:
     for each in workflow.nodes:
         if _fills(each, key) and node.name in workflow.reachable_from(each.name):
@@ -155,12 +153,14 @@ def _filled_before(workflow: Workflow, node: Node, key: str) -> Place | None:
 
 def _filled_by_input(workflow: Workflow, key: str) -> Place | None:
     given = (each.input.get(key) for each in workflow.invocations if each.input)
-    return next((value.place for value in given if value and value.elements), None)
+    return next((value.place for value in given if value and not _is_empty(value)), None)
 
 
 def _fills(node: Node, key: str) -> bool:
     if subgraph := node.behaviour.subgraph:
         return key in _written_keys(subgraph)
-    return any(
-        write.key == key and (write.value.kind != "list" or write.value.elements) for write in node.behaviour.writes
-    )
+    return any(write.key == key and not _is_empty(write.value) for write in node.behaviour.writes)
+
+
+def _is_empty(value: Shape) -> bool:
+    return not value.constant or (value.kind == "list" and not value.elements)

@@ -45,7 +45,7 @@ from agentme_tools.workflow.model.workflow import Workflow
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     stops_itself = any(name.startswith("interrupt_") for each in workflow.compilations for name in each.options)
-    if not (stops_itself or (context.project.any_file_mentions("resume") and _interrupts(workflow))):
+    if not (stops_itself or _interrupts(workflow)):
         return
     for invocation in workflow.invocations:
         checkpointer = checkpointer_of(invocation.compilation)

@@ -17,7 +17,8 @@ from agentme_tools.workflow.model.workflow import START, Workflow
         A `TypedDict` is a plain dict at run time, so the key is simply missing until something writes it.
 
         The rule fires where a node can read the key before any node writes it. It is an error where the source also
-        invokes the graph without that key, and silent where every call passes it.
+        invokes the graph without that key and no router or condition stands before the read, and silent where
+        every call passes it.
     """,
     bad="""
         class price_state(TypedDict):
@@ -56,19 +57,20 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             is_empty = field.default.constant in (None, 0, "") or (
                 field.default.kind in ("list", "dict") and not (field.default.elements or field.default.entries)
             )
-            read = None if is_empty and field.reducer else _early_read(workflow, key, only_strict=is_empty)
-            if read is None:
+            found = None if is_empty and field.reducer else _early_read(workflow, key, only_strict=is_empty)
+            if found is None:
                 continue
+            read, always_happens = found
             inputs = [each.input for each in workflow.invocations]
             if inputs and all(each and each.get(key) for each in inputs):
                 continue
             raises = read.style == "item" and not field.reducer
-            is_sure = raises and not read.in_try and any(each and _lacks(each, key) for each in inputs)
+            is_sure = raises and always_happens and any(each and _lacks(each, key) for each in inputs)
             effect = "reading it raises KeyError" if raises else "the default is never used"
             yield Finding(
                 field.place,
                 f"A `TypedDict` ignores defaults, so unless the input has `{key}`, {effect}.",
-                f'Read it with `state.get("{key}", default)`, or make the state a dataclass or a pydantic model.',
+                f'Read it with `state.get("{key}", default)`, or pass it in the input.',
                 [Related(read.place, "it is read here")],
                 "error" if is_sure else None,
             )
@@ -78,7 +80,8 @@ def _lacks(given: Shape, key: str) -> bool:
     return given.kind == "dict" and given.complete and not given.carries_state and not given.get(key)
 
 
-def _early_read(workflow: Workflow, key: str, only_strict: bool) -> Read | None:
+def _early_read(workflow: Workflow, key: str, only_strict: bool) -> tuple[Read, bool] | None:
+    """A read that can come before any write, and whether every run makes it."""
     writers = frozenset(
         node.name
         for node in workflow.nodes
@@ -94,5 +97,13 @@ def _early_read(workflow: Workflow, key: str, only_strict: bool) -> Read | None:
                 for each in reads
             )
             if reads and not has_own_default:
-                return reads[0]
+                is_plain = reads[0].guard <= behaviour.shape.guard and not reads[0].in_try
+                return reads[0], is_plain and name in _always_run(workflow)
     return None
+
+
+def _always_run(workflow: Workflow) -> list[str]:
+    names = [START]
+    for name in names:
+        names += {edge.target for edge in workflow.outgoing.get(name, ()) if edge.kind == "static"} - set(names)
+    return names

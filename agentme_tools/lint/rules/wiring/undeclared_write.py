@@ -7,6 +7,7 @@ from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, definition_of, spelling
 from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.analysis.supersteps import Supersteps
 from agentme_tools.workflow.model.workflow import Workflow
 
 
@@ -50,10 +51,12 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 if is_judges or write.key in channels.fields or write.key.startswith("__") or not channels.complete:
                     continue
                 name = workflow.schema.name if workflow.schema else "the state"
+                is_parallel = context.shared(Supersteps, workflow).runs_in_parallel(node.name)
+                declare = f"Declare the key in `{name}`{' with a reducer' if is_parallel else ''}"
                 yield Finding(
                     write.place,
                     f"`{node.name}` writes `{write.key}`, which `{name}` doesn't declare. LangGraph drops it silently.",
-                    f"Declare the key in `{name}`, or don't return it.{did_you_mean(write.key, channels.fields)}",
+                    f"{declare}, or don't return it.{did_you_mean(write.key, channels.fields)}",
                     [*spelling(write.literals, write.place), *definition_of(workflow.schema)],
                     "warning" if any(each.path == (write.key,) for each in node.behaviour.mutations) else None,
                 )

@@ -17,8 +17,8 @@ from agentme_tools.workflow.model.workflow import END, START, Workflow
         `compile()` refuses an edge to a node that doesn't exist, but it can't see what a router or a node returns.
         For those, LangGraph logs one line and ends the run early, as if it had finished.
 
-        It is a warning where the function also serves another graph that has the node. The rule is silent while any
-        node's name is unresolved.
+        It is a warning where the function also serves another graph that has the node, and where it returns `"END"` in
+        quotes, which ends the run as was meant. The rule is silent while any node's name is unresolved.
     """,
     bad="""
         def route(state):
@@ -74,7 +74,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             f"There is no node `{name}`. {effect}",
             _cure(name, workflow),
             spelling(mention.literals, place),
-            "warning" if shared else None,
+            "warning" if shared or (chooser and name.strip("_").upper() == "END") else None,
         )
     for edge in workflow.edges:
         nodes = workflow.by_name.get(edge.target, ())

@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE
-from agentme_tools.workflow.model.workflow import END, START, Workflow
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours
+from agentme_tools.workflow.model.effects import Return, exits_of
+from agentme_tools.workflow.model.workflow import END, START, UPDATING_METHODS, Node, Workflow
 
 
 @workflow_rule(
@@ -13,7 +14,9 @@ from agentme_tools.workflow.model.workflow import END, START, Workflow
     explanation="""
         The graph compiles and runs, and the node's work is silently left undone.
 
-        It is a warning where the project calls `update_state(as_node=...)`, or the node is added under a condition.
+        It is a warning where the node may be a leftover, since no edge leaves it and no other node reads what it
+        writes; where it is added under a condition; and where the graph's `update_state` is called, which can start
+        the run anywhere. A node counts as reached by an error handler's `goto`, and by `invoke(Command(goto=...))`.
         The rule is silent while a reachable node or router may go somewhere unknown, as an agent with handoff tools
         may.
     """,
@@ -36,14 +39,20 @@ from agentme_tools.workflow.model.workflow import END, START, Workflow
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     reached = workflow.reachable_from(START)
+    if not reached or reached >= workflow.by_name.keys() or (started := _started_by_callers(workflow)) is None:
+        return
+    reached |= started | workflow.reachable_from(*started)
     lost = [node for node in workflow.nodes if node.name not in reached]
-    if not (reached and lost and all(map(workflow.exits_known, (START, *reached)))):
+    if not (lost and all(map(workflow.exits_known, (START, *reached)))):
         return
     named = {mention.name for mention in workflow.mentions} - {START, END}
     has_other_fault = not named <= workflow.by_name.keys() or any(
         each.later_changes for each in workflow.compilations[-1:]
     )
-    if has_other_fault or any(node.behaviour.may_jump for node in workflow.nodes if node.name in reached):
+    running = [node for node in workflow.nodes if node.name in reached]
+    if has_other_fault or any(
+        part and part.may_jump for node in running for part in (node.behaviour, node.error_handler)
+    ):
         return
     if any(branch.router.may_send for branch in workflow.branches):
         return
@@ -54,13 +63,29 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             continue
         after = workflow.reachable_from(node.name, avoiding=frozenset({END, *reached})) - {node.name}
         explained |= {node.name, *after}
-        doubtful = context.project.any_file_mentions("as_node") or any(
-            node.guard > each.guard for each in workflow.nodes
+        doubtful = (
+            _is_leftover(node, workflow)
+            or any(node.guard > other.guard for other in workflow.nodes)
+            or workflow.find_invocations(UPDATING_METHODS)
         )
         yield Finding(
             node.place,
             f"No path leads from `START` to `{node.name}`, so it never runs"
             + (", nor do the nodes after it." if after else "."),
-            "Add an edge to it, or remove it.",
+            "Add an edge to it, or remove it with its edges.",
             severity="warning" if doubtful else None,
         )
+
+
+def _started_by_callers(workflow: Workflow) -> set[str] | None:
+    """The nodes that an input `Command(goto=...)` names; None if one of them isn't known."""
+    inputs = [Return(given, call.place) for call in workflow.invocations if call.input for given in call.input.options]
+    ways = [way for given in inputs for way in exits_of(given, is_router=False)]
+    names = [target.text for way in ways for target in way.target.options]
+    return None if None in names else set(filter(None, names))
+
+
+def _is_leftover(node: Node, workflow: Workflow) -> bool:
+    written = {write.key for write in node.behaviour.writes}
+    reads = (read for name, other in behaviours(workflow) if name != node.name for read in other.reads)
+    return node.name not in workflow.outgoing and all(read.path[0] not in written for read in reads)

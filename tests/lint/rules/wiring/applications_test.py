@@ -55,7 +55,7 @@ from tests.support.wiring import cases, check
         @node
         def load(state): return {}
         @node
-        def save(state): return {"text": "saved"}  # error: unreachable-node (AssertionError)
+        def save(state): return {"text": "saved"}  # warning: unreachable-node (AssertionError)
         builder.add_edge(START, "load")
         assert builder.compile().invoke({"x": 1}).get("text")
     """,

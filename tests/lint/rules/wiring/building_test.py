@@ -88,7 +88,7 @@ from tests.support.wiring import cases, check
     unreachable_beside_a_router="""
         def route(state) -> Literal["b", "__end__"]: return "b" if state.x else END
         g = StateGraph(Model).add_node(a).add_node(b).add_edge(START, "a").add_conditional_edges("a", route)
-        g.add_node(Name.C, c)  # error: unreachable-node (AssertionError)
+        g.add_node(Name.C, c)  # warning: unreachable-node (AssertionError)
         assert "c" in g.compile().invoke({"x": 1})["log"]
     """,
     unreachable_after_a_model_call="""
