@@ -34,6 +34,11 @@ def result_key(judge_name: str) -> str:
     return f"{judge_name}_result"
 
 
+def verdict_keys(judge_name: str) -> tuple[str, str]:
+    """Both names that the standard has for that key."""
+    return result_key(judge_name), f"{judge_name}_verdict"
+
+
 def count_words(text: str) -> int:
     return len(text.split())
 

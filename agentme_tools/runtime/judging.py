@@ -8,10 +8,12 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
 
-from agentme_tools.conventions import LEVELS, result_key, snake_case
+from agentme_tools.conventions import LEVELS, snake_case
 from agentme_tools.errors import AgentmeError
+from agentme_tools.runtime.compat.langgraph import state_channels
+from agentme_tools.runtime.novelty import GivenState, Held
 from agentme_tools.runtime.routing import find_destination, running_config
-from agentme_tools.runtime.updates import Held, verdicts_in, with_own_key
+from agentme_tools.runtime.updates import keys_to_write, with_own_key
 from agentme_tools.runtime.verdict import as_verdict
 
 if TYPE_CHECKING:
@@ -32,6 +34,9 @@ class _Execution:
     node: str
     config: Mapping[str, Any]
     outer: "_Execution | None"
+    given: GivenState
+    keys: Sequence[str]
+    """Where its verdict is stored."""
     logged: list[tuple[str, Held]] = field(default_factory=list)
 
     def note(self, node: str, held: Held) -> None:
@@ -66,8 +71,8 @@ def judge(function: Callable[P, object], /) -> Callable[P, dict[str, Any]]: ...
 def judge(function: Any, /) -> Any:
     """Make a function or method, sync or async, a judge node.
 
-    It returns a verdict, which is stored in the state as `<node>_result`, or a dict or `Command` update that holds
-    one. The verdict is counted on the open MLflow run, if there is one.
+    It returns a verdict, which is stored in the state as `<node>_result` or `<node>_verdict`, or a dict or `Command`
+    update that holds one. The verdict is counted on the open MLflow run, if there is one.
     """
     if isinstance(function, staticmethod | classmethod):
         return type(function)(judge(function.__func__))
@@ -77,22 +82,22 @@ def judge(function: Any, /) -> Any:
     runs = function if inspect.isroutine(function) or isinstance(function, functools.partial) else function.__call__
 
     def run_sync(*args: Any, **kwargs: Any) -> Any:
-        execution = _begin(name)
+        execution = _begin(name, (*args, *kwargs.values()))
         token = _execution.set(execution)
         try:
             result = function(*args, **kwargs)
         finally:
             _execution.reset(token)
-        return _conclude(execution, result, (*args, *kwargs.values()))
+        return _conclude(execution, result)
 
     async def run_async(*args: Any, **kwargs: Any) -> Any:
-        execution = _begin(name)
+        execution = _begin(name, (*args, *kwargs.values()))
         token = _execution.set(execution)
         try:
             result = await function(*args, **kwargs)
         finally:
             _execution.reset(token)
-        return _conclude(execution, result, (*args, *kwargs.values()))
+        return _conclude(execution, result)
 
     node = functools.wraps(runs)(run_async if inspect.iscoroutinefunction(runs) else run_sync)
     if not inspect.isroutine(function):
@@ -142,26 +147,27 @@ def _execution_in(config: Mapping[str, Any]) -> _Execution | None:
     return execution if execution and _task_of(execution.config) == _task_of(config) else None
 
 
-def _begin(own_name: str) -> _Execution:
+def _begin(own_name: str, arguments: Sequence[object]) -> _Execution:
     config = running_config()
     outer = _execution_in(config)
     node = config.get("metadata", {}).get("langgraph_node") or (outer.node if outer else own_name)
-    return _Execution(node, config, outer)
+    channels = state_channels(config) if _task_of(config) else {}
+    return _Execution(node, config, outer, GivenState(arguments, channels), keys_to_write(node, channels))
 
 
-def _conclude(execution: _Execution, result: Any, arguments: Sequence[object]) -> Any:
-    node, key = execution.node, result_key(execution.node)
+def _conclude(execution: _Execution, result: Any) -> Any:
+    node, keys = execution.node, execution.keys
     if not isinstance(result, Mapping) and (bare := as_verdict(result)) is not None:
-        found, result = [Held(result, bare)], {key: result}
+        found, result = [Held(result, bare)], dict.fromkeys(keys, result)
     else:
-        found = verdicts_in(result, key, arguments)
+        found = execution.given.new_verdicts(node, result)
         if not found:
             raise NoVerdictError(
                 f"The judge `{node}` returned {reprlib.repr(result)}, which holds no verdict. Return a JudgeVerdict, "
-                f'or an update such as {{"{key}": verdict}}. Its levels are {", ".join(LEVELS)}.'
+                f'or an update such as {{"{keys[0]}": verdict}}. Its levels are {", ".join(LEVELS)}.'
             )
         if len(found) == 1 and _task_of(execution.config):
-            result = with_own_key(result, key, found[0].original)
+            result = with_own_key(result, keys, found[0].original)
     destination = find_destination(node, execution.config)
     for held in found:
         if destination and not execution.claim(held):

@@ -62,10 +62,14 @@ class JudgeFinding(BaseModel):
 class JudgeVerdict(BaseModel):
     """A judge's findings, and the highest level among them."""
 
+    __slots__ = ("__weakref__", "_is_original")  # copying and pickling leave slots behind
     model_config = ConfigDict(frozen=True)
 
     verdict: FindingLevel = Field(description="The highest level among the findings.")
     findings: list[JudgeFinding] = Field(min_length=1, description="At least one. If all is well, one of level OK.")
+
+    def model_post_init(self, context: object, /) -> None:
+        object.__setattr__(self, "_is_original", True)
 
     @classmethod
     def from_findings(cls, findings: Iterable[JudgeFinding | Mapping[str, Any]]) -> Self:
@@ -87,6 +91,11 @@ JudgeFinding.__module__ = JudgeVerdict.__module__ = "agentme_tools"
 
 def _highest_level(findings: Iterable[JudgeFinding]) -> FindingLevel:
     return max((finding.level for finding in findings), key=LEVELS.index, default="OK")
+
+
+def is_copy(value: object) -> bool:
+    """Whether this is a `JudgeVerdict` that came of copying another."""
+    return isinstance(value, JudgeVerdict) and not getattr(value, "_is_original", False)
 
 
 def as_verdict(value: object) -> JudgeVerdict | None:

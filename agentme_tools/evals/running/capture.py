@@ -13,11 +13,10 @@ from langchain_core.tracers.context import register_configure_hook
 from langgraph.callbacks import GraphCallbackHandler, GraphInterruptEvent
 from langgraph.errors import GraphInterrupt
 
-from agentme_tools.conventions import result_key
 from agentme_tools.evals.model.observation import NodeVerdict, ToolCall
 from agentme_tools.evals.model.plain_data import plain_data
 from agentme_tools.runtime.replies import was_cut_short
-from agentme_tools.runtime.updates import verdicts_under
+from agentme_tools.runtime.updates import own_verdicts
 from agentme_tools.runtime.verdict import JudgeVerdict
 
 _RETRYING_CLIENTS = ("openai._base_client", "anthropic._base_client")
@@ -125,7 +124,7 @@ class Capture(GraphCallbackHandler):
 
     def on_chain_end(self, outputs: Any, **event: Any) -> None:
         if node := self._running_nodes.pop(event["run_id"], None):
-            self._stored_verdicts.extend((node, verdict) for verdict in verdicts_under(result_key(node), outputs))
+            self._stored_verdicts.extend((node, verdict) for verdict in own_verdicts(node, outputs))
         # LangChain's call-limit middleware ends an agent by jumping, not by raising.
         if isinstance(outputs, dict) and outputs.get("jump_to") == "end":
             with self._lock:
