@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from agentme_tools.lint.makefiles import can_make, defines_target, reaches_eval
+from agentme_tools.lint.makefiles import Makefile, reaches
 from tests.support.files import write_tree
 
 CALL = "$(MAKE) -C evals/eval-a eval"
@@ -56,43 +56,66 @@ MISSING = [
     "eval:\n\tcd evals/eval-a\n\t$(MAKE) run",
     "eval:\n\t$(MAKE) -C evals other",
     "E = ab\neval:\n\tfor n in $(E); do $(MAKE) -C evals/eval-$$n eval; done",
-    "E := $(filter-out %-a,$(wildcard evals/eval-*))\n.PHONY: $(E)\neval: $(E)\n$(E):\n\t$(MAKE) -C $@ eval",
     "-include .env\neval:\n\t@true",
 ]
 
 
-@pytest.mark.parametrize(("text", "reaches"), [(text, text in REACHING) for text in REACHING + MISSING])
-def test_agrees_with_make(text, reaches, tmp_path):
-    assert reaches_eval(text, "eval-a", OTHERS.get) is reaches
+def answer(text, eval_path="evals/eval-a"):
+    return reaches({**OTHERS, "Makefile": text}.get, "eval", eval_path, "eval")
+
+
+@pytest.mark.parametrize("text", REACHING + MISSING)
+def test_agrees_with_make(text, tmp_path):
+    assert (answer(text) != "no") is (text in REACHING)
     if shutil.which("make"):
         write_tree(tmp_path, {path: content.encode() for path, content in {**OTHERS, "Makefile": text}.items()})
         done = subprocess.run(["make", "eval"], cwd=tmp_path, capture_output=True, text=True)
-        assert ("REACHED-A" in done.stdout) is reaches, done.stderr
-
-
-def test_what_cannot_be_seen_counts_only_when_files_can_be_read():
-    assert reaches_eval("include absent.mk", "eval-a", {}.get)
-    assert not reaches_eval("include absent.mk", "eval-a")
-    assert reaches_eval("eval:\n\t./scripts/evals.sh", "eval-a", {}.get)
-
-
-def test_a_target_is_a_rule_and_nothing_else():
-    assert defines_target("a eval b: c", "eval")
-    assert not any(defines_target(text, "eval") for text in (".PHONY: eval", "eval := 1", "eval: X = 1", "# eval:"))
-    assert can_make("include ../common.mk", "run", {"evals/common.mk": "run:"}.get, "evals/eval-a")
-    assert not can_make("include ../common.mk", "eval", {"evals/common.mk": "run:"}.get, "evals/eval-a")
+        assert ("REACHED-A" in done.stdout) is (text in REACHING), done.stderr
 
 
 @pytest.mark.parametrize(
-    ("text", "reaches"),
+    "text",
     [
-        ("A = $(A) $(A)\neval: $(A)", False),
-        ("A := xx\n" + "A := $(A)$(A)\n" * 60 + "eval: $(A)", False),
-        ("eval: $(" + "$(" * 500, False),
-        ("include Makefile\neval:\n\techo 'unclosed", False),
-        ("eval: ax\na%: a%x\n\t@true", True),
+        "include absent.mk",
+        "eval:\n\t./scripts/evals.sh",
+        "E := $(filter-out %-a,$(wildcard evals/eval-*))\neval: $(E)\n$(E):\n\t$(MAKE) -C $@ eval",
+        "E := $(addprefix evals/eval-,b c)\neval: $(E)\n$(E):\n\t$(MAKE) -C $@ eval",
     ],
-    ids=["recursion", "doubling", "brackets", "own include", "growing pattern"],
 )
-def test_a_makefile_that_never_ends_gets_an_answer(text, reaches):
-    assert reaches_eval(text, "eval-a", {"Makefile": text}.get) is reaches
+def test_what_a_script_or_a_function_decides_is_left_open(text):
+    assert answer(text) == "maybe"
+
+
+@pytest.mark.parametrize("text", [text for text in REACHING if "*" in text and "E = ab" not in text])
+def test_a_listing_surely_finds_an_eval_that_is_yet_to_be_written(text):
+    assert answer(text, "evals/eval-new") == "yes"
+
+
+def test_a_listing_of_the_wrong_depth_is_not_trusted():
+    listing = "E := $(wildcard {})\neval: $(E)\n$(E):\n\t$(MAKE) -C $@ eval"
+    assert answer(listing.format("evals/*/eval-*"), "evals/orders/eval-a") == "yes"
+    assert answer(listing.format("evals/eval-*"), "evals/orders/eval-a") != "yes"
+
+
+def test_a_target_is_a_rule_and_nothing_else():
+    assert Makefile("\na eval b: c", {}.get).line_of("eval") == 2
+    for text in (".PHONY: eval", "eval := 1", "eval: X = 1", "# eval:"):
+        assert not Makefile(text, {}.get).can_make("eval")
+    including = Makefile("include ../common.mk", {"evals/common.mk": "run:"}.get, "evals/eval-a")
+    assert including.can_make("run") and not including.can_make("eval")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A = $(A) $(A)\neval: $(A)",
+        "A = $(A:x=y)\neval: $(A)",
+        "A := xx\n" + "A := $(A)$(A)\n" * 60 + "eval: $(A)",
+        "eval: $(" + "$(" * 500,
+        "include Makefile\neval:\n\techo 'unclosed",
+        "eval: ax\na%: a%x\n\t@true",
+    ],
+    ids=["recursion", "substitution", "doubling", "brackets", "own include", "growing pattern"],
+)
+def test_a_makefile_that_never_ends_gets_an_answer(text):
+    assert answer(text) != "yes"

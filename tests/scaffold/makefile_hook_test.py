@@ -1,6 +1,6 @@
 import pytest
 
-from agentme_tools.lint.makefiles import reaches_eval
+from agentme_tools.lint.makefiles import reaches
 from agentme_tools.scaffold.makefile_hook import plan_hook
 from agentme_tools.scaffold.plan import Plan
 from tests.support.files import write_tree
@@ -49,7 +49,7 @@ def test_make_runs_the_new_evals_and_all_that_it_ran_before(tmp_path, before):
     after = (tmp_path / "Makefile").read_bytes()
     assert after.startswith(before)
     assert after.count(b"\r\n") in (0, after.count(b"\n"))
-    assert reaches_eval(after.decode("latin-1").replace("\r\n", "\n"), "eval-tone")
+    assert reaches({"Makefile": after.decode("latin-1")}.get, "eval", "evals/eval-tone", "eval") == "yes"
     printed = run("make", "--silent", "eval", cwd=tmp_path)
     assert (printed.count("ran eval-tone."), printed.count("ran eval-facts.")) == (1, 1)
     assert ("own eval" in printed) == (b"own eval" in before or b"more.mk" in before)
@@ -89,3 +89,11 @@ WILDCARD = b"eval:\n\tfor each in evals/eval-*; do $(MAKE) -C $$each eval; done\
 def test_a_wildcard_that_reaches_the_eval_is_left_alone(tmp_path, before):
     add_eval(write_tree(tmp_path, {"Makefile": before, "more.mk": WILDCARD}), "eval-tone")
     assert (tmp_path / "Makefile").read_bytes() == before
+
+
+def test_a_component_s_eval_joins_both_eval_and_lint(tmp_path):
+    plan = Plan(write_tree(tmp_path, {"Makefile": b"lint:\n\t@echo own lint\n"}))
+    plan_hook(plan, "orders/eval-tone", ("eval", "lint"))
+    plan.apply()
+    write_tree(tmp_path, {"evals/orders/eval-tone/Makefile": b"eval lint:\n\t@echo ran $@\n"})
+    assert run("make", "--silent", "lint", "eval", cwd=tmp_path).splitlines() == ["ran lint", "own lint", "ran eval"]

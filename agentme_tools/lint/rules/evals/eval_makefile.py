@@ -15,7 +15,7 @@ from agentme_tools.lint.rule import project_rule
         nothing. In an eval's own Makefile, `eval` enforces the thresholds and `run` only reports.
 
         Prerequisites, variables, wildcards, loops, included files and other Makefiles are followed. Nothing is run,
-        so the rule stays silent where a script or `$(shell ...)` decides.
+        so the rule stays silent where a script or one of make's functions decides.
     """,
     bad={"Makefile": "eval:\n\t$(MAKE) -C evals/eval-basic run"},
     good={"Makefile": "eval:\n\t$(MAKE) -C evals/eval-basic eval"},
@@ -30,17 +30,17 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _own_targets(folder: Path, context: Context) -> Iterator[Finding]:
-    from agentme_tools.lint.makefiles import can_make
+    from agentme_tools.lint.makefiles import Makefile
 
     file = context.text_file(folder / "Makefile")  # its absence is for `eval-layout`
     for target, options in (("eval", ""), ("run", " --no-enforce")):
-        if file and not can_make(file.text, target, lambda path: _read(path, context), f"evals/{folder.name}"):
+        if file and not Makefile(file.text, lambda path: _read(path, context), f"evals/{folder.name}").can_make(target):
             advice = f"Add `{target}:` with the recipe `python {folder.name}.py{options}`."
             yield Finding(context.place(file.path, 1), f"The Makefile has no target `{target}`.", advice)
 
 
 def _root_target(folder: Path, context: Context) -> Iterator[Finding]:
-    from agentme_tools.lint.makefiles import MAKEFILE_NAMES, reaches_eval, target_line
+    from agentme_tools.lint.makefiles import MAKEFILE_NAMES, Makefile, reaches
 
     command = f"`$(MAKE) -C evals/{folder.name} eval`"
     present = {path.name for path in context.root.iterdir()}  # exact names, whatever the file system
@@ -48,8 +48,8 @@ def _root_target(folder: Path, context: Context) -> Iterator[Finding]:
     if file is None:
         advice = f"Add one whose target `eval` runs {command}."
         yield Finding(context.place(folder), f"There is no root Makefile to run `{folder.name}`.", advice)
-    elif not reaches_eval(file.text, folder.name, lambda path: _read(path, context)):
-        line = target_line(file.text, "eval")
+    elif reaches(lambda path: _read(path, context), "eval", f"evals/{folder.name}", "eval") == "no":
+        line = Makefile(file.text, lambda path: None).line_of("eval")
         advice = f"Add {command} to its recipe." if line else f"Add a target `eval` that runs {command}."
         related = [Related(context.place(folder), "the eval")]
         yield Finding(context.place(file.path, line or 1), f"`make eval` doesn't run `{folder.name}`.", advice, related)
