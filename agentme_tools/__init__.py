@@ -20,22 +20,22 @@ __all__ = [
 TYPE_CHECKING = False  # spares the import of typing
 if TYPE_CHECKING:
     from agentme_tools.conventions import FindingLevel
-    from agentme_tools.runtime.asking import JudgeReplyError, aask_judge, ask_judge
-    from agentme_tools.runtime.judging import judge, log_verdict
-    from agentme_tools.runtime.run import WorkflowRun, workflow_run
-    from agentme_tools.runtime.verdict import JudgeFinding, JudgeVerdict
+    from agentme_tools.runtime.judges.asking import JudgeReplyError, aask_judge, ask_judge
+    from agentme_tools.runtime.judges.judging import judge, log_verdict
+    from agentme_tools.runtime.runs.run import WorkflowRun, workflow_run
+    from agentme_tools.runtime.verdicts.model import JudgeFinding, JudgeVerdict
 else:
     _HOMES = {
         "FindingLevel": "conventions",
-        "JudgeFinding": "runtime.verdict",
-        "JudgeReplyError": "runtime.asking",
-        "JudgeVerdict": "runtime.verdict",
-        "WorkflowRun": "runtime.run",
-        "aask_judge": "runtime.asking",
-        "ask_judge": "runtime.asking",
-        "judge": "runtime.judging",
-        "log_verdict": "runtime.judging",
-        "workflow_run": "runtime.run",
+        "JudgeFinding": "runtime.verdicts.model",
+        "JudgeReplyError": "runtime.judges.asking",
+        "JudgeVerdict": "runtime.verdicts.model",
+        "WorkflowRun": "runtime.runs.run",
+        "aask_judge": "runtime.judges.asking",
+        "ask_judge": "runtime.judges.asking",
+        "judge": "runtime.judges.judging",
+        "log_verdict": "runtime.judges.judging",
+        "workflow_run": "runtime.runs.run",
     }
 
     def __getattr__(name):

@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from agentme_tools.runtime.store import open_client, tracking_uri
+from agentme_tools.runtime.runs.store import open_client, tracking_uri
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[1] / ".cache/demo"
 WORKFLOW = Path("lib/src/help_desk/app/workflows/support_reply_workflow")

@@ -49,7 +49,7 @@ class Workspace:
     @cached_property
     def empty_store(self) -> Path:
         project = self.project("store")
-        program = "from agentme_tools.runtime.store import *; open_client(tracking_uri())"
+        program = "from agentme_tools.runtime.runs.store import *; open_client(tracking_uri())"
         _call([sys.executable, "-c", program], project)
         return project / ".mlflow"
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from agentme_tools import JudgeVerdict, judge, log_verdict
 from agentme_tools.errors import AgentmeError
-from agentme_tools.runtime.routing import capture_verdicts
+from agentme_tools.runtime.runs.routing import capture_verdicts
 from tests.runtime.graphs import ERROR, OK, State, evaluate_sync, fan_out, single, verdict_of
 
 

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from agentme_tools import JudgeVerdict, judge
 from agentme_tools.conventions import LEVELS
-from agentme_tools.runtime.routing import capture_verdicts
+from agentme_tools.runtime.runs.routing import capture_verdicts
 from tests.runtime.graphs import ERROR, OK, verdict_of
 
 

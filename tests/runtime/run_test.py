@@ -9,7 +9,7 @@ import pytest
 
 from agentme_tools import judge, log_verdict, workflow_run
 from agentme_tools.errors import AgentmeError
-from agentme_tools.runtime.routing import capture_verdicts
+from agentme_tools.runtime.runs.routing import capture_verdicts
 from tests.runtime import graphs
 from tests.runtime.graphs import OK, evaluate_async, fan_out, parallel, single, totals, verdict_of
 from tests.support.mlflow_store import MlflowStore, copy_store, isolated_mlflow

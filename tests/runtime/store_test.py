@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from mlflow.utils.validation import _validate_metric_name
 from sqlalchemy.engine import make_url
 
-from agentme_tools.runtime import store
-from agentme_tools.runtime.metrics import VerdictCounter, clean_name
+from agentme_tools.runtime.runs import store
+from agentme_tools.runtime.verdicts.metrics import VerdictCounter, clean_name
 from tests.support.mlflow_store import MlflowStore, isolated_mlflow
 
 OPEN_A_RUN = "from agentme_tools import workflow_run\nwith workflow_run('w') as run: assert run.run_id"

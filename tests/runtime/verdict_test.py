@@ -59,7 +59,7 @@ def test_a_judge_without_a_run_loads_nothing_heavy_and_creates_no_file(tmp_path)
 import sys, agentme_tools, agentme_tools.testing
 assert not {"pydantic", "langchain_core"} & set(sys.modules)
 from agentme_tools import *
-from agentme_tools.runtime.store import tracking_uri
+from agentme_tools.runtime.runs.store import tracking_uri
 judge(lambda state: JudgeVerdict.from_findings([JudgeFinding(level="OK", title="Fine")]))({})
 tracking_uri()
 assert not {"mlflow", "langgraph", "langchain_core"} & set(sys.modules)

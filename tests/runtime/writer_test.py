@@ -15,9 +15,9 @@ import mlflow
 import pytest
 
 from agentme_tools import workflow_run
-from agentme_tools.runtime import writer
-from agentme_tools.runtime.probe import symptom_of
-from agentme_tools.runtime.store import sqlite_path, sqlite_uri
+from agentme_tools.runtime.runs import writer
+from agentme_tools.runtime.runs.probe import symptom_of
+from agentme_tools.runtime.runs.store import sqlite_path, sqlite_uri
 from tests.runtime.graphs import OK, fan_out, single, totals
 
 

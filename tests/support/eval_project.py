@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from agentme_tools.evals import run_eval
-from agentme_tools.runtime.store import import_mlflow
+from agentme_tools.runtime.runs.store import import_mlflow
 from tests.support.files import write_tree
 from tests.support.mlflow_store import MlflowStore, copy_store, isolated_mlflow
 

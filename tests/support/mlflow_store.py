@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from agentme_tools.runtime import store
+from agentme_tools.runtime.runs import store
 
 CACHE = Path(__file__).parents[2] / ".cache" / "mlflow-template"
 

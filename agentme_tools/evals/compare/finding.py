@@ -9,7 +9,7 @@ from agentme_tools.evals.model.faults import describe_error
 from agentme_tools.evals.model.results import EvalRun
 from agentme_tools.evals.storage.mlflow.saved_runs import RunHeading, experiment_name, list_runs, read_run
 from agentme_tools.files.plain_text import printable
-from agentme_tools.runtime.store import open_client, sqlite_path, tracking_uri, without_password
+from agentme_tools.runtime.runs.store import open_client, sqlite_path, tracking_uri, without_password
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

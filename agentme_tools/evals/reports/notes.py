@@ -7,7 +7,7 @@ from pathlib import Path
 from agentme_tools.evals.model.results import EvalRun, Summary
 from agentme_tools.evals.wording.values import format_interval, format_threshold, format_value, one_line
 from agentme_tools.files.plain_text import counted
-from agentme_tools.runtime.store import sqlite_path, sqlite_uri
+from agentme_tools.runtime.runs.store import sqlite_path, sqlite_uri
 
 WIDE_INTERVAL = 0.2
 _LISTED = 5

@@ -21,7 +21,7 @@ from agentme_tools.evals.scorers.scorer_set import apply_scorers
 from agentme_tools.evals.storage.journal.file import Journal, SavedScore
 from agentme_tools.evals.storage.mlflow.tracing import CaseTrace, Tracing
 from agentme_tools.files.plain_text import counted
-from agentme_tools.runtime.routing import capture_verdicts
+from agentme_tools.runtime.runs.routing import capture_verdicts
 
 _LIMIT_ERRORS = {"GraphRecursionError", "ModelCallLimitExceededError", "ToolCallLimitExceededError"}
 

@@ -15,9 +15,9 @@ from langgraph.errors import GraphInterrupt
 
 from agentme_tools.evals.model.observation import NodeVerdict, ToolCall
 from agentme_tools.evals.model.plain_data import plain_data
-from agentme_tools.runtime.replies import was_cut_short
-from agentme_tools.runtime.updates import own_verdicts
-from agentme_tools.runtime.verdict import JudgeVerdict
+from agentme_tools.runtime.judges.replies import was_cut_short
+from agentme_tools.runtime.verdicts.model import JudgeVerdict
+from agentme_tools.runtime.verdicts.updates import own_verdicts
 
 _RETRYING_CLIENTS = ("openai._base_client", "anthropic._base_client")
 

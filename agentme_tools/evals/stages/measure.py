@@ -15,7 +15,7 @@ from agentme_tools.evals.stages.plan import Plan
 from agentme_tools.evals.storage.journal.file import Journal
 from agentme_tools.evals.storage.mlflow.recorder import Recorder
 from agentme_tools.evals.storage.mlflow.tracing import MlflowTracing, Tracing
-from agentme_tools.runtime.store import in_project, tracking_uri
+from agentme_tools.runtime.runs.store import in_project, tracking_uri
 
 _TRACE_SECONDS_ON_ABORT = 3
 

@@ -14,7 +14,7 @@ from agentme_tools.evals.storage.mlflow.recorder import Recorder
 from agentme_tools.evals.storage.mlflow.run_log import RunRequest
 from agentme_tools.evals.storage.mlflow.saved_runs import EVAL_TAG, FLAG_TAGS, experiment_name
 from agentme_tools.files.plain_text import counted
-from agentme_tools.runtime.store import tracking_uri
+from agentme_tools.runtime.runs.store import tracking_uri
 
 
 @contextmanager

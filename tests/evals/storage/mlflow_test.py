@@ -12,7 +12,7 @@ from langchain_core.runnables import RunnableLambda
 from agentme_tools import workflow_run
 from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.storage.mlflow.saved_runs import ARTIFACT, list_runs, read_run
-from agentme_tools.runtime.store import open_client
+from agentme_tools.runtime.runs.store import open_client
 from tests.runtime.graphs import fan_out
 from tests.support.eval_project import wait_until
 from tests.support.mlflow_store import copy_store

@@ -12,7 +12,7 @@ from agentme_tools.evals.scorers.base import Result, Unavailable
 from agentme_tools.evals.scorers.llm_judge.models import model_name
 from agentme_tools.evals.scorers.llm_judge.prompt import opening_messages, reply_schema
 from agentme_tools.evals.scorers.llm_judge.reply import BadReplyError, bad_reply_behind, read_reply, text_of
-from agentme_tools.runtime.replies import raw_reply, refuses_schema, with_schema
+from agentme_tools.runtime.judges.replies import raw_reply, refuses_schema, with_schema
 
 
 class LlmJudge:

@@ -8,7 +8,7 @@ from typing import Any
 from agentme_tools.evals.inputs.config.models import LlmJudgeConfig
 from agentme_tools.evals.model.faults import show
 from agentme_tools.evals.scorers.base import Score
-from agentme_tools.runtime.replies import CUT_SHORT, parsing_problem, was_cut_short
+from agentme_tools.runtime.judges.replies import CUT_SHORT, parsing_problem, was_cut_short
 
 _OBJECT_START = re.compile(r'\{\s*(?:"|$)')
 _OPEN_ENDED = re.compile(r"[\s\w.+\\-]*(?:```\s*)?")

@@ -67,7 +67,7 @@ def serve() -> None:
     gc.disable()  # importing allocates much and frees nothing
     from agentme_tools.evals.storage.mlflow.run_log import RunLog
     from agentme_tools.evals.storage.mlflow.saved_runs import run_adapter
-    from agentme_tools.runtime.store import import_mlflow
+    from agentme_tools.runtime.runs.store import import_mlflow
 
     with suppress(AgentmeError):  # `open` will raise it again, to someone who listens
         import_mlflow()

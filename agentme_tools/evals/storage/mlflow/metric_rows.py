@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agentme_tools.evals.model.results import CaseResult, EvalRun
 from agentme_tools.evals.storage.mlflow.saved_runs import COUNTS, FIGURES
-from agentme_tools.runtime.metrics import MetricRow, VerdictCounter, clean_name
+from agentme_tools.runtime.verdicts.metrics import MetricRow, VerdictCounter, clean_name
 
 
 def case_rows(position: int, case: CaseResult) -> Iterator[MetricRow]:

@@ -16,8 +16,8 @@ from agentme_tools.evals.resilience.threads import in_background
 from agentme_tools.evals.storage.mlflow.log_process import LogProcess
 from agentme_tools.evals.storage.mlflow.metric_rows import case_rows
 from agentme_tools.evals.storage.mlflow.run_log import RunLog, RunRequest
-from agentme_tools.runtime.metrics import MetricRow
-from agentme_tools.runtime.store import keep_offline, without_password
+from agentme_tools.runtime.runs.store import keep_offline, without_password
+from agentme_tools.runtime.verdicts.metrics import MetricRow
 
 _BATCH_SECONDS = 0.5
 _ABORT_SECONDS = 5

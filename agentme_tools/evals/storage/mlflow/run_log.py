@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from agentme_tools.evals.model.results import EvalRun
 from agentme_tools.evals.storage.mlflow.metric_rows import series_rows, total_rows
 from agentme_tools.evals.storage.mlflow.saved_runs import ARTIFACT, RESULT_TAG, read_run, write_document
-from agentme_tools.runtime.metrics import MetricRow
-from agentme_tools.runtime.store import ensure_experiment, open_client
+from agentme_tools.runtime.runs.store import ensure_experiment, open_client
+from agentme_tools.runtime.verdicts.metrics import MetricRow
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.model.results import EvalRun
-from agentme_tools.runtime.store import without_password
+from agentme_tools.runtime.runs.store import without_password
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from agentme_tools.runtime.tracing import span_processors
+from agentme_tools.runtime.runs.tracing import span_processors
 
 _TRACES_PER_WRITE = 32
 

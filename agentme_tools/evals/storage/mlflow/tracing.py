@@ -13,8 +13,8 @@ from typing import Any
 from agentme_tools.evals.model.row import Case
 from agentme_tools.evals.resilience.threads import in_background
 from agentme_tools.evals.storage.mlflow.trace_order import store_records_first
-from agentme_tools.runtime.store import adopt_uri, sqlite_path
-from agentme_tools.runtime.tracing import drop_traces_at_exit_if, traces_on_run, wait_for_traces
+from agentme_tools.runtime.runs.store import adopt_uri, sqlite_path
+from agentme_tools.runtime.runs.tracing import drop_traces_at_exit_if, traces_on_run, wait_for_traces
 
 _CASES_PER_FLUSH = 200
 _FLUSH_SECONDS = 120

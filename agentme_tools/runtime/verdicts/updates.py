@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from agentme_tools.conventions import verdict_keys
 from agentme_tools.runtime.compat.langgraph import Channels
-from agentme_tools.runtime.verdict import JudgeVerdict, as_verdict
+from agentme_tools.runtime.verdicts.model import JudgeVerdict, as_verdict
 
 
 def fields_of(update: Any) -> list[tuple[str, object]]:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
 from agentme_tools.conventions import LEVELS, snake_case
 from agentme_tools.errors import AgentmeError
 from agentme_tools.runtime.compat.langgraph import state_channels
-from agentme_tools.runtime.novelty import GivenState, Held
-from agentme_tools.runtime.routing import find_destination, running_config
-from agentme_tools.runtime.updates import keys_to_write, with_own_key
-from agentme_tools.runtime.verdict import as_verdict
+from agentme_tools.runtime.runs.routing import find_destination, running_config
+from agentme_tools.runtime.verdicts.model import as_verdict
+from agentme_tools.runtime.verdicts.novelty import GivenState, Held
+from agentme_tools.runtime.verdicts.updates import keys_to_write, with_own_key
 
 if TYPE_CHECKING:
     from langgraph.types import Command

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from agentme_tools.conventions import verdict_keys
 from agentme_tools.runtime.compat.langgraph import Channels
-from agentme_tools.runtime.updates import fields_of
-from agentme_tools.runtime.verdict import JudgeVerdict, as_verdict, is_copy
+from agentme_tools.runtime.verdicts.model import JudgeVerdict, as_verdict, is_copy
+from agentme_tools.runtime.verdicts.updates import fields_of
 
 
 class Held(NamedTuple):

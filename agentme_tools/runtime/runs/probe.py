@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from agentme_tools.runtime.store import sqlite_path
+from agentme_tools.runtime.runs.store import sqlite_path
 
 NOT_ANSWERING = "is not answering in time"
 

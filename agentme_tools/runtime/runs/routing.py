@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agentme_tools.runtime.verdict import JudgeVerdict
+    from agentme_tools.runtime.verdicts.model import JudgeVerdict
 
 VerdictCallback = Callable[[str, "JudgeVerdict"], object]
 
@@ -86,7 +86,7 @@ def running_config() -> Mapping[str, Any]:
 def find_destination(node: str, config: Mapping[str, Any]) -> Destination | None:
     found = open_runs.get(config.get("configurable", {}).get(CONFIG_KEY)) or in_context.get()
     if found is None and "mlflow.tracking.fluent" in sys.modules:
-        from agentme_tools.runtime.plain_runs import plain_run_destination
+        from agentme_tools.runtime.runs.plain_runs import plain_run_destination
 
         found = plain_run_destination(node)
     if found is None and (tokens := set(open_runs.copy())) - _warned_about:

@@ -11,12 +11,12 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from agentme_tools.conventions import FindingLevel
-from agentme_tools.runtime.metrics import VerdictCounter
-from agentme_tools.runtime.probe import NOT_ANSWERING, symptom_of
-from agentme_tools.runtime.routing import logger
-from agentme_tools.runtime.store import sqlite_path, without_password
-from agentme_tools.runtime.tracing import drop_traces_at_exit_if
-from agentme_tools.runtime.verdict import JudgeVerdict
+from agentme_tools.runtime.runs.probe import NOT_ANSWERING, symptom_of
+from agentme_tools.runtime.runs.routing import logger
+from agentme_tools.runtime.runs.store import sqlite_path, without_password
+from agentme_tools.runtime.runs.tracing import drop_traces_at_exit_if
+from agentme_tools.runtime.verdicts.metrics import VerdictCounter
+from agentme_tools.runtime.verdicts.model import JudgeVerdict
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

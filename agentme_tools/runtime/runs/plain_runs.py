@@ -6,10 +6,10 @@ import threading
 import weakref
 from typing import TYPE_CHECKING
 
-from agentme_tools.runtime.metrics import VerdictCounter
-from agentme_tools.runtime.routing import Destination, logger
-from agentme_tools.runtime.verdict import JudgeVerdict
-from agentme_tools.runtime.writer import RunWriter
+from agentme_tools.runtime.runs.routing import Destination, logger
+from agentme_tools.runtime.runs.writer import RunWriter
+from agentme_tools.runtime.verdicts.metrics import VerdictCounter
+from agentme_tools.runtime.verdicts.model import JudgeVerdict
 
 if TYPE_CHECKING:
     from mlflow import ActiveRun

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from agentme_tools.errors import AgentmeError, needs_runtime_extra
 from agentme_tools.files.project_root import find_project_root
 from agentme_tools.files.writing import write_atomically
-from agentme_tools.runtime.metrics import clean_name
+from agentme_tools.runtime.verdicts.metrics import clean_name
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

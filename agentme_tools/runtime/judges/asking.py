@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from agentme_tools.conventions import WORD_LIMITS
 from agentme_tools.errors import AgentmeError, needs_runtime_extra
-from agentme_tools.runtime.replies import (
+from agentme_tools.runtime.judges.replies import (
     CUT_SHORT,
     parsing_problem,
     raw_reply,
@@ -18,7 +18,7 @@ from agentme_tools.runtime.replies import (
     was_cut_short,
     with_schema,
 )
-from agentme_tools.runtime.verdict import JudgeFinding, JudgeVerdict, field_of
+from agentme_tools.runtime.verdicts.model import JudgeFinding, JudgeVerdict, field_of
 
 if TYPE_CHECKING:
     from langchain_core.runnables import Runnable, RunnableConfig

@@ -8,11 +8,11 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from agentme_tools.errors import AgentmeError
-from agentme_tools.runtime import routing, store
-from agentme_tools.runtime.metrics import clean_name
-from agentme_tools.runtime.plain_runs import open_plain_runs
-from agentme_tools.runtime.tracing import traces_on_run, wait_for_traces
-from agentme_tools.runtime.writer import RunWriter
+from agentme_tools.runtime.runs import routing, store
+from agentme_tools.runtime.runs.plain_runs import open_plain_runs
+from agentme_tools.runtime.runs.tracing import traces_on_run, wait_for_traces
+from agentme_tools.runtime.runs.writer import RunWriter
+from agentme_tools.runtime.verdicts.metrics import clean_name
 
 if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig

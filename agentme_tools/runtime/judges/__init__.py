@@ -1,0 +1,1 @@
+"""Writing judges: the decorator, and asking a model."""

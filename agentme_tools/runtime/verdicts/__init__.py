@@ -1,0 +1,1 @@
+"""What a verdict is, how it is found in a node's update, and the metrics that it stands for."""
