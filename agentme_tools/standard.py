@@ -30,6 +30,8 @@ class Standard(NamedTuple):
     test_types: tuple[str, ...] = ()
     bias_key: str | None = None
     """The field that ties the entries of one bias comparison together."""
+    grouped_types: tuple[str, ...] = ()
+    """The test types that are scored by comparing the entries which share that field."""
     human_review: bool = False
     """Review is asked for by the field `human_review`. Before, it was the test type `human`."""
     verdict_suffix: str = "_result"
@@ -63,8 +65,13 @@ _CHANGES: dict[str, dict[str, Any]] = {
     "0.25": {"golden_dataset": True, "test_types": (*_FIRST_TEST_TYPES, "human")},
     "0.26": {"role_tags": ("AGENT_ROLE",)},
     "0.27": {"run_enforces": True, "test_types": (*_FIRST_TEST_TYPES, "repeatability", "human")},
-    "0.32": {"bias_key": "comparison_group"},
-    "0.33": {"bias_key": "bias_group", "human_review": True, "test_types": (*_FIRST_TEST_TYPES, "repeatability")},
+    "0.32": {"bias_key": "comparison_group", "grouped_types": ("bias", "fairness")},
+    "0.33": {
+        "bias_key": "bias_group",
+        "grouped_types": ("bias",),
+        "human_review": True,
+        "test_types": (*_FIRST_TEST_TYPES, "repeatability"),
+    },
 }
 
 RECORD_PREFIXES = {"156-": "0.32", "141-": "0.29", "040-": "0.28", "031-": "0.27", "030-": "0.25", "029-": "0.24"}

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from agentme_tools.errors import did_you_mean
 from agentme_tools.evals.inputs.config import CONFIG_FILE
 from agentme_tools.evals.inputs.dataset import Dataset, check_dataset
+from agentme_tools.evals.inputs.golden.folder import check_golden_dataset
 from agentme_tools.evals.model.faults import Fault, InvalidFilesError, show
+from agentme_tools.standard import Standard
 
 if TYPE_CHECKING:
     from agentme_tools.evals.inputs.config.evaluators_file import Config
@@ -24,9 +26,15 @@ class CheckedEval(NamedTuple):
     config_faults: list[Fault]
 
 
-def check_eval(folder: Path, function_names: Collection[str] | None) -> CheckedEval:
-    """`function_names` are those of the scorers that the script passes; None if they aren't known."""
-    dataset, dataset_faults = check_dataset(folder / "dataset")
+def check_eval(folder: Path, function_names: Collection[str] | None, standard: Standard | None = None) -> CheckedEval:
+    """`function_names` are those of the scorers that the script passes; None if they aren't known.
+
+    The dataset is `golden_dataset/` if `standard` has one, else `dataset/`.
+    """
+    if standard and standard.golden_dataset:
+        dataset, dataset_faults = check_golden_dataset(folder / standard.dataset_folder, standard)
+    else:
+        dataset, dataset_faults = check_dataset(folder / "dataset")
     try:
         config = _find_config(folder)
     except InvalidFilesError as error:

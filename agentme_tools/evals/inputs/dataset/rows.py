@@ -44,7 +44,7 @@ class Dataset:
         """A hash of a row's input, and of the files in `data/` that it names."""
         if not self._data_files:
             return _hash(row.input)
-        names = {text.replace("\\", "/").rstrip("/").rpartition("/")[2] for text in _texts_in(row.input)}
+        names = {text.replace("\\", "/").rstrip("/").rpartition("/")[2] for text in texts_in(row.input)}
         named = {name: self._digests_by_name[name] for name in names if name in self._digests_by_name}
         return _hash([row.input, named] if named else row.input)
 
@@ -75,12 +75,12 @@ def _hash(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _texts_in(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(each)
+            yield from texts_in(each)
 
 
 def row_problems(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
