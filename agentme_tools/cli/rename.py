@@ -14,7 +14,8 @@ from agentme_tools.files.plain_text import counted, printable, shown_path
 @click.argument("new")
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False, path_type=Path))
 @click.option("--diff", is_flag=True, help="Print what would change, and write nothing.")
-def command(old: str, new: str, paths: tuple[Path, ...], diff: bool) -> None:
+@click.option("--force", is_flag=True, help="Go on though code that watches a run may still look for OLD.")
+def command(old: str, new: str, paths: tuple[Path, ...], diff: bool, force: bool) -> None:
     """Rename a node everywhere: edges, routers, constants, its function, its verdict's key and its diagram.
 
     Every workflow under PATH with a node OLD is changed. State keys and other strings that only happen to be equal
@@ -23,7 +24,7 @@ def command(old: str, new: str, paths: tuple[Path, ...], diff: bool) -> None:
     with without_garbage_collection():
         from agentme_tools.lint.fixes import plan_rename, write_plans
 
-        plan = plan_rename(old, new, paths)
+        plan = plan_rename(old, new, paths, force=force)
     if diff:
         click.echo(plan.diff(), nl=False)
     else:

@@ -22,6 +22,8 @@ class Doubt(NamedTuple):
     place: Place
     risk: str = ""
     """Why the program may break on it; empty for a mention that is merely worth a look."""
+    is_likely: bool = False
+    """The risk is such that even `agentme rename` stops, unless it is forced."""
 
 
 class Change:

@@ -40,7 +40,7 @@ class Plan:
         self._listed.update((change.title, where(each.place)) for each in doubts)
         if doubts:
             self.notes.append(f"note: check {counted(len(doubts), 'mention')} that the {change.title} leaves alone:")
-        for place, risk in doubts[:most_doubts]:
+        for place, risk, _ in doubts[:most_doubts]:
             self.notes.append(f"  {where(place)}: {_excerpt(place.line_text, place.column)}{risk and f'  <- {risk}'}")
         if most_doubts is not None and len(doubts) > most_doubts:
             self.notes.append(f"  and {len(doubts) - most_doubts} more")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentme_tools.errors import AgentmeError, did_you_mean
 from agentme_tools.lint.context import Context, open_projects, paths_by_project
-from agentme_tools.lint.fixes.change import RefusalError
+from agentme_tools.lint.fixes.change import RefusalError, where
 from agentme_tools.lint.fixes.nodes import check_node_name, rename_node
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.plan import NODE_NAMES_LIVE_ON, Plan
@@ -15,10 +15,11 @@ from agentme_tools.lint.fixes.verification import verified_contents
 from agentme_tools.workflow.model.workflow import Workflow
 
 
-def plan_rename(old: str, new: str, paths: Sequence[Path] = ()) -> Plan:
+def plan_rename(old: str, new: str, paths: Sequence[Path] = (), *, force: bool = False) -> Plan:
     """Rename a node in every workflow under `paths` that has it. `fixed` counts those workflows.
 
     Raises `AgentmeError` if there is no such node, or if the result can't be shown to be the same graph.
+    Without `force`, also if code that watches the graph run is likely to go on looking for the old name.
     """
     plan = Plan()
     try:
@@ -28,7 +29,7 @@ def plan_rename(old: str, new: str, paths: Sequence[Path] = ()) -> Plan:
         snapshots = [Snapshot(partial(_open, own), {}) for own in paths_by_project(paths).values()]
         for snapshot in snapshots:
             if chosen := [each for each in snapshot.context.recovery.checked_workflows if old in each.by_name]:
-                _rename_in(plan, snapshot, chosen, old, new)
+                _rename_in(plan, snapshot, chosen, old, new, force)
     except RefusalError as refusal:
         raise AgentmeError(f"can't rename `{old}` to `{new}`: {refusal} Nothing was changed.") from refusal
     if not plan.fixed:
@@ -43,9 +44,12 @@ def _open(paths: Sequence[Path], overlay: Overlay) -> Context:
     return open_projects(paths, overlay=overlay)[0]
 
 
-def _rename_in(plan: Plan, snapshot: Snapshot, chosen: list[Workflow], old: str, new: str) -> None:
+def _rename_in(plan: Plan, snapshot: Snapshot, chosen: list[Workflow], old: str, new: str, force: bool) -> None:
     spellings = Spellings(snapshot, chosen, old)
     change = rename_node(snapshot, spellings, new)
+    if not force and (likely := [doubt for doubt in change.doubts if doubt.is_likely]):
+        places = ", ".join(dict.fromkeys(where(doubt.place) for doubt in likely))
+        raise RefusalError(f"at {places}, {likely[0].risk}. Pass --force, and change the strings that mean the node.")
     try:
         contents = verified_contents(snapshot, change)
     except RefusalError as refusal:

@@ -7,13 +7,13 @@ from agentme_tools.lint.fixes.change import Change, Doubt, where
 from agentme_tools.lint.fixes.nodes.flows import names_a_node
 from agentme_tools.lint.fixes.nodes.other_files import is_distinctive
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
+from agentme_tools.lint.fixes.nodes.watchers import looks_for_node
 from agentme_tools.lint.fixes.outline import Site
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import behaviours_of
 from agentme_tools.source import syntax
 
 _WIRING = ("add_edge", "set_entry_point", "set_finish_point")
-_WATCHING = ("stream", "astream", "astream_events", "get_state", "aget_state", "get_state_history", "get_graph")
 _PREBUILT_NODES = ("agent", "model", "tools", "supervisor")
 """Graphs that libraries build have nodes of these names."""
 
@@ -36,8 +36,11 @@ def sort_other_strings(snapshot: Snapshot, change: Change, spellings: Spellings,
             change.doubts.append(Doubt(place, f"this names a node `{old}`, but of which graph isn't known"))
         elif _is_returned_by_router(site, spellings):
             change.doubts.append(Doubt(place, "a router returns this, in a branch that couldn't be followed"))
-        elif (site.is_key or _is_compared(site)) and _watches_a_graph(site):
-            change.doubts.append(Doubt(place, "code that watches a graph run may look for the node by this name"))
+        elif (watching := looks_for_node(snapshot, site, old)) == "surely" and is_unmistakable:
+            change.respell([place], old, new)
+        elif watching != "no":
+            risk = "code that watches a graph run may look for the node by this name"
+            change.doubts.append(Doubt(place, risk, is_likely=watching != "possibly"))
         elif open_exit and not site.is_key and not _is_compared(site):
             change.doubts.append(Doubt(place, f"this may become the target that is chosen at {where(open_exit)}"))
         elif is_passed_around and place.path in homes and (site.is_key or _is_compared(site)):
@@ -110,16 +113,6 @@ def _is_returned_by_router(site: Site, spellings: Spellings) -> bool:
     routers = {each.router.definition.place for each in branches if each.router.definition and not each.has_labels}
     holder = site.outermost.parent
     return bool(holder and isinstance(holder.record, syntax.Jump) and site.scope and site.scope.place in routers)
-
-
-def _watches_a_graph(site: Site) -> bool:
-    """Whether its function streams a graph, reads its state, or asks which node is running."""
-    outline = site.outline
-    signs = [
-        *(each for name in _WATCHING for each in outline.attributes.get(name, ())),
-        *outline.strings["langgraph_node"],
-    ]
-    return any(sign.scope is site.scope for sign in signs)
 
 
 def _is_compared(site: Site) -> bool:
