@@ -1,54 +1,47 @@
 """Reading and assigning attributes."""
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import calls, classes, containers, methods, state
+from agentme_tools.interpret import calls, classes, containers, functions, methods, stand_ins
 from agentme_tools.interpret.choices import (
     choose,
-    force,
     later,
     narrow,
     only,
     options,
     overridden,
-    peek,
-    settled,
+    resolve,
+    resolve_if_loaded,
+    resolved_so_far,
 )
-from agentme_tools.interpret.context import Context, fresh_condition
+from agentme_tools.interpret.context import Class, Context, Function, fresh_condition
+from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, Sequence, StandIn, Super
 from agentme_tools.interpret.values import (
     NO_ARGUMENTS,
-    Builder,
-    Class,
-    Compiled,
     Const,
     Deferred,
-    Function,
-    Instance,
-    Mapping,
     Method,
     Module,
     Partial,
-    Sequence,
-    StateField,
-    Super,
     Unknown,
     Value,
     derived,
 )
-from agentme_tools.workflow.libraries import langgraph as langgraph_api
 
 
 def attribute(context: Context, value: Value, name: str, place: Place) -> Value:
     found = later(context, value, place, lambda inner, option: _attribute_of(inner, option, name, place))
-    if isinstance(found, Deferred) and isinstance(settled(value), Deferred):
+    if isinstance(found, Deferred) and isinstance(resolved_so_far(value), Deferred):
         found.name, found.identity = name, (value.subject, name)
     return found
 
 
 def _attribute_of(context: Context, value: Value, name: str, place: Place) -> Value:
-    if isinstance(value, StateField):
-        if name in methods.STATE_FIELD_METHODS:
+    if isinstance(value, StandIn):
+        if name in methods.STAND_IN_METHODS:
             return Method(value, name, place)
-        return state.read(context, (*value.path, name), "attribute", place)
+        return stand_ins.read_part(context, value, name, "attribute", place)
+    if isinstance(value, LibraryObject) and (found := value.attribute(context, name, place)):
+        return found
     if isinstance(value, Unknown):
         return _of_unknown(context, value, name, place)
     if isinstance(value, Instance):
@@ -57,8 +50,6 @@ def _attribute_of(context: Context, value: Value, name: str, place: Place) -> Va
         return context.world.member_of(value, name, place)
     if isinstance(value, Mapping):
         return _of_mapping(context, value, name, place)
-    if isinstance(value, Builder | Compiled):
-        return langgraph_api.attribute(context, value, name, place)
     if isinstance(value, Const) and value.member and name in ("name", "value"):
         return value.member.value if name == "value" else Const(value.member.name, place)
     if isinstance(value, Sequence) or (isinstance(value, Const) and isinstance(value.value, str)):
@@ -90,14 +81,14 @@ def name_of(value: Value) -> Value | None:
     if isinstance(value, Function) and value.renamed:
         return value.renamed
     if isinstance(value, Function | Partial) and value.wraps:
-        return name_of(force(value.wraps))
+        return name_of(resolve(value.wraps))
     if isinstance(value, Function):
         return Const(value.facts.name, value.place)
     return Const(value.name, value.place) if isinstance(value, Class) else None
 
 
 def _of_unknown(context: Context, value: Unknown, name: str, place: Place) -> Value:
-    if value.name and (known := langgraph_api.constant_named(f"{value.name}.{name}", place)):
+    if value.name and (known := context.world.library.constant(f"{value.name}.{name}", place)):
         return known
     if value.name and name == "__name__" and value.name.rpartition(".")[2].isidentifier():
         return Const(value.name.rpartition(".")[2], place)
@@ -163,14 +154,14 @@ def _of_instance(context: Context, instance: Instance, name: str, place: Place) 
         return _or_anything(found) if setters or _is_setting(instance, name) else found
     for facts in setters:
         if isinstance(setter := classes.find_member(instance.owner, facts.name), Function):
-            calls.run_with_unknown_arguments(instance.made_in, setter.changed(receiver=instance))
+            functions.run_with_unknown_arguments(instance.made_in, setter.changed(receiver=instance))
         if name in instance.attributes:
             return instance.attributes[name]
-    if instance.builder is not None:
-        return langgraph_api.attribute(context, instance.builder, name, place)
+    if instance.base and (inherited := instance.base.attribute(context, name, place)):
+        return inherited
     if isinstance(fallback := classes.find_member(instance.owner, "__getattr__"), Function):
         arguments = NO_ARGUMENTS.after(Const(name, place))
-        return calls.run_function(context, fallback.changed(receiver=instance), arguments, place)
+        return functions.run_function(context, fallback.changed(receiver=instance), arguments, place)
     result = derived(instance, name, place)
     result.identity = (instance, name)
     return result
@@ -178,10 +169,7 @@ def _of_instance(context: Context, instance: Instance, name: str, place: Place) 
 
 def _is_setting(instance: Instance, name: str) -> bool:
     """The environment overrides a settings class's defaults."""
-    is_settings = any(
-        classes.extends(instance.owner, each, "BaseSettings") for each in ("pydantic_settings", "pydantic")
-    )
-    return is_settings and name in classes.declared_fields(instance.owner)
+    return classes.has_kind(instance.owner, "settings") and name in classes.declared_fields(instance.owner)
 
 
 def _or_anything(value: Value) -> Value:
@@ -198,16 +186,16 @@ def _or_anything(value: Value) -> Value:
 
 
 def _of_mapping(context: Context, mapping: Mapping, name: str, place: Place) -> Value:
-    owner = mapping.owner if mapping.over_state else None
+    owner = mapping.owner if mapping.covers else None
     if owner and name not in classes.declared_fields(owner) and (member := classes.find_member(owner, name)):
         return bind(context, member, mapping, owner, place)
     if name in methods.MAPPING_METHODS and not (
         owner and classes.is_record(owner) and name in classes.declared_fields(owner)
     ):
         return Method(mapping, name, place)
-    if mapping.over_state and not name.startswith(("_", "model_")):
+    if mapping.covers and not name.startswith(("_", "model_")):
         return containers.look_up(context, mapping, Const(name, place), place, "attribute", None)
-    state.note_escape(context, mapping, place)
+    stand_ins.note_escape(mapping, place)
     return derived(mapping, name, place)
 
 
@@ -220,30 +208,32 @@ def _of_super(context: Context, value: Super, name: str, place: Place) -> Value:
         return bind(context, member, None if isinstance(receiver, Class) else receiver, owner, place)
     if isinstance(receiver, Instance) and name == "__init__":
         return Method(receiver, name, place)
-    if isinstance(receiver, Instance) and receiver.builder:
-        return langgraph_api.attribute(context, receiver.builder, name, place)
+    if isinstance(receiver, Instance) and receiver.base and (found := receiver.base.attribute(context, name, place)):
+        return found
     return derived(receiver, name, place)
 
 
 def store_attribute(context: Context, target: Value, name: str, value: Value, place: Place) -> None:
-    for guard, option in options(target, context.guard, _unless_imported if context.trace is None else peek):
+    for guard, option in options(
+        target, context.guard, _unless_imported if context.trace is None else resolve_if_loaded
+    ):
         inner = context.under(guard)
         if isinstance(option, Instance) and not containers.outlives_trace(inner, option):
             old = option.attributes.get(name)
             guard = containers.change_guard(inner, option)
             option.attributes[name] = value if old is None else overridden(old, value, guard)
-        elif isinstance(option, Mapping | StateField):
+        elif isinstance(option, Mapping | StandIn):
             containers.store_item(inner, option, Const(name, place), value, place)
         elif isinstance(option, Function) and name == "__name__":
             option.renamed = value
-        elif isinstance(option, Compiled) and name != "name":
-            langgraph_api.reconfigure(option, name, value)
+        elif isinstance(option, LibraryObject):
+            option.store_attribute(inner, name, value, place)
 
 
 def _unless_imported(value: Value) -> Value:
     """Setting an attribute of something imported is no reason to read its file."""
     return (
-        settled(value)
+        resolved_so_far(value)
         if isinstance(value, Deferred) and value.home and value.name and not value.cheap
-        else force(value)
+        else resolve(value)
     )

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from agentme_tools.interpret import calls, conditions, containers, expressions, paths, statements
-from agentme_tools.interpret.choices import settled
+from agentme_tools.interpret import blocks, calls, conditions, containers, expressions, paths, targets
+from agentme_tools.interpret.choices import resolved_so_far
 from agentme_tools.interpret.conditions import Outcome
-from agentme_tools.interpret.context import Catch, Frame
+from agentme_tools.interpret.context import Catch, Frame, Function
 from agentme_tools.interpret.guards import ALWAYS, Condition
 from agentme_tools.interpret.paths import Path
-from agentme_tools.interpret.values import Deferred, Function, Unknown, Value
+from agentme_tools.interpret.values import Deferred, Unknown, Value
 from agentme_tools.source import syntax
 
 _Arm = tuple[Callable[[], Outcome], list[syntax.Statement]]
@@ -24,33 +24,31 @@ def if_statement(frame: Frame, statement: syntax.If) -> None:
         and isinstance(first.test, syntax.Name | syntax.Chain)
     ):
         before = set(frame.scope.names)
-        statements.execute(frame, first.body)
+        frame.execute(first.body)
         if len(statement.arms) == 1:
             frame.scope.typing_only |= frame.scope.names.keys() - before
         return
 
     def decide(test: syntax.Expr | None) -> Outcome:
-        return conditions.truth(frame.context, expressions.evaluate(frame, test)) if test else conditions.certain(True)
+        return conditions.truth(frame.context, frame.evaluate(test)) if test else conditions.certain(True)
 
     _first_that_holds(frame, ((partial(decide, arm.test), arm.body) for arm in statement.arms))
 
 
 def match_statement(frame: Frame, statement: syntax.Match) -> None:
-    subject, place = expressions.evaluate(frame, statement.subject), frame.place(statement.subject)
+    subject, place = frame.evaluate(statement.subject), frame.place(statement.subject)
 
     def decide(case: syntax.Case) -> Outcome:
         for name in case.captures:
             frame.scope.names[name] = Unknown(place, subject) if case.values is None else subject
         outcome = conditions.certain(True) if case.values is not None else conditions.undecided(object())
         if case.values:
-            values = containers.sequence(
-                frame.context, [expressions.evaluate(frame, each) for each in case.values], place, "tuple"
-            )
+            values = containers.sequence(frame.context, [frame.evaluate(each) for each in case.values], place, "tuple")
             test = conditions.as_value(conditions.compare(frame.context, "In", subject, values, place), place)
             outcome = conditions.truth(frame.context, test)
         if case.guard is None or outcome.when_true is None:
             return outcome
-        expressions.evaluate(frame, case.guard)
+        frame.evaluate(case.guard)
         return conditions.undecided(object())
 
     _first_that_holds(frame, ((partial(decide, case), case.body) for case in statement.cases))
@@ -66,9 +64,9 @@ def _first_that_holds(frame: Frame, arms: Iterable[_Arm]) -> None:
         frame.scope.names, frame.context = rest.names, frame.context._replace(guard=rest.guard)
         when_true, when_false = decide()
         if when_true is not None and when_false is None and rest is start:
-            return statements.execute(frame, body)
+            return frame.execute(body)
         if when_true is not None:
-            ends += paths.follow(frame, rest, when_true, partial(statements.execute, frame, body))
+            ends += paths.follow(frame, rest, when_true, partial(frame.execute, body))
             rest = None if when_false is None else Path(rest.guard | when_false, rest.names)
     if rest is not start:
         paths.join(frame, start, [*ends, *([rest] if rest else [])], returns_before)
@@ -77,12 +75,12 @@ def _first_that_holds(frame: Frame, arms: Iterable[_Arm]) -> None:
 
 def try_statement(frame: Frame, statement: syntax.Try) -> None:
     if not statement.handlers or _only_imports(statement.body):
-        statements.execute(frame, [*statement.body, *statement.orelse])
+        frame.execute([*statement.body, *statement.orelse])
     else:
         _try_with_handlers(frame, statement)
     if statement.final:
         was_alive, frame.alive = frame.alive, True
-        statements.execute(frame, statement.final)
+        frame.execute(statement.final)
         frame.alive &= was_alive
 
 
@@ -102,7 +100,7 @@ def _try_with_handlers(frame: Frame, statement: syntax.Try) -> None:
     catches = tuple(
         Catch(
             frame.place(each),
-            each.caught and expressions.evaluate(frame, each.caught),
+            each.caught and frame.evaluate(each.caught),
             _raises_again(each.body, each.name) or _hands_on(frame, each),
         )
         for each in statement.handlers
@@ -111,10 +109,10 @@ def _try_with_handlers(frame: Frame, statement: syntax.Try) -> None:
 
     def attempt() -> None:
         frame.context = frame.context._replace(catches=(*outer_catches, catches))
-        statements.execute(frame, statement.body)
+        frame.execute(statement.body)
         frame.context = frame.context._replace(catches=outer_catches)
         reached.append(Path(start.guard, dict(frame.scope.names)))
-        statements.execute(frame, statement.orelse)
+        frame.execute(statement.orelse)
 
     # Where every handler raises, the body is the only way on, so it runs under no condition of its own.
     can_recover = not all(each.body and _is_raise(each.body[-1]) for each in statement.handlers)
@@ -126,7 +124,7 @@ def _try_with_handlers(frame: Frame, statement: syntax.Try) -> None:
         if handler.name:
             midway.names[handler.name] = Unknown(frame.place(handler))
         caught = frozenset({Condition(how_it_ends, handler.start, True)})
-        ends += paths.follow(frame, midway, caught, partial(statements.execute, frame, handler.body))
+        ends += paths.follow(frame, midway, caught, partial(frame.execute, handler.body))
     paths.join(frame, start, ends, returns_before)
 
 
@@ -140,7 +138,7 @@ def _raises_again(body: list[syntax.Statement], name: str | None) -> bool:
         if isinstance(statement, syntax.Jump) and statement.kind == "raise":
             if statement.value is None or (isinstance(statement.value, syntax.Name) and statement.value.id == name):
                 return True
-        elif any(_raises_again(block, name) for block in statements.blocks_of(statement)):
+        elif any(_raises_again(block, name) for block in blocks.blocks_of(statement)):
             return True
     return False
 
@@ -151,7 +149,7 @@ def _hands_on(frame: Frame, handler: syntax.Handler) -> bool:
         call = statement.value if isinstance(statement, syntax.Evaluate) else None
         if not (isinstance(call, syntax.Chain) and [type(link) for link in call.links] in _PLAIN_CALLS):
             continue
-        helper = settled(expressions.chain(frame, call, stop=-1))
+        helper = resolved_so_far(expressions.chain(frame, call, stop=-1))
         if isinstance(helper, Deferred) and "raise" in helper.name:
             return True
         if isinstance(helper, Function):
@@ -164,17 +162,17 @@ def _hands_on(frame: Frame, handler: syntax.Handler) -> bool:
 def with_statement(frame: Frame, statement: syntax.With) -> None:
     outer_catches = frame.context.catches
     for manager, target in zip(statement.managers, statement.targets, strict=True):
-        value: Value = expressions.evaluate(frame, manager)
+        value: Value = frame.evaluate(manager)
         place = frame.place(manager)
         if isinstance(value, Unknown) and value.name == "contextlib.suppress()":
             suppressed = Catch(place, containers.sequence(frame.context, value.arguments.values, place, "tuple"), False)
             frame.context = frame.context._replace(catches=(*frame.context.catches, (suppressed,)))
         if target is not None:
-            statements.assign(frame, target, calls.finish(frame.context, value, "with", place))
+            targets.assign(frame, target, calls.finish(frame.context, value, "with", place))
     if frame.context.catches == outer_catches:
-        return statements.execute(frame, statement.body)
+        return frame.execute(statement.body)
     start, returns_before = Path(frame.context.guard, frame.scope.names), len(frame.returns)
     succeeds, fails = conditions.undecided(object())
-    ends = paths.follow(frame, start, succeeds or ALWAYS, partial(statements.execute, frame, statement.body))
+    ends = paths.follow(frame, start, succeeds or ALWAYS, partial(frame.execute, statement.body))
     frame.context = frame.context._replace(catches=outer_catches)
     return paths.join(frame, start, [*ends, Path(start.guard | (fails or ALWAYS), start.names)], returns_before)

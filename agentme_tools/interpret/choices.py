@@ -1,4 +1,4 @@
-"""Forcing deferred values, and working with values that have alternatives."""
+"""Resolving deferred values, and working with values that have alternatives."""
 
 from collections.abc import Callable, Hashable, Iterable
 from threading import local
@@ -15,51 +15,51 @@ _LONGEST_NAME = 80
 _MAX_FORCING_DEPTH = 60
 
 
-class _Forcing(local):
+class _Resolving(local):
     depth = 0
 
 
-_forcing = _Forcing()
+_resolving = _Resolving()
 
 
-def force(value: Value) -> Value:
+def resolve(value: Value) -> Value:
     """The value itself, or what it defers. A value that needs itself is unknown."""
     if not isinstance(value, Deferred):
         return value
     if value.result is None:
-        if value.compute is None or _forcing.depth >= _MAX_FORCING_DEPTH:
+        if value.compute is None or _resolving.depth >= _MAX_FORCING_DEPTH:
             return Unknown(value.place)
         compute, value.compute = value.compute, None
-        _forcing.depth += 1
+        _resolving.depth += 1
         try:
-            value.result = force(compute())
+            value.result = resolve(compute())
         finally:
-            _forcing.depth -= 1
+            _resolving.depth -= 1
     return value.result
 
 
-def peek(value: Value) -> Value:
-    """Force only what needs no new file."""
-    return force(value) if isinstance(value, Deferred) and value.cheap else value
+def resolve_if_loaded(value: Value) -> Value:
+    """As `resolve`, but a value that needs another file stays deferred."""
+    return resolve(value) if isinstance(value, Deferred) and value.cheap else value
 
 
-def settled(value: Value) -> Value:
-    """What is already computed, at no cost."""
+def resolved_so_far(value: Value) -> Value:
+    """A deferred value's result if it has been computed, else the value as it is."""
     return value.result or value if isinstance(value, Deferred) else value
 
 
 def options(
-    value: Value, guard: Guard = ALWAYS, resolve: Callable[[Value], Value] = force
+    value: Value, guard: Guard = ALWAYS, using: Callable[[Value], Value] = resolve
 ) -> list[tuple[Guard, Value]]:
-    """Every alternative that is possible under `guard`, forced, each with what else must hold for it."""
-    resolved = resolve(value)
+    """Every alternative that is possible under `guard`, resolved, each with what else must hold for it."""
+    resolved = using(value)
     if not isinstance(resolved, Choice):
         return [(ALWAYS, resolved)]
     found: list[tuple[Guard, Value]] = []
     pending: list[tuple[Guard, Value, tuple[Hashable, ...]]] = [(ALWAYS, value, ())]
     for _ in range(2 * MAX_OPTIONS):
         so_far, option, subjects = pending.pop()
-        inner = resolve(option)
+        inner = using(option)
         if not isinstance(inner, Choice):
             known = guard | so_far
             if not (known and any(_ruled_out(subject, inner, known) for subject in subjects)):
@@ -74,7 +74,7 @@ def options(
 
 
 def only(value: Value | None, guard: Guard = ALWAYS) -> Value | None:
-    """The forced value, if there is no alternative to it."""
+    """The resolved value, if there is no alternative to it."""
     found = options(value, guard) if value is not None else []
     return found[0][1] if len(found) == 1 else None
 
@@ -90,7 +90,7 @@ def text_of(value: Value | None, guard: Guard = ALWAYS) -> str | None:
 
 
 def narrow(value: Value, guard: Guard) -> Value:
-    """Drop the alternatives that `guard` rules out, without forcing any."""
+    """Drop the alternatives that `guard` rules out, without resolving any."""
     if not isinstance(value, Choice) or not guard:
         return value
     kept = [
@@ -104,7 +104,7 @@ def narrow(value: Value, guard: Guard) -> Value:
 
 
 def narrow_for_good(value: Choice | Deferred, guard: Guard) -> Value:
-    """As `narrow`, but what is still deferred loses those alternatives too, once it is forced."""
+    """As `narrow`, but what is still deferred loses those alternatives too, once it is resolved."""
     if isinstance(value, Choice) or value.name:
         return narrow(value, guard)
     narrowed = Deferred(lambda: choose(options(value, guard), value.place), value.place, cheap=value.cheap)
@@ -149,12 +149,12 @@ def choose(alternatives: Iterable[tuple[Guard, Value]], place: Place) -> Value:
 
 
 def _is_vague(value: Value) -> bool:
-    """Alternatives like these multiply in code that edits text, and tell nothing about a graph."""
+    """Alternatives like these multiply in code that edits text, and tell nothing."""
     if isinstance(value, Deferred):
         return not value.name
     if isinstance(value, Const):
         return isinstance(value.value, str) and (len(value.value) > _LONGEST_NAME or "\n" in value.value)
-    return type(value) is Unknown and not (value.name or "").startswith(("langgraph.", "agentme_tools."))
+    return isinstance(value, Unknown) and not value.is_distinct
 
 
 def overridden(old: Value, new: Value, guard: Guard) -> Value:
@@ -178,10 +178,10 @@ def for_each(context: Context, value: Value, apply: Callable[[Context, Value], V
 
 def later(context: Context, value: Value, place: Place, apply: Callable[[Context, Value], Value]) -> Value:
     """As `for_each`, but a deferred value stays deferred."""
-    value = settled(value)
+    value = resolved_so_far(value)
     if not isinstance(value, Choice | Deferred):
         return apply(context, value)
-    waiting = [each for _, each in options(value, context.guard, settled) if isinstance(each, Deferred)]
+    waiting = [each for _, each in options(value, context.guard, resolved_so_far) if isinstance(each, Deferred)]
     if not waiting:
         return for_each(context, value, apply)
     deferred = Deferred(lambda: for_each(context, value, apply), place, cheap=all(each.cheap for each in waiting))
@@ -215,5 +215,7 @@ def combine(context: Context, values: list[Value], place: Place, apply: Callable
 
     if context.trace is not None and any(isinstance(value, Choice) for value in values):
         return Deferred(compute, place, cheap=False)  # Mostly a message, which nobody will ask for.
-    waiting = [each for value in values for _, each in options(value, ALWAYS, settled) if isinstance(each, Deferred)]
+    waiting = [
+        each for value in values for _, each in options(value, ALWAYS, resolved_so_far) if isinstance(each, Deferred)
+    ]
     return Deferred(compute, place, cheap=all(each.cheap for each in waiting)) if waiting else compute()

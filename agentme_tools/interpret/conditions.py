@@ -5,20 +5,12 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import state
-from agentme_tools.interpret.choices import option_key, options, peek
-from agentme_tools.interpret.context import Context
+from agentme_tools.interpret import stand_ins
+from agentme_tools.interpret.choices import option_key, options, resolve_if_loaded
+from agentme_tools.interpret.context import Class, Context
 from agentme_tools.interpret.guards import TRUTHY, Condition, Guard, exclusive
-from agentme_tools.interpret.values import (
-    Class,
-    Const,
-    Deferred,
-    Instance,
-    Mapping,
-    Sequence,
-    Unknown,
-    Value,
-)
+from agentme_tools.interpret.objects import Access, Instance, LibraryObject, Mapping, Sequence
+from agentme_tools.interpret.values import Const, Deferred, Unknown, Value
 
 _OPPOSITES = {
     "NotEqual": "Equal",
@@ -65,7 +57,7 @@ def truth(context: Context, value: Value) -> Outcome:
 
 def decide(context: Context, value: Value, test: Callable[[Value], Outcome]) -> Outcome:
     """Test each alternative. On each side, those that can't get there are ruled out."""
-    results = [(guard, option, test(option)) for guard, option in options(value, context.guard, peek)]
+    results = [(guard, option, test(option)) for guard, option in options(value, context.guard, resolve_if_loaded)]
     if len(results) == 1:
         return results[0][2]
 
@@ -88,6 +80,8 @@ def decide(context: Context, value: Value, test: Callable[[Value], Outcome]) -> 
 def _truth_of(context: Context, value: Value) -> Outcome:
     if isinstance(value, Const) and value.firm:
         return certain(bool(value.value))
+    if isinstance(value, LibraryObject):
+        return certain(True)
     if isinstance(value, Unknown) and value.outcomes:
         return Outcome(*value.outcomes)
     if isinstance(value, Sequence):
@@ -99,7 +93,7 @@ def _truth_of(context: Context, value: Value) -> Outcome:
     if isinstance(value, Mapping):
         if any(entry.guard <= context.guard for entry in value.entries.values()):
             return certain(True)
-        if not (value.entries or value.unknown or value.over_state or filled_elsewhere(value)):
+        if not (value.entries or value.unknown or value.covers or filled_elsewhere(value)):
             return certain(False)
         return undecided((value, len(value.entries)))
     return undecided(value.subject) if isinstance(value, Unknown | Deferred | Const) else certain(True)
@@ -115,8 +109,7 @@ def filled_elsewhere(collection: Sequence | Mapping) -> bool:
 def compare(context: Context, operator_name: str, left: Value, right: Value, place: Place) -> Outcome:
     if operator_name in _OPPOSITES:
         return compare(context, _OPPOSITES[operator_name], left, right, place).negated()
-    if context.trace is not None:
-        state.note_comparison(context.trace, operator_name, left, right, place)
+    stand_ins.note_comparison(operator_name, left, right, place)
 
     def against(first: Value) -> Outcome:
         return decide(context, right, lambda second: _compare(context, operator_name, first, second))
@@ -137,7 +130,7 @@ def _compare(context: Context, operator_name: str, left: Value, right: Value) ->
         return certain(first.value == second.value)
     if fixed := first or second:
         other = right if first else left
-        if isinstance(other, Unknown) and other.kind and fixed.value is None:
+        if isinstance(other, LibraryObject) or (isinstance(other, Unknown) and other.kind and fixed.value is None):
             return certain(False)
         if isinstance(other, Unknown | Deferred | Const) or (isinstance(other, Instance) and fixed.value is not None):
             return undecided(other.subject, fixed.value)
@@ -153,12 +146,12 @@ def _contains(context: Context, collection: Value, wanted: Value) -> Outcome:
     if isinstance(collection, Const) and key and isinstance(collection.value, str) and isinstance(key.value, str):
         return certain(key.value in collection.value) if collection.firm else open_question
     if isinstance(collection, Mapping):
-        if collection.over_state and key and isinstance(key.value, str):
-            state.read(context, (key.value,), "contains", key.place, key)
+        if collection.covers and key and isinstance(key.value, str):
+            stand_ins.read(collection.covers, Access((key.value,), "contains", key.place, context, key))
         members = [(entry.guard, entry.key) for entry in collection.entries.values()]
-        complete = not (collection.unknown or collection.over_state or filled_elsewhere(collection))
+        complete = not (collection.unknown or collection.covers or filled_elsewhere(collection))
     elif isinstance(collection, Sequence):
-        members = [(item.guard, peek(item.value)) for item in collection.items if not item.spread]
+        members = [(item.guard, resolve_if_loaded(item.value)) for item in collection.items if not item.spread]
         complete = collection.complete and not filled_elsewhere(collection)
     else:
         return open_question

@@ -3,27 +3,24 @@
 from collections.abc import Iterable
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import classes, state
-from agentme_tools.interpret.choices import choose, constant, for_each, narrow, options, overridden, settled
+from agentme_tools.interpret import classes, stand_ins
+from agentme_tools.interpret.choices import choose, constant, for_each, narrow, options, overridden, resolved_so_far
 from agentme_tools.interpret.conditions import filled_elsewhere
-from agentme_tools.interpret.context import Context
+from agentme_tools.interpret.context import Class, Context
 from agentme_tools.interpret.guards import ALWAYS, Condition, Guard, exclusive
-from agentme_tools.interpret.values import (
-    Argument,
-    Arguments,
-    Class,
-    Const,
+from agentme_tools.interpret.objects import (
+    Access,
     Entry,
     Instance,
     Item,
+    LibraryObject,
     Mapping,
     Mutable,
     Sequence,
-    StateField,
-    Unknown,
-    Value,
-    derived,
+    StandIn,
+    library_object,
 )
+from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value, derived
 
 MAX_ITEMS = 50_000
 
@@ -50,8 +47,8 @@ def _items_of(context: Context, value: Value) -> list[Item]:
     if isinstance(value, Sequence):
         return value.items
     if isinstance(value, Mapping):
-        state.note_escape(context, value, value.place)
-        unknown = [*value.unknown, *([Unknown(value.place)] if value.over_state else [])]
+        stand_ins.note_escape(value, value.place)
+        unknown = [*value.unknown, *([Unknown(value.place)] if value.covers else [])]
         keys = [Item(entry.key, entry.guard) for entry in value.entries.values()]
         return [*keys, *(Item(Unknown(each.place, each), spread=True) for each in unknown)]
     if isinstance(value, Class) and (members := classes.enum_members(value)):
@@ -62,6 +59,8 @@ def _items_of(context: Context, value: Value) -> list[Item]:
         return []
     if isinstance(value, Const) and isinstance(value.value, str) and value.firm:
         return [Item(Const(letter, value.place)) for letter in value.value]
+    if isinstance(value, LibraryObject) and (items := value.items(context)) is not None:
+        return items
     return [Item(value, spread=True)]
 
 
@@ -79,7 +78,7 @@ def change_guard(context: Context, target: Mutable) -> Guard:
 
 
 def outlives_trace(context: Context, target: Mutable) -> bool:
-    """A node may run at any time or never, so its changes to longer-lived objects are no certain facts."""
+    """A traced call may run at any time or never, so its changes to longer-lived objects are no certain facts."""
     return context.trace is not None and target.made_in.trace is not context.trace
 
 
@@ -87,7 +86,7 @@ def forget_contents(target: Value, cause: Value) -> None:
     """Something that wasn't followed may have changed a list or dict."""
     if isinstance(target, Sequence) and target.kind != "tuple":
         target.items.append(Item(Unknown(cause.place, cause), spread=True))
-    elif isinstance(target, Mapping) and not target.is_state:
+    elif isinstance(target, Mapping) and not target.is_stand_in:
         target.unknown.append(cause)
 
 
@@ -122,7 +121,7 @@ def merge_into(context: Context, target: Mapping, source: Value) -> None:
             for entry in list(option.entries.values()):
                 put(inner.under(entry.guard), target, entry.key, entry.value)
             target.unknown.extend(option.unknown[:1])
-            target.over_state |= option.over_state
+            target.covers = target.covers or option.covers
         elif isinstance(option, Sequence):
             for item in list(option.items):
                 pair = None if item.spread else fixed_items(inner, item.value)
@@ -147,15 +146,15 @@ def mapping_from(context: Context, arguments: Arguments, place: Place) -> Mappin
 
 
 def copied(context: Context, value: Value, place: Place) -> Value:
-    value = settled(value)
+    value = resolved_so_far(value)
     if isinstance(value, Sequence):
         return Sequence(value.kind, list(items_of(context, value)), place, context)
     if isinstance(value, Mapping):
         twin = Mapping(place, context)
         twin.entries, twin.unknown = dict(value.entries), list(value.unknown)
-        twin.over_state, twin.owner = value.over_state, value.owner
+        twin.covers, twin.owner = value.covers, value.owner
         return twin
-    if isinstance(value, StateField):
+    if isinstance(value, StandIn):
         return Sequence("copy", [Item(value, spread=True)], place, context)
     return value
 
@@ -163,10 +162,9 @@ def copied(context: Context, value: Value, place: Place) -> Value:
 def look_up(context: Context, mapping: Mapping, key: Value, place: Place, style: str, default: Value | None) -> Value:
     def one(inner: Context, option: Value) -> Value:
         if not isinstance(option, Const):
-            if inner.trace is not None:
-                state.note_comparison(inner.trace, "In", option, mapping, place)
-            state.note_escape(inner, mapping, place)
-            open_ended = mapping.unknown or mapping.over_state or not mapping.entries
+            stand_ins.note_comparison("In", option, mapping, place)
+            stand_ins.note_escape(mapping, place)
+            open_ended = mapping.unknown or mapping.covers or not mapping.entries
             rest: list[Value] = (
                 [Unknown(place, option, *mapping.unknown)] if open_ended else [default] if default else []
             )
@@ -174,13 +172,15 @@ def look_up(context: Context, mapping: Mapping, key: Value, place: Place, style:
         entry = mapping.entries.get(option.value)
         if entry and exclusive(entry.guard, inner.guard):
             entry = None
-        if entry and mapping.is_state and inner.trace is not None:
-            inner.trace.read_back.add(option.value)
+        if entry and mapping.is_stand_in and mapping.covers:
+            mapping.covers.read_back.add(option.value)
         if entry and entry.guard <= inner.guard:
             return narrow(entry.value, inner.guard)
         missing: Value | None = default
-        if mapping.over_state and isinstance(option.value, str):
-            missing = state.read(inner, (option.value,), style, place, option, direct=mapping.is_state)
+        if mapping.covers and isinstance(option.value, str):
+            missing = stand_ins.read(
+                mapping.covers, Access((option.value,), style, place, inner, option, mapping.is_stand_in)
+            )
         elif mapping.unknown or filled_elsewhere(mapping):
             missing = Unknown(place, *mapping.unknown)
         if entry is None:
@@ -204,12 +204,14 @@ def subscript(context: Context, value: Value, index: Value, place: Place) -> Val
     if isinstance(value, Class):
         members, name = classes.enum_members(value), constant(index, context.guard)
         return members.get(str(name and name.value), Unknown(place)) if members else value
+    if (made := library_object(value)) and (found := made.subscript(context, index, place)):
+        return found
     if isinstance(value, Unknown) and value.name:
         return _specialised(value, index, place)
-    position = constant(index, context.guard) if isinstance(value, Sequence | Const | StateField) else None
-    if isinstance(value, StateField) and position and isinstance(position.value, str):
-        return state.read(context, (*value.path, position.value), "item", place, position)
-    if isinstance(value, StateField) and position and position.value == (None, None, None):
+    position = constant(index, context.guard) if isinstance(value, Sequence | Const | StandIn) else None
+    if isinstance(value, StandIn) and position and isinstance(position.value, str):
+        return stand_ins.read_part(context, value, position.value, "item", place, position)
+    if isinstance(value, StandIn) and position and position.value == (None, None, None):
         return copied(context, value, place)
     if isinstance(value, Sequence | Const) and position and (items := fixed_items(context, value)) is not None:
         if isinstance(position.value, int) and -len(items) <= position.value < len(items):
@@ -219,15 +221,13 @@ def subscript(context: Context, value: Value, index: Value, place: Place) -> Val
                 return sequence(context, items[slice(*bounds)], place, value.kind)
             return Const(str(value.value)[slice(*bounds)], place)
     result = derived(value, "[]", place, Arguments([Argument(index, index.place)], {}))
-    if isinstance(settled(index), Const):
-        result.identity = (value.subject, "[]", settled(index).subject)
+    if isinstance(resolved_so_far(index), Const):
+        result.identity = (value.subject, "[]", resolved_so_far(index).subject)
     return result
 
 
 def _specialised(generic: Unknown, index: Value, place: Place) -> Value:
     """`list[str]`, `Literal["a"]`, or an item of something from outside."""
-    if generic.is_from("langgraph", "StateGraph"):
-        return generic
     parts = [item.value for item in index.items] if isinstance(index, Sequence) and index.kind == "tuple" else [index]
     result = derived(generic, "[]", place, Arguments([Argument(part, part.place) for part in parts], {}))
     result.name = f"{generic.name}[]"
@@ -239,16 +239,16 @@ def store_item(context: Context, target: Value, key: Value, value: Value | None,
     """`target[key] = value`, or `del target[key]`."""
     for guard, option in options(target, context.guard):
         inner = context.under(guard)
-        name = constant(key, inner.guard) if isinstance(option, Mapping | StateField) else None
+        name = constant(key, inner.guard) if isinstance(option, Mapping | StandIn) else None
         style = "delete" if value is None else "assign"
-        if isinstance(option, StateField):
-            state.note_mutation(inner, (*option.path, str(name.value) if name else "?"), style, place)
+        if isinstance(option, StandIn):
+            option.usage.mutations.append(Access((*option.path, str(name.value) if name else "?"), style, place, inner))
         elif isinstance(option, Mapping):
-            if option.is_state and name:
-                state.note_mutation(inner, (str(name.value),), style, place)
+            if option.is_stand_in and option.covers and name:
+                option.covers.mutations.append(Access((str(name.value),), style, place, inner))
             if value is not None:
                 put(inner, option, key, value)
-            elif name and not change_guard(inner, option) and not option.over_state:
+            elif name and not change_guard(inner, option) and not option.covers:
                 option.entries.pop(name.value, None)
             else:
                 option.entries.pop(name and name.value, None)

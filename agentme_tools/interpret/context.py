@@ -1,17 +1,17 @@
-"""Where evaluation stands: names in scope, conditions in force, calls under way, and what is being recorded."""
+"""Where evaluation stands: scopes and what is defined in them, conditions in force, and calls under way."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 from agentme_tools.files.text import Place, SourceFile
 from agentme_tools.interpret.guards import ALWAYS, TRUTHY, Condition, Guard
-from agentme_tools.interpret.values import Arguments, Class, Function, Module, Unknown, Value
+from agentme_tools.interpret.library import Library
+from agentme_tools.interpret.values import NO_ARGUMENTS, Arguments, Deferred, Module, Unknown, Value
 from agentme_tools.source import syntax
-
-if TYPE_CHECKING:
-    from agentme_tools.interpret.world import World
+from agentme_tools.source.project import Project
 
 _OVERDRAFT = 6_000
 
@@ -19,8 +19,8 @@ _OVERDRAFT = 6_000
 class Scope:
     owner: Class | None = None
     """The class whose body this is."""
-    is_in_node = False
-    """It belongs to a node's call, so a function defined here can reach the state."""
+    is_traced = False
+    """It belongs to a traced call, so a function defined here can reach that call's stand-ins."""
     postpones_annotations = False
     rebound: frozenset[str] = frozenset()
 
@@ -40,14 +40,53 @@ class Scope:
         return scope
 
 
+class Function(Value):
+    binding = "method"
+    """`method`, `static`, `class` or `property`."""
+    wraps: Value | None = None
+    renamed: Value | None = None
+    decorators: tuple[Unknown, ...] = ()
+    """Those from outside the project."""
+    receiver: Value | None = None
+    owner: Class | None = None
+
+    def __init__(self, facts: syntax.Function, scope: Scope, defaults: dict[str, Value]) -> None:
+        self.facts, self.scope, self.defaults = facts, scope, defaults
+        self.place = Place(scope.file, facts.start, facts.end)
+
+    def changed(self, **fields: object) -> Function:
+        twin = object.__new__(Function)
+        twin.__dict__.update(self.__dict__, **fields)
+        return twin
+
+
+class Declared(NamedTuple):
+    """An annotated name in a class's body."""
+
+    place: Place
+    annotation: Value
+
+
+class Class(Value):
+    members: Scope | None = None
+    """Its body's names; the body is evaluated on first use."""
+    lineage: list[Value] | None = None
+
+    def __init__(self, name: str, place: Place, body: list[syntax.Statement], scope: Scope, context: Context) -> None:
+        self.name, self.place, self.body, self.scope, self.made_in = name, place, body, scope, context
+        self.bases = NO_ARGUMENTS
+        self.decorators: list[Value] = []
+        self.declared: dict[str, Declared] = {}
+
+
 class Run:
-    """One evaluation from one starting point: a module's top level, a function that builds a graph, or a node."""
+    """One evaluation from one starting point: a module's top level, an entry point, or a traced call."""
 
     def __init__(self, steps: int) -> None:
         self.steps_left = steps
         """Once they are spent, no further call is followed."""
         self.follows_effects = True
-        """False where only calls that lead to a graph matter."""
+        """False where only eager calls matter."""
         self.defined: list[Function | Class] = []
         self.executed: set[syntax.Function] = set()
 
@@ -65,24 +104,6 @@ class Catch(NamedTuple):
     reraises: bool
 
 
-class Read(NamedTuple):
-    path: tuple[str, ...]
-    style: str
-    """`item`, `get`, `attribute` or `contains`."""
-    place: Place
-    context: Context
-    key: Value | None = None
-    direct: bool = False
-
-
-class Mutation(NamedTuple):
-    path: tuple[str, ...]
-    style: str
-    """`assign`, `delete`, or the name of a method that changes a value in place."""
-    place: Place
-    context: Context
-
-
 class CallMade(NamedTuple):
     name: str
     callee: Value
@@ -94,14 +115,9 @@ class CallMade(NamedTuple):
 
 
 class Trace:
-    """What a node or a router does, as it is evaluated."""
+    """The calls and returns of a callback, which a library may run at any time or never."""
 
     def __init__(self) -> None:
-        self.reads: list[Read] = []
-        self.mutations: list[Mutation] = []
-        self.read_back: set[Hashable] = set()
-        self.comparisons: list[tuple[tuple[str, ...], Value, Place]] = []
-        self.escapes: list[tuple[tuple[str, ...], Place]] = []
         self.calls: list[CallMade] = []
         self.returns: list[tuple[int, syntax.Function, Returned]] = []
         """Each with the depth of its call and its function."""
@@ -113,8 +129,36 @@ class Activation(NamedTuple):
     place: Place
 
 
+class Evaluator(Protocol):
+    """What the parts of the interpreter need of the whole, which is a `World`.
+
+    Python's constructs nest in each other freely. Each part evaluates what is nested in it through `rules`, so none
+    imports another for that.
+    """
+
+    project: Project
+    library: Library[Context]
+    rules: dict[type, Callable[[Frame, Any], Any]]
+    """How each kind of statement and expression is evaluated."""
+    objects: list[Unknown]
+    module_runs: dict[Path, Run]
+    eager_functions: set[syntax.Function]
+
+    def new_context(self) -> Context: ...
+
+    def is_eager(self, callee: Function | Class | Deferred) -> bool: ...
+
+    def may_call(self, function: Function, words: tuple[str, ...]) -> bool: ...
+
+    def run_import(self, scope: Scope, statement: syntax.Import) -> None: ...
+
+    def member_of(self, module: Module, name: str, place: Place) -> Value: ...
+
+    def undefined_name(self, scope: Scope, name: str, place: Place) -> Value: ...
+
+
 class Context(NamedTuple):
-    world: World
+    world: Evaluator
     run: Run
     guard: Guard = ALWAYS
     stack: tuple[Activation, ...] = ()
@@ -144,6 +188,19 @@ class Frame:
         self.returns: list[Returned] = []
         self.yields: list[tuple[Value, Context]] = []
         self.loop_exits: list[tuple[str, Guard, dict[str, Value]]] = []
+
+    def evaluate(self, expression: syntax.Expr) -> Value:
+        context = self.context
+        context.run.steps_left -= 1
+        value: Value = context.world.rules[type(expression)](self, expression)
+        return value
+
+    def execute(self, body: list[syntax.Statement]) -> None:
+        rules = self.context.world.rules
+        for statement in body:
+            if not self.alive:
+                return
+            rules[type(statement)](self, statement)
 
     def place(self, span: syntax.Expr | syntax.Jump | syntax.Handler) -> Place:
         return Place(self.scope.file, span.start, span.end)

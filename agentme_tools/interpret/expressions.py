@@ -5,32 +5,13 @@ from functools import partial
 from typing import Any
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import attributes, calls, conditions, containers, definitions, loops, methods, state
-from agentme_tools.interpret.choices import choose, combine, constant, later, narrow, only, peek
-from agentme_tools.interpret.context import CallMade, Context, Frame, Scope
+from agentme_tools.interpret import attributes, calls, conditions, containers, definitions, methods, stand_ins
+from agentme_tools.interpret.choices import choose, combine, constant, later, narrow, only, resolve_if_loaded
+from agentme_tools.interpret.context import CallMade, Context, Frame
 from agentme_tools.interpret.guards import ALWAYS, Guard
-from agentme_tools.interpret.values import (
-    Argument,
-    Arguments,
-    Const,
-    Deferred,
-    Item,
-    Mapping,
-    Sequence,
-    Unknown,
-    Value,
-)
+from agentme_tools.interpret.objects import Item, Mapping, Sequence
+from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value
 from agentme_tools.source import syntax
-
-
-def evaluate(frame: Frame, expression: syntax.Expr) -> Value:
-    frame.context.run.steps_left -= 1
-    return _RULES.get(type(expression), _unknown)(frame, expression)
-
-
-def annotation(scope: Scope, context: Context, expression: syntax.Expr) -> Value:
-    frame = Frame(scope, context._replace(trace=None))
-    return Deferred(lambda: evaluate(frame, expression), frame.place(expression), cheap=False)
 
 
 def _unknown(frame: Frame, expression: syntax.Expr) -> Value:
@@ -57,7 +38,7 @@ def _name(frame: Frame, expression: syntax.Name) -> Value:
 
 def _formatted_string(frame: Frame, expression: syntax.FString) -> Value:
     place = frame.place(expression)
-    parts = [Const(part, place) if isinstance(part, str) else evaluate(frame, part) for part in expression.parts]
+    parts = [Const(part, place) if isinstance(part, str) else frame.evaluate(part) for part in expression.parts]
     if any(isinstance(part, Unknown) for part in parts):
         return Unknown(place, *parts, kind="text")
     return combine(frame.context, parts, place, lambda picked: methods.join_text(picked, place))
@@ -65,7 +46,7 @@ def _formatted_string(frame: Frame, expression: syntax.FString) -> Value:
 
 def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, stop: int | None = None) -> Value:
     """Evaluate a chain, or its links up to `stop`."""
-    value = evaluate(frame, expression.base)
+    value = frame.evaluate(expression.base)
     file, receiver = frame.scope.file, None
     name = expression.base.id if isinstance(expression.base, syntax.Name) else ""
     start, called_before = expression.start, False
@@ -85,7 +66,7 @@ def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, s
                 frame.context.trace.calls.append(CallMade(name, callee, receiver, given, value, place, frame.context))
             receiver, name, called_before = None, "", True
         else:
-            pick = partial(_subscript, index=evaluate(frame, link.index), place=place)
+            pick = partial(_subscript, index=frame.evaluate(link.index), place=place)
             receiver, name, value = None, "", later(frame.context, value, place, pick)
     return value
 
@@ -99,18 +80,18 @@ def arguments(frame: Frame, given: list[syntax.Argument]) -> Arguments:
     keywords: dict[str, Argument] = {}
     complete = True
     for argument in given:
-        value, place = evaluate(frame, argument.value), frame.place(argument.value)
+        value, place = frame.evaluate(argument.value), frame.place(argument.value)
         if argument.keyword:
             keywords[argument.keyword] = Argument(value, place)
         elif argument.star == "**":
             mapping = only(value, frame.context.guard)
-            state.note_escape(frame.context, value, place)
+            stand_ins.note_escape(value, place)
             entries = mapping.entries.items() if isinstance(mapping, Mapping) else ()
             for key, entry in entries:
                 sure = entry.guard <= frame.context.guard
                 keywords[str(key)] = Argument(entry.value if sure else Unknown(place), place)
-            complete &= isinstance(mapping, Mapping) and not (mapping.unknown or mapping.over_state)
-            if isinstance(mapping, Unknown) or (isinstance(mapping, Mapping) and mapping.over_state):
+            complete &= isinstance(mapping, Mapping) and not (mapping.unknown or mapping.covers)
+            if isinstance(mapping, Unknown) or (isinstance(mapping, Mapping) and mapping.covers):
                 keywords["**"] = Argument(mapping, place)
         elif argument.star and complete:
             for item in containers.items_of(frame.context, value):
@@ -123,7 +104,7 @@ def arguments(frame: Frame, given: list[syntax.Argument]) -> Arguments:
 
 def _slice(frame: Frame, expression: syntax.Slice) -> Value:
     place = frame.place(expression)
-    bounds = [Const(None, place) if each is None else evaluate(frame, each) for each in expression.bounds]
+    bounds = [Const(None, place) if each is None else frame.evaluate(each) for each in expression.bounds]
 
     def build(picked: list[Value]) -> Value:
         known = [found.value for each in picked if (found := constant(each)) and isinstance(found.value, int | None)]
@@ -136,9 +117,9 @@ def _display(frame: Frame, expression: syntax.Display) -> Value:
     items: list[Item] = []
     for each in expression.items:
         if isinstance(each, syntax.Starred):
-            items.extend(containers.items_of(frame.context, evaluate(frame, each.value)))
+            items.extend(containers.items_of(frame.context, frame.evaluate(each.value)))
         else:
-            items.append(Item(evaluate(frame, each)))
+            items.append(Item(frame.evaluate(each)))
     return Sequence(expression.kind, items, frame.place(expression), frame.context)
 
 
@@ -146,19 +127,19 @@ def _dict_display(frame: Frame, expression: syntax.DictDisplay) -> Value:
     mapping = Mapping(frame.place(expression), frame.context)
     for key, value in zip(expression.keys, expression.values, strict=True):
         if key is None:
-            containers.merge_into(frame.context, mapping, evaluate(frame, value))
+            containers.merge_into(frame.context, mapping, frame.evaluate(value))
         else:
-            containers.put(frame.context, mapping, dict_key(frame, key), evaluate(frame, value))
+            containers.put(frame.context, mapping, dict_key(frame, key), frame.evaluate(value))
     return mapping
 
 
 def dict_key(frame: Frame, expression: syntax.Expr) -> Value:
     """A named constant is shown where it is used as a key; an argument is still shown where it is passed."""
-    key = evaluate(frame, expression)
+    key = frame.evaluate(expression)
     name = expression.base if isinstance(expression, syntax.Chain) else expression
     if not isinstance(name, syntax.Name) or frame.scope.holder_of(name.id) is not frame.scope.module:
         return key
-    known = peek(key)
+    known = resolve_if_loaded(key)
     if not (isinstance(known, Const) and known.firm):
         return key
     moved = Const(known.value, frame.place(expression), known.literals)
@@ -168,13 +149,13 @@ def dict_key(frame: Frame, expression: syntax.Expr) -> Value:
 
 def _under(frame: Frame, guard: Guard, expression: syntax.Expr) -> Value:
     outer, frame.context = frame.context, frame.context.under(guard)
-    value = evaluate(frame, expression)
+    value = frame.evaluate(expression)
     frame.context = outer
     return value
 
 
 def _conditional(frame: Frame, expression: syntax.Conditional) -> Value:
-    outcome = conditions.truth(frame.context, evaluate(frame, expression.test))
+    outcome = conditions.truth(frame.context, frame.evaluate(expression.test))
     sides = zip(outcome, (expression.body, expression.orelse), strict=True)
     return choose(
         [(side, _under(frame, side, each)) for side, each in sides if side is not None], frame.place(expression)
@@ -200,7 +181,7 @@ def _boolean(frame: Frame, expression: syntax.Boolean) -> Value:
 
 
 def _comparison(frame: Frame, expression: syntax.Comparison) -> Value:
-    operands, place = [evaluate(frame, each) for each in expression.operands], frame.place(expression)
+    operands, place = [frame.evaluate(each) for each in expression.operands], frame.place(expression)
     if len(operands) > 2:
         return Unknown(place, *operands, kind="bool")
     outcome = conditions.compare(frame.context, expression.operators[0], operands[0], operands[1], place)
@@ -214,15 +195,15 @@ def operate(context: Context, operator: str, left: Value, right: Value, place: P
 
 
 def _operation(frame: Frame, expression: syntax.Operation) -> Value:
-    value = evaluate(frame, expression.operands[0])
+    value = frame.evaluate(expression.operands[0])
     for operator, operand in zip(expression.operators, expression.operands[1:], strict=True):
-        value = operate(frame.context, operator, value, evaluate(frame, operand), frame.place(expression))
+        value = operate(frame.context, operator, value, frame.evaluate(operand), frame.place(expression))
     return value
 
 
 def _unary(frame: Frame, expression: syntax.Unary, *, for_effect: bool = False) -> Value:
     inner, place = expression.value, frame.place(expression)
-    value = chain(frame, inner, for_effect=for_effect) if isinstance(inner, syntax.Chain) else evaluate(frame, inner)
+    value = chain(frame, inner, for_effect=for_effect) if isinstance(inner, syntax.Chain) else frame.evaluate(inner)
     if expression.operator == "Not":
         return conditions.as_value(conditions.truth(frame.context, value).negated(), place, value)
     if expression.operator == "Await":
@@ -241,29 +222,30 @@ def for_effect(frame: Frame, expression: syntax.Expr) -> Value:
         return chain(frame, expression, for_effect=True)
     if isinstance(expression, syntax.Unary):
         return _unary(frame, expression, for_effect=True)
-    return evaluate(frame, expression)
+    return frame.evaluate(expression)
 
 
 def _walrus(frame: Frame, expression: syntax.Walrus) -> Value:
-    value = frame.scope.names[expression.name] = evaluate(frame, expression.value)
+    value = frame.scope.names[expression.name] = frame.evaluate(expression.value)
     return value
 
 
-_RULES: dict[type, Callable[[Frame, Any], Value]] = {
+RULES: dict[type, Callable[[Frame, Any], Value]] = {
     syntax.Constant: _constant,
     syntax.Name: _name,
-    syntax.Quoted: lambda frame, quoted: evaluate(frame, quoted.value),
+    syntax.Quoted: lambda frame, quoted: frame.evaluate(quoted.value),
     syntax.FString: _formatted_string,
     syntax.Chain: chain,
     syntax.Slice: _slice,
     syntax.Display: _display,
     syntax.DictDisplay: _dict_display,
-    syntax.Comprehension: lambda frame, each: loops.comprehension(frame, each),
+    syntax.Opaque: _unknown,
+    syntax.Starred: _unknown,
     syntax.Conditional: _conditional,
     syntax.Boolean: _boolean,
     syntax.Comparison: _comparison,
     syntax.Operation: _operation,
     syntax.Unary: _unary,
     syntax.Walrus: _walrus,
-    syntax.Function: lambda frame, each: definitions.function(frame, each),
+    syntax.Function: definitions.function,
 }

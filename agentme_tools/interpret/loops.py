@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from agentme_tools.interpret import conditions, containers, expressions, paths, statements
-from agentme_tools.interpret.choices import choose, overridden, settled
+from agentme_tools.interpret import blocks, conditions, containers, paths, targets
+from agentme_tools.interpret.choices import choose, overridden, resolved_so_far
 from agentme_tools.interpret.context import Frame, Scope, fresh_condition
+from agentme_tools.interpret.objects import Item, Mapping, Sequence
 from agentme_tools.interpret.paths import Path
-from agentme_tools.interpret.values import Const, Deferred, Item, Mapping, Sequence, Unknown, Value
+from agentme_tools.interpret.values import Const, Deferred, Unknown, Value
 from agentme_tools.source import syntax
 
 _MAX_ROUNDS_IN_NODE = 8
@@ -28,19 +29,19 @@ def loop(frame: Frame, statement: syntax.Loop) -> None:
                     statement,
                     item,
                     broken,
-                    lambda each: statements.assign(frame, target, containers.element_of(each)),
+                    lambda each: targets.assign(frame, target, containers.element_of(each)),
                 )
     frame.loop_exits = outer_exits
     if frame.alive:
-        statements.execute(frame, statement.orelse)
+        frame.execute(statement.orelse)
     paths.join(frame, start, [*paths.here(frame), *broken], returns_before)
 
 
 def _items(frame: Frame, iterable: syntax.Expr) -> Iterator[Item]:
-    value = expressions.evaluate(frame, iterable)
-    waiting = settled(value)
+    value = frame.evaluate(iterable)
+    waiting = resolved_so_far(value)
     if frame.context.trace is not None and isinstance(waiting, Deferred) and not (waiting.cheap or waiting.name):
-        value = Unknown(value.place)  # A node loops over what a call gives; that is hardly ever worth a file.
+        value = Unknown(value.place)  # A callback loops over what a call gives; that is hardly ever worth a file.
     items = containers.items_of(frame.context, value)
     if frame.context.trace is not None and len(items) > _MAX_ROUNDS_IN_NODE:
         items = [Item(choose([(item.guard, containers.element_of(item)) for item in items], value.place), many=True)]
@@ -54,8 +55,8 @@ def _items(frame: Frame, iterable: syntax.Expr) -> Iterator[Item]:
 
 def _while(frame: Frame, statement: syntax.Loop, broken: list[Path]) -> None:
     _loosen(frame, statement.body)
-    _anticipate_commands(frame, statement.body)
-    outcome = conditions.truth(frame.context, expressions.evaluate(frame, statement.subject))
+    _carry_over(frame, statement.body)
+    outcome = conditions.truth(frame.context, frame.evaluate(statement.subject))
     if outcome.when_true is not None:
         _iterate(frame, statement, Item(Unknown(frame.place(statement.subject)), many=True), broken, lambda each: None)
     if isinstance(statement.subject, syntax.Constant) and statement.subject.value:
@@ -74,7 +75,7 @@ def _iterate(
     frame.context = outer._replace(guard=start.guard | guard, repeated=outer.repeated or many)
     frame.scope.names = dict(start.names) if optional else start.names
     bind(item)
-    statements.execute(frame, statement.body)
+    frame.execute(statement.body)
     exits, frame.loop_exits = frame.loop_exits, []
     frame.context = frame.context._replace(repeated=outer.repeated)
     broken.extend(Path(guard, names) for kind, guard, names in exits if kind == "break")
@@ -92,30 +93,31 @@ def _loosen(frame: Frame, body: list[syntax.Statement]) -> None:
             loose.firm = False
 
 
-def _anticipate_commands(frame: Frame, body: list[syntax.Statement]) -> None:
-    """A loop that resumes a graph passes, in its later rounds, the `Command` that an earlier one made."""
+def _carry_over(frame: Frame, body: list[syntax.Statement]) -> None:
+    """A loop's later rounds see what an earlier one assigned: see `Library.loop_carried`."""
     for statement in body if frame.context.trace is None else ():
-        for block in statements.blocks_of(statement):
-            _anticipate_commands(frame, block)
+        for block in blocks.blocks_of(statement):
+            _carry_over(frame, block)
         if not (isinstance(statement, syntax.Assign) and isinstance(statement.value, syntax.Chain)):
             continue
-        target, is_command = statement.targets[0], frame.place(statement.value).text.startswith("Command(")
-        if is_command and isinstance(target, syntax.Name) and (first := frame.scope.names.get(target.id)):
+        target, callee = statement.targets[0], frame.place(statement.value).text.partition("(")[0]
+        is_carried = callee in frame.context.world.library.loop_carried
+        if is_carried and isinstance(target, syntax.Name) and (first := frame.scope.names.get(target.id)):
             is_later = fresh_condition()
-            command = expressions.evaluate(frame, statement.value)
-            frame.scope.names[target.id] = overridden(first, command, frozenset({is_later}))
+            carried = frame.evaluate(statement.value)
+            frame.scope.names[target.id] = overridden(first, carried, frozenset({is_later}))
 
 
 def _assigned(body: list[syntax.Statement]) -> Iterator[str]:
     for statement in body:
-        targets = list(statement.targets) if isinstance(statement, syntax.Assign) else []
-        targets.extend([statement.target] if isinstance(statement, syntax.AugmentedAssign) else [])
-        while targets:
-            target = targets.pop()
+        pending = list(statement.targets) if isinstance(statement, syntax.Assign) else []
+        pending.extend([statement.target] if isinstance(statement, syntax.AugmentedAssign) else [])
+        while pending:
+            target = pending.pop()
             if isinstance(target, syntax.Name):
                 yield target.id
-            targets.extend(target.items if isinstance(target, syntax.Display) else [])
-        for block in statements.blocks_of(statement):
+            pending.extend(target.items if isinstance(target, syntax.Display) else [])
+        for block in blocks.blocks_of(statement):
             yield from _assigned(block)
 
 
@@ -126,12 +128,12 @@ def comprehension(frame: Frame, expression: syntax.Comprehension) -> Value:
 
     def produce() -> None:
         if isinstance(result, Sequence):
-            containers.add_items(inner.context, result, [Item(expressions.evaluate(inner, expression.element))])
+            containers.add_items(inner.context, result, [Item(inner.evaluate(expression.element))])
         elif expression.key is None:
             result.unknown.append(Unknown(place))
         else:
-            key = expressions.evaluate(inner, expression.key)
-            containers.put(inner.context, result, key, expressions.evaluate(inner, expression.element))
+            key = inner.evaluate(expression.key)
+            containers.put(inner.context, result, key, inner.evaluate(expression.element))
 
     def run_clause(index: int) -> None:
         if index == len(expression.clauses):
@@ -141,7 +143,7 @@ def comprehension(frame: Frame, expression: syntax.Comprehension) -> Value:
             many = item.many or item.spread
             inner.context = outer.under(item.guard | {fresh_condition()} if many else item.guard)
             inner.context = inner.context._replace(repeated=outer.repeated or many)
-            statements.assign(inner, clause.target, containers.element_of(item))
+            targets.assign(inner, clause.target, containers.element_of(item))
             if _passes(inner, clause.conditions):
                 run_clause(index + 1)
         inner.context = outer
@@ -153,7 +155,7 @@ def comprehension(frame: Frame, expression: syntax.Comprehension) -> Value:
 
 def _passes(frame: Frame, tests: list[syntax.Expr]) -> bool:
     for test in tests:
-        holds = conditions.truth(frame.context, expressions.evaluate(frame, test)).when_true
+        holds = conditions.truth(frame.context, frame.evaluate(test)).when_true
         if holds is None:
             return False
         frame.context = frame.context.under(holds)

@@ -6,28 +6,18 @@ from collections.abc import Callable
 from typing import Any
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import classes, containers, state
-from agentme_tools.interpret.choices import combine, constant, settled
+from agentme_tools.interpret import containers, stand_ins
+from agentme_tools.interpret.choices import combine, constant, resolved_so_far
 from agentme_tools.interpret.context import Context
-from agentme_tools.interpret.values import (
-    Argument,
-    Arguments,
-    Const,
-    Item,
-    Mapping,
-    Sequence,
-    StateField,
-    Unknown,
-    Value,
-    derived,
-)
+from agentme_tools.interpret.objects import Access, Item, Mapping, Sequence, StandIn, library_object
+from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value, derived
 
 TEXT_METHODS = frozenset(
     "capitalize casefold format join lower lstrip removeprefix removesuffix replace rstrip strip title upper".split()
 )
 _OTHER_STRING_METHODS = frozenset("endswith isdigit partition rpartition rsplit split splitlines startswith".split())
 MUTATORS = frozenset("add append clear discard extend insert pop remove reverse setdefault sort update".split())
-STATE_FIELD_METHODS = MUTATORS | (TEXT_METHODS - {"title", "format"}) | {"get", "copy", "model_dump", "dict"}
+STAND_IN_METHODS = MUTATORS | (TEXT_METHODS - {"title", "format"}) | {"get", "copy", "model_dump", "dict"}
 MAPPING_METHODS = frozenset(
     "clear copy dict get items keys model_copy model_dump pop setdefault update values _asdict _replace".split()
 )
@@ -49,11 +39,13 @@ def call_method(context: Context, receiver: Value, name: str, arguments: Argumen
         return _mapping_method(context, receiver, name, arguments, place)
     if isinstance(receiver, Sequence):
         return _sequence_method(context, receiver, name, arguments, place)
-    if isinstance(receiver, StateField):
-        return _state_method(context, receiver, name, arguments, place)
+    if isinstance(receiver, StandIn):
+        return _stand_in_method(context, receiver, name, arguments, place)
     values = arguments.values
     if name == "join" and len(values) == 1:
-        joined = containers.fixed_items(context, values[0]) if isinstance(settled(values[0]), Sequence) else None
+        joined = (
+            containers.fixed_items(context, values[0]) if isinstance(resolved_so_far(values[0]), Sequence) else None
+        )
         if joined is None:
             return Unknown(place, *values, kind="text")
         values = joined
@@ -82,16 +74,16 @@ def _string_method(
     return unknown if isinstance(result, str) and len(result) > _MAX_TEXT else Const(result, place)
 
 
-def _state_method(context: Context, field: StateField, name: str, arguments: Arguments, place: Place) -> Value:
+def _stand_in_method(context: Context, field: StandIn, name: str, arguments: Arguments, place: Place) -> Value:
     key = constant(arguments.value(0), context.guard) if name == "get" else None
     if key and isinstance(key.value, str):
-        return state.read(context, (*field.path, key.value), "get", place, key)
+        return stand_ins.read_part(context, field, key.value, "get", place, key)
     if name == "copy":
         return containers.copied(context, field, place)
     if name in ("model_dump", "dict"):
         return field
     if name in MUTATORS:
-        state.note_mutation(context, field.path, name, place)
+        field.usage.mutations.append(Access(field.path, name, place, context))
     result = derived(derived(field, name, place), "()", place, arguments)
     result.kind = "text" if name in TEXT_METHODS else None
     return result
@@ -142,7 +134,7 @@ def _mapping_method(context: Context, target: Mapping, name: str, arguments: Arg
         for entry in changes.entries.values():
             containers.store_item(context.under(entry.guard), target, entry.key, entry.value, place)
         target.unknown.extend(changes.unknown)
-        target.over_state |= changes.over_state
+        target.covers = target.covers or changes.covers
         return Const(None, place)
     if name == "clear":
         target.entries.clear()
@@ -162,10 +154,7 @@ def formatted(value: Value) -> str | None:
     """What `str` and an f-string make of a value."""
     if not (isinstance(value, Const) and value.firm):
         return None
-    if value.member and not classes.extends(value.member.owner, "enum", "StrEnum", "IntEnum"):
-        custom = classes.find_member(value.member.owner, "__str__")
-        return None if custom else f"{value.member.owner.name}.{value.member.name}"
-    return str(value.value)
+    return value.member.text if value.member else str(value.value)
 
 
 def join_text(parts: list[Value], place: Place) -> Value:
@@ -177,7 +166,10 @@ def join_text(parts: list[Value], place: Place) -> Value:
 
 
 def binary(context: Context, name: str, left: Value, right: Value, place: Place) -> Value:
-    """An operator on two forced values."""
+    """An operator on two resolved values."""
+    for made in filter(None, map(library_object, (left, right))):
+        if found := made.operate(context, name, left, right, place):
+            return found
     if name in ("Add", "BitOr") and any(isinstance(each, Sequence) and each.kind != "copy" for each in (left, right)):
         kind = next(each.kind for each in (left, right) if isinstance(each, Sequence) and each.kind != "copy")
         return Sequence(

@@ -1,27 +1,22 @@
-"""The built-in and standard-library functions that graphs are commonly built with."""
+"""The built-in and standard-library functions that the interpreter follows."""
 
 from collections.abc import Callable
 from itertools import pairwise
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import attributes, calls, conditions, containers, methods, state, type_tests
-from agentme_tools.interpret.choices import combine, constant, for_each, force, later, only, settled, text_of
-from agentme_tools.interpret.context import Context, Scope
+from agentme_tools.interpret import attributes, calls, conditions, containers, functions, methods, stand_ins, type_tests
+from agentme_tools.interpret.choices import combine, constant, for_each, later, only, resolve, resolved_so_far, text_of
+from agentme_tools.interpret.context import Class, Context, Declared, Function, Scope
+from agentme_tools.interpret.library import Library
+from agentme_tools.interpret.objects import Instance, Item, Mapping, Sequence, Super
 from agentme_tools.interpret.values import (
     NO_ARGUMENTS,
     Argument,
     Arguments,
-    Class,
     Const,
-    Declared,
-    Function,
-    Instance,
-    Item,
-    Mapping,
+    NeverReturns,
     Partial,
     Pending,
-    Sequence,
-    Super,
     Unknown,
     Value,
     derived,
@@ -29,43 +24,17 @@ from agentme_tools.interpret.values import (
 )
 
 _Model = Callable[[Context, Arguments, Place], Value | None]
-_MODELS: dict[str, _Model] = {}
-_RESULT_KINDS = {
-    **dict.fromkeys(("builtins.int", "builtins.float", "builtins.round", "builtins.abs"), "number"),
-    **dict.fromkeys(("builtins.any", "builtins.all", "builtins.hasattr"), "bool"),
-    **dict.fromkeys(("builtins.repr", "builtins.input", "json.dumps"), "text"),
-}
-_EXITS = frozenset({"sys.exit", "builtins.exit", "builtins.quit", "os._exit", "typing.assert_never"})
+LIBRARY: Library[Context] = Library()
+LIBRARY.class_kinds.add(["typing.TypedDict"], "typed dict")
+LIBRARY.class_kinds.add(["typing.NamedTuple"], "record")
+_STAR_EXPORTS = "TypedDict Annotated Literal Optional Union NotRequired Required List Dict Any".split()
+LIBRARY.star_exports.add((f"typing.{name}" for name in _STAR_EXPORTS), True)
 _LONGEST_RANGE_IN_NODE = 8
-
-
-def call(context: Context, callee: Unknown, arguments: Arguments, place: Place) -> Value | None:
-    """The result of a function from outside the project, where it is modelled."""
-    name = callee.name or ""
-    if callee.is_from("langgraph", "StateGraph"):
-        return context.world.new_builder(context, arguments, place)
-    if name == "functools.wraps()" and isinstance(wrapper := only(arguments.value(0)), Function):
-        return wrapper.changed(wraps=callee.arguments.value(0, "wrapped"))
-    if callee.is_from("agentme_tools", "judge") and (judged := only(arguments.value(0))):
-        return _with_decorator(judged, callee)
-    if callee.is_from("langchain_core", "RunnableConfig"):
-        return containers.mapping_from(context, arguments, place)
-    if name in _EXITS:
-        return calls.NeverReturns(place)
-    if name in _RESULT_KINDS:
-        return Unknown(place, *arguments.values, kind=_RESULT_KINDS[name])
-    return _MODELS[name](context, arguments, place) if name in _MODELS else None
-
-
-def _with_decorator(target: Value, decorator: Unknown) -> Value | None:
-    if isinstance(target, Partial) and (inner := _with_decorator(force(target.function), decorator)):
-        return Partial(inner, target.arguments, target.place)
-    return target.changed(decorators=(decorator, *target.decorators)) if isinstance(target, Function) else None
 
 
 def _models(*names: str) -> Callable[[_Model], _Model]:
     def register(model: _Model) -> _Model:
-        _MODELS.update(dict.fromkeys(names, model))
+        LIBRARY.calls.add(names, lambda context, callee, arguments, place: model(context, arguments, place))
         return model
 
     return register
@@ -93,10 +62,29 @@ def _collection(kind: str) -> _Model:
     return model
 
 
-_MODELS.update({f"builtins.{kind}": _collection(kind) for kind in ("list", "tuple", "set", "frozenset")})
-_MODELS["typing.cast"] = lambda context, arguments, place: arguments.value(1, "val")
-_MODELS["builtins.isinstance"] = type_tests.isinstance_test
-_MODELS["builtins.print"] = lambda context, arguments, place: Const(None, place)
+def _scalar(kind: str) -> _Model:
+    return lambda context, arguments, place: Unknown(place, *arguments.values, kind=kind)
+
+
+for _kind in ("list", "tuple", "set", "frozenset"):
+    _models(f"builtins.{_kind}")(_collection(_kind))
+_models("builtins.int", "builtins.float", "builtins.round", "builtins.abs")(_scalar("number"))
+_models("builtins.any", "builtins.all", "builtins.hasattr")(_scalar("bool"))
+_models("builtins.repr", "builtins.input", "json.dumps")(_scalar("text"))
+_models("typing.cast")(lambda context, arguments, place: arguments.value(1, "val"))
+_models("builtins.isinstance")(type_tests.isinstance_test)
+_models("builtins.print")(lambda context, arguments, place: Const(None, place))
+
+
+@_models("sys.exit", "builtins.exit", "builtins.quit", "os._exit", "typing.assert_never")
+def _exit(context: Context, arguments: Arguments, place: Place) -> Value:
+    return NeverReturns(place)
+
+
+@LIBRARY.call("functools.wraps()")
+def _wraps(context: Context, callee: Unknown, arguments: Arguments, place: Place) -> Value | None:
+    wrapper = only(arguments.value(0))
+    return wrapper.changed(wraps=callee.arguments.value(0, "wrapped")) if isinstance(wrapper, Function) else None
 
 
 @_models("builtins.dict", "collections.OrderedDict")
@@ -112,7 +100,7 @@ def _is_async(context: Context, value: Value, arguments: Arguments, place: Place
 @_models("inspect.isawaitable", "inspect.iscoroutine", "asyncio.iscoroutine")
 def _is_awaitable(context: Context, arguments: Arguments, place: Place) -> Value:
     def test(option: Value) -> conditions.Outcome:
-        option = force(option)
+        option = resolve(option)
         return (
             conditions.undecided(object())
             if isinstance(option, Unknown)
@@ -129,7 +117,9 @@ def _copy(context: Context, value: Value, arguments: Arguments, place: Place) ->
         containers.merge_into(context, twin, containers.mapping_from(context, arguments._replace(positional=[]), place))
         return twin
     return (
-        twin if isinstance(twin, Sequence | Const) else calls.unknown_result(context, Unknown(place), arguments, place)
+        twin
+        if isinstance(twin, Sequence | Const)
+        else functions.unknown_result(context, Unknown(place), arguments, place)
     )
 
 
@@ -178,7 +168,7 @@ def _zip(context: Context, first: Value, arguments: Arguments, place: Place) -> 
 
 @_models("builtins.map")
 def _map(context: Context, arguments: Arguments, place: Place) -> Value | None:
-    function, values = arguments.value(0), settled(arguments.value(1) or Unknown(place))
+    function, values = arguments.value(0), resolved_so_far(arguments.value(1) or Unknown(place))
     if function is None or len(arguments.positional) != 2 or not (isinstance(values, Sequence) and values.complete):
         return None
     results = [
@@ -228,7 +218,7 @@ def _len(context: Context, value: Value, arguments: Arguments, place: Place) -> 
 
 @_of_first("builtins.str")
 def _str(context: Context, value: Value, arguments: Arguments, place: Place) -> Value:
-    state.note_escape(context, value, place)
+    stand_ins.note_escape(value, place)
     return methods.join_text([value], place)
 
 
@@ -255,9 +245,9 @@ def _getattr(context: Context, value: Value, arguments: Arguments, place: Place)
     def named(inner: Context, name: Value) -> Value:
         text = text_of(name)
         if text is None:
-            return calls.unknown_result(inner, Unknown(place), arguments, place)
+            return functions.unknown_result(inner, Unknown(place), arguments, place)
         default = arguments.value(2)
-        if default and isinstance(value, Mapping) and value.over_state:
+        if default and isinstance(value, Mapping) and value.covers:
             return containers.look_up(inner, value, name, place, "get", default)
         if default and isinstance(value, Function) and text == "name":
             return default
@@ -279,7 +269,7 @@ def _super(context: Context, arguments: Arguments, place: Place) -> Value | None
     for activation in reversed(context.stack):
         function = activation.function
         if function.owner and (receiver := function.receiver or activation.arguments.value(0)):
-            return Super(function.owner, settled(receiver), place)
+            return Super(function.owner, resolved_so_far(receiver), place)
     return None
 
 

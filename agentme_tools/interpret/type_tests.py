@@ -2,22 +2,11 @@
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes, conditions
-from agentme_tools.interpret.choices import force, settled
-from agentme_tools.interpret.context import Context
+from agentme_tools.interpret.choices import resolve, resolved_so_far
+from agentme_tools.interpret.context import Class, Context, Function
 from agentme_tools.interpret.guards import Condition
-from agentme_tools.interpret.values import (
-    Arguments,
-    Class,
-    Const,
-    Deferred,
-    Function,
-    Instance,
-    Mapping,
-    Partial,
-    Sequence,
-    Unknown,
-    Value,
-)
+from agentme_tools.interpret.objects import Instance, Mapping, Sequence
+from agentme_tools.interpret.values import Arguments, Const, Deferred, Partial, Unknown, Value
 
 
 def isinstance_test(context: Context, arguments: Arguments, place: Place) -> Value | None:
@@ -27,7 +16,9 @@ def isinstance_test(context: Context, arguments: Arguments, place: Place) -> Val
     kinds = [item.value for item in wanted.items] if isinstance(wanted, Sequence) else [wanted]
 
     def test(option: Value) -> conditions.Outcome:
-        results = [_is_instance(force(option) if context.trace is None else option, settled(kind)) for kind in kinds]
+        results = [
+            _is_instance(resolve(option) if context.trace is None else option, resolved_so_far(kind)) for kind in kinds
+        ]
         if any(results) or None not in results:
             return conditions.certain(any(results))
         outcome = conditions.undecided(("isinstance", option.subject, *(kind.subject for kind in kinds)))
@@ -39,7 +30,7 @@ def isinstance_test(context: Context, arguments: Arguments, place: Place) -> Val
 
 
 def _is_instance(value: Value, kind: Value) -> bool | None:
-    if isinstance(value, Instance) and isinstance(kind := force(kind), Class):
+    if isinstance(value, Instance) and isinstance(kind := resolve(kind), Class):
         return kind in classes.lineage(value.owner)
     if isinstance(value, Const) and value.value is None and value.firm and not _may_admit_none(kind):
         return False
@@ -51,7 +42,7 @@ def _is_instance(value: Value, kind: Value) -> bool | None:
     if isinstance(value, Sequence):
         return None if value.kind == "copy" else name == value.kind
     if isinstance(value, Mapping):
-        return None if value.over_state and name == "dict" else name == "dict"
+        return None if value.covers and name == "dict" else name == "dict"
     return False if isinstance(value, Function | Partial | Class) else None
 
 

@@ -1,18 +1,14 @@
-"""The values of abstract evaluation."""
+"""The plain values of abstract evaluation: constants, unknowns, alternatives and deferred computations."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret.guards import ALWAYS, Guard
+from agentme_tools.interpret.guards import Guard
 from agentme_tools.source import syntax
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from agentme_tools.interpret.context import Context, Run, Scope
 
 
 class Value:
@@ -42,9 +38,10 @@ class Const(Value):
 
 
 class EnumMember(NamedTuple):
-    owner: Class
     name: str
     value: Value
+    text: str | None
+    """What `str` makes of it, unless its class has a `__str__`."""
 
 
 class Argument(NamedTuple):
@@ -92,7 +89,8 @@ class Unknown(Value):
     parameters: frozenset[syntax.Parameter] = frozenset()
     """The unknown parameters that it depends on; a caller could tell more."""
     annotation: Value | None = None
-    made_in: Context | None = None
+    is_distinct = False
+    """It is never merged with other unknown alternatives."""
     identity: Hashable = None
     outcomes: tuple[Guard, Guard] | None = None
     """For a test: what holds when it is true, and when it is false."""
@@ -111,12 +109,10 @@ class Unknown(Value):
         return bool(self.name and self.name.startswith(f"{package}.") and self.name.rpartition(".")[2] in names)
 
 
-class StateField(Unknown):
-    """What a node's state holds at a path of keys and attributes."""
+class NeverReturns(Unknown):
+    """The result of a call that always raises or exits."""
 
-    def __init__(self, path: tuple[str, ...], place: Place) -> None:
-        super().__init__(place)
-        self.path, self.identity = path, ("state", path)
+    is_distinct = True
 
 
 class Choice(Value):
@@ -150,122 +146,13 @@ class Deferred(Value):
         return self.identity or self
 
 
-class Item(NamedTuple):
-    value: Value
-    guard: Guard = ALWAYS
-    many: bool = False
-    """Stands for any number of items like it."""
-    spread: bool = False
-    """`value` is an unknown collection whose items stand here."""
-
-
-class Mutable(Value):
-    may_have_grown = False
-    is_global = False
-    """A module or a class holds it by name."""
-
-    def __init__(self, place: Place, context: Context) -> None:
-        self.place, self.made_in = place, context
-
-
-class Sequence(Mutable):
-    def __init__(self, kind: str, items: list[Item], place: Place, context: Context) -> None:
-        super().__init__(place, context)
-        self.kind, self.items = kind, items
-
-    @property
-    def complete(self) -> bool:
-        return not any(item.many or item.spread for item in self.items)
-
-    def fixed(self, guard: Guard) -> list[Value] | None:
-        """The items, if their number and order are certain."""
-        certain = self.complete and all(item.guard <= guard for item in self.items)
-        return [item.value for item in self.items] if certain else None
-
-
-class Entry(NamedTuple):
-    key: Value
-    value: Value
-    guard: Guard = ALWAYS
-
-
-class Mapping(Mutable):
-    is_state = False
-    """It is the very state that a node was given."""
-    over_state = False
-    """It has every key of the state as well: it is the state, or a copy."""
-    owner: Class | None = None
-    """The `TypedDict` that was called to make it, or the state's class."""
-
-    def __init__(self, place: Place, context: Context) -> None:
-        super().__init__(place, context)
-        self.entries: dict[Hashable, Entry] = {}
-        self.unknown: list[Value] = []
-        """Whatever may have added keys that aren't in `entries`."""
-
-
-class Function(Value):
-    binding = "method"
-    """`method`, `static`, `class` or `property`."""
-    wraps: Value | None = None
-    renamed: Value | None = None
-    decorators: tuple[Unknown, ...] = ()
-    """Those from outside the project."""
-    receiver: Value | None = None
-    owner: Class | None = None
-
-    def __init__(self, facts: syntax.Function, scope: Scope, defaults: dict[str, Value]) -> None:
-        self.facts, self.scope, self.defaults = facts, scope, defaults
-        self.place = Place(scope.file, facts.start, facts.end)
-
-    def changed(self, **fields: object) -> Function:
-        twin = object.__new__(Function)
-        twin.__dict__.update(self.__dict__, **fields)
-        return twin
-
-
-class Declared(NamedTuple):
-    """An annotated name in a class's body."""
-
-    place: Place
-    annotation: Value
-
-
-class Class(Value):
-    members: Scope | None = None
-    """Its body's names; the body is evaluated on first use."""
-    lineage: list[Value] | None = None
-
-    def __init__(self, name: str, place: Place, body: list[syntax.Statement], scope: Scope, context: Context) -> None:
-        self.name, self.place, self.body, self.scope, self.made_in = name, place, body, scope, context
-        self.bases = NO_ARGUMENTS
-        self.decorators: list[Value] = []
-        self.declared: dict[str, Declared] = {}
-
-
-class Instance(Mutable):
-    builder: Builder | None = None
-    """Set where the class extends `StateGraph`."""
-
-    def __init__(self, owner: Class, arguments: Arguments, place: Place, context: Context) -> None:
-        super().__init__(place, context)
-        self.owner, self.arguments = owner, arguments
-        self.attributes: dict[str, Value] = {}
-        self.methods_run: set[syntax.Function] = set()
-
-
-class Super(Value):
-    def __init__(self, after: Class, receiver: Value, place: Place) -> None:
-        self.after, self.receiver, self.place = after, receiver, place
-
-
 class Module(Value):
     def __init__(self, location: Path, place: Place) -> None:
         self.location, self.place = location, place
 
 
 class Method(Value):
-    """A method of a built-in or LangGraph object."""
+    """A method of a built-in object, a stand-in or a `LibraryObject`."""
 
     def __init__(self, receiver: Value, name: str, place: Place) -> None:
         self.receiver, self.name, self.place = receiver, name, place
@@ -285,32 +172,6 @@ class Pending(Value):
         self.keyword, self.result, self.place = keyword, result, place
 
 
-class BuilderCall(NamedTuple):
-    method: str
-    arguments: Arguments
-    place: Place
-    context: Context
-
-
-class Builder(Mutable):
-    variable: tuple[str, Place] | None = None
-    is_fragment = False
-
-    def __init__(self, arguments: Arguments, place: Place, context: Context) -> None:
-        super().__init__(place, context)
-        self.arguments = arguments
-        self.calls: list[BuilderCall] = []
-        self.first_run: dict[Place, Run] = {}
-        """Which run first made each call, so that no other run repeats it on this builder."""
-        self.escapes: list[tuple[Place, str, Value | None]] = []
-        self.invocations: list[tuple[Compiled, BuilderCall]] = []
-
-
-class Compiled(Value):
-    def __init__(self, builder: Builder, call: BuilderCall, configs: tuple[Value, ...] = ()) -> None:
-        self.builder, self.call, self.configs, self.place = builder, call, configs, call.place
-
-
 def parameters_of(value: Value) -> frozenset[syntax.Parameter]:
     if isinstance(value, Deferred) and value.result is not None:
         value = value.result
@@ -326,4 +187,6 @@ def external(name: str, place: Place) -> Unknown:
 def derived(parent: Value, step: str, place: Place, arguments: Arguments = NO_ARGUMENTS) -> Unknown:
     value = Unknown(place, parent, *arguments.values)
     value.parent, value.step, value.arguments = parent, step, arguments
+    if isinstance(parent, Unknown) and parent.name:
+        value.is_distinct = parent.is_distinct
     return value

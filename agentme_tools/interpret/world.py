@@ -1,69 +1,41 @@
-"""What all evaluation of a project shares: its modules, their imports, and the builders found so far."""
+"""What one evaluation shares: its modules, their imports, and the libraries' objects made so far."""
 
 import builtins
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, TypeVar
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import statements
-from agentme_tools.interpret.choices import force
-from agentme_tools.interpret.context import Context, Frame, Run, Scope
-from agentme_tools.interpret.values import (
-    Arguments,
-    Builder,
-    Class,
-    Deferred,
-    Function,
-    Module,
-    Unknown,
-    Value,
-    external,
-)
+from agentme_tools.interpret import blocks, expressions, loops, statements
+from agentme_tools.interpret.choices import resolve
+from agentme_tools.interpret.context import Class, Context, Frame, Function, Run, Scope
+from agentme_tools.interpret.library import Library
+from agentme_tools.interpret.objects import LibraryObject
+from agentme_tools.interpret.values import Deferred, Module, Unknown, Value, external
 from agentme_tools.source import syntax
 from agentme_tools.source.limits import allow_deep_recursion
 from agentme_tools.source.project import Project
-from agentme_tools.workflow.libraries import langgraph as langgraph_api
-from agentme_tools.workflow.model.workflow import INVOKING_METHODS
 
-_STAR_EXPORTS = {
-    "langgraph": {
-        "StateGraph",
-        "START",
-        "END",
-        "MessagesState",
-        "add_messages",
-        "Command",
-        "Send",
-        "interrupt",
-        "ToolNode",
-        "tools_condition",
-    },
-    "typing": {
-        "TypedDict",
-        "Annotated",
-        "Literal",
-        "Optional",
-        "Union",
-        "NotRequired",
-        "Required",
-        "List",
-        "Dict",
-        "Any",
-    },
+_RULES: dict[type, Callable[[Frame, Any], Any]] = {
+    **expressions.RULES,
+    **statements.RULES,
+    syntax.Comprehension: loops.comprehension,
 }
+_Made = TypeVar("_Made", bound=LibraryObject)
 _STEPS_PER_RUN = 400_000
 _MAX_IMPORT_DEPTH = 40
 
 
 class World:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, library: Library[Context]) -> None:
         allow_deep_recursion()
-        self.project = project
-        self.builders: list[Builder] = []
-        self.graph_files: set[Path] = set()
-        """Importing one of these can add to a builder, so it is followed at once."""
-        self.graph_names: set[str] = set(langgraph_api.WIRING_METHODS)
-        """The functions and classes, by name, that a call to may lead to a builder."""
-        self.graph_functions: set[syntax.Function] = set()
+        self.project, self.library, self.rules = project, library, _RULES
+        self.objects: list[Unknown] = []
+        self.eager_files: set[Path] = set()
+        """Importing one of these can change a library's object, so it is followed at once."""
+        self.eager_names: set[str] = set(library.building_methods)
+        """The functions and classes, by name, that a call to may lead to a library's object."""
+        self.eager_functions: set[syntax.Function] = set()
         self.module_runs: dict[Path, Run] = {}
         self._scopes: dict[Path, Scope | None] = {}
         self._import_depth = 0
@@ -72,22 +44,21 @@ class World:
     def new_context(self) -> Context:
         return Context(self, Run(_STEPS_PER_RUN))
 
-    def new_builder(self, context: Context, arguments: Arguments, place: Place) -> Builder:
-        self.builders.append(Builder(arguments, place, context))
-        return self.builders[-1]
+    def made(self, kind: type[_Made]) -> Iterator[_Made]:
+        """The objects of one kind in the order that they were made, those made during the iteration too."""
+        return (made for made in self.objects if isinstance(made, kind))
 
-    def concerns_graphs(self, callee: Function | Class | Deferred) -> bool:
+    def is_eager(self, callee: Function | Class | Deferred) -> bool:
         if isinstance(callee, Function):
-            return callee.facts in self.graph_functions or not self.graph_names.isdisjoint(callee.facts.calls)
-        is_graph_method = callee.name in INVOKING_METHODS or callee.name == "compile"
-        if is_graph_method and isinstance(callee, Deferred):
+            return callee.facts in self.eager_functions or not self.eager_names.isdisjoint(callee.facts.calls)
+        if callee.name in self.library.running_methods and isinstance(callee, Deferred):
             return (
                 callee.cheap
                 or callee.home is None
-                or callee.home in self.graph_files
+                or callee.home in self.eager_files
                 or callee.home.name == "__init__.py"
             )
-        return callee.name in self.graph_names
+        return callee.name in self.eager_names
 
     def may_call(self, function: Function, words: tuple[str, ...]) -> bool:
         """Whether a function calls something with one of `words` in its name, itself or through its own file."""
@@ -98,7 +69,7 @@ class World:
 
     def _names_leading_to(self, path: Path, words: tuple[str, ...]) -> set[str]:
         module = self.project.module(path)
-        statements_in_file = list(statements.definitions_in(module.facts.body)) if module else []
+        statements_in_file = list(blocks.definitions_in(module.facts.body)) if module else []
         functions = [each.function for each, _ in statements_in_file if isinstance(each, syntax.FunctionDef)]
         imports = [each for each, _ in statements_in_file if isinstance(each, syntax.Import)]
         called = {name for each in functions for name in each.calls}
@@ -128,7 +99,7 @@ class World:
             for statement in module.facts.body:
                 # An exit at the top level, such as for a missing key, doesn't hide the definitions after it.
                 frame.alive = True
-                statements.execute(frame, [statement])
+                frame.execute([statement])
             self._import_depth -= 1
         return scope
 
@@ -138,11 +109,11 @@ class World:
             scope.postpones_annotations |= statement.name == "annotations"
         elif statement.name is None:
             name = dotted if statement.alias else dotted.partition(".")[0]
-            self._follow_if_graph_file(self._module(dotted, 0, place), place)
+            self._follow_if_eager(self._module(dotted, 0, place), place)
             scope.names[statement.alias or name] = self._module(name, 0, place)
         elif statement.name == "*":
             source = self._module(dotted, statement.level, place)
-            self._follow_if_graph_file(source, place)
+            self._follow_if_eager(source, place)
             scope.star_imports.append(source)
         else:
             source = self._module(dotted, statement.level, place)
@@ -150,37 +121,42 @@ class World:
 
     def _module(self, dotted: str, level: int, place: Place) -> Module | Unknown:
         location = self.project.locator.locate(place.path, dotted, level)
-        return Module(location, place) if location else Unknown(place) if level else external(dotted, place)
+        return Module(location, place) if location else Unknown(place) if level else self._external(dotted, place)
+
+    def _external(self, name: str, place: Place) -> Unknown:
+        value = external(name, place)
+        value.is_distinct = name.partition(".")[0] in self.library.packages
+        return value
 
     def _imported(self, source: Module | Unknown, name: str, place: Place) -> Value:
         if isinstance(source, Module):
             return self.member_of(source, name, place)
         if source.name is None:
             return Unknown(place)
-        return langgraph_api.constant_named(f"{source.name}.{name}", place) or external(f"{source.name}.{name}", place)
+        return self.library.constant(f"{source.name}.{name}", place) or self._external(f"{source.name}.{name}", place)
 
-    def _follow_if_graph_file(self, source: Module | Unknown, place: Place) -> None:
-        if isinstance(source, Module) and source.location in self.graph_files:
+    def _follow_if_eager(self, source: Module | Unknown, place: Place) -> None:
+        if isinstance(source, Module) and source.location in self.eager_files:
             self.scope_of(source.location, place.path)
 
     def member_of(self, module: Module, name: str, place: Place) -> Value:
         location = module.location
         submodule = self.project.locator.submodule(location, name)
         if submodule:
-            self._follow_if_graph_file(Module(submodule, place), place)
+            self._follow_if_eager(Module(submodule, place), place)
             if location.suffix != ".py" or place.path == location or not self.project.mentions(location, [name]):
                 return Module(submodule, place)
 
         def look_up() -> Value:
             scope = self.scope_of(location, place.path) if location.suffix == ".py" else None
             found = scope and (scope.names.get(name) or self._from_stars(scope, name, place, {location}))
-            if found and scope and name in scope.rebound and not isinstance(force(found), Builder):
+            if found and scope and name in scope.rebound and not getattr(resolve(found), "is_built_in_steps", False):
                 found = None
             return found or (Module(submodule, place) if submodule else Unknown(place))
 
-        value = Deferred(look_up, place, cheap=name.isupper() or location in self.graph_files)
+        value = Deferred(look_up, place, cheap=name.isupper() or location in self.eager_files)
         value.name, value.home, value.identity = name, location, (location, name)
-        return force(value) if location in self.graph_files and not self._is_loading(location, name) else value
+        return resolve(value) if location in self.eager_files and not self._is_loading(location, name) else value
 
     def _is_loading(self, location: Path, name: str) -> bool:
         scope = self._scopes.get(location)
@@ -189,7 +165,7 @@ class World:
     def _from_stars(self, scope: Scope, name: str, place: Place, seen: set[Path]) -> Value | None:
         for source in reversed(scope.star_imports):
             if isinstance(source, Unknown):
-                if name in _STAR_EXPORTS.get((source.name or "").partition(".")[0], ()):
+                if self.library.star_exports.get(f"{source.name}.{name}"):
                     return self._imported(source, name, place)
             elif source.location not in seen and source.location.suffix == ".py":
                 seen.add(source.location)

@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 from agentme_tools.conventions import name_words
 from agentme_tools.interpret import classes
-from agentme_tools.interpret.values import Function, Instance, Unknown
+from agentme_tools.interpret.context import Function
+from agentme_tools.interpret.objects import Instance
+from agentme_tools.interpret.values import Unknown
 from agentme_tools.workflow.model.schema import union_members
 from agentme_tools.workflow.model.shapes import Shape
 

@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret.choices import options, settled
-from agentme_tools.interpret.context import Activation, Scope
-from agentme_tools.interpret.values import Function, Instance, Mapping, Partial, Unknown, Value
+from agentme_tools.interpret.choices import options, resolved_so_far
+from agentme_tools.interpret.context import Activation, Function, Scope
+from agentme_tools.interpret.objects import Instance, Mapping
+from agentme_tools.interpret.values import Partial, Unknown, Value
 from agentme_tools.workflow.analysis.activity import Use
 from agentme_tools.workflow.analysis.chat_models import Runnable, runnables_in
 from agentme_tools.workflow.model.shapes import Shape
@@ -117,7 +118,7 @@ class _Origins:
         node = self._node
         pending = [*_held_by(self._behaviour.shape.value), *(_held_by(node) if node else ())] if node else []
         while pending and len(found) < _MOST_GIVEN:
-            for _, value in options(pending.pop(), resolve=settled):
+            for _, value in options(pending.pop(), using=resolved_so_far):
                 if value not in found:
                     found.add(value)
                     pending.extend(_held_by(value))

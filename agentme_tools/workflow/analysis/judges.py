@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from agentme_tools.conventions import result_key
-from agentme_tools.interpret.values import Deferred, Function
+from agentme_tools.interpret.context import Function
+from agentme_tools.interpret.values import Deferred
 from agentme_tools.workflow.analysis.verdicts import (
     holds_verdict,
     is_verdict,

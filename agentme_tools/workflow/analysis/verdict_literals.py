@@ -7,7 +7,8 @@ from typing import NamedTuple
 from agentme_tools.conventions import LEVELS, REQUIRED_UNLESS_OK, WORD_LIMITS, count_words
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes
-from agentme_tools.interpret.values import Const, Instance
+from agentme_tools.interpret.objects import Instance
+from agentme_tools.interpret.values import Const
 from agentme_tools.workflow.analysis.verdicts import FINDING, VERDICT, is_class, level_advice, level_named
 from agentme_tools.workflow.model.shapes import Shape
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from agentme_tools.conventions import LEVELS
 from agentme_tools.interpret import classes
-from agentme_tools.interpret.values import Class, Const, Instance, Mapping
+from agentme_tools.interpret.context import Class
+from agentme_tools.interpret.objects import Instance, Mapping
+from agentme_tools.interpret.values import Const
 from agentme_tools.workflow.analysis.activity import ASKING
 from agentme_tools.workflow.analysis.chat_models import called_method, is_model_type, runnables_in
 from agentme_tools.workflow.model.effects import Return

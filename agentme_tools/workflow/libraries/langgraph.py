@@ -1,86 +1,126 @@
-"""LangGraph's builder and compiled graph. Calls on them are recorded here, and read later by `assembly`."""
+"""LangGraph's builder, compiled graph and state. Calls on them are recorded here, and read later by recovery."""
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import attributes, containers
-from agentme_tools.interpret.choices import options, settled
-from agentme_tools.interpret.context import Context
-from agentme_tools.interpret.values import (
-    Argument,
-    Arguments,
-    Builder,
-    BuilderCall,
-    Compiled,
-    Const,
-    Instance,
-    Mapping,
-    Method,
-    Sequence,
-    Unknown,
-    Value,
-    derived,
-)
-from agentme_tools.workflow.model.workflow import END, INVOKING_METHODS, START, UPDATING_METHODS
+from agentme_tools.interpret.choices import resolved_so_far
+from agentme_tools.interpret.context import Context, Run
+from agentme_tools.interpret.library import Library
+from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, RecordedCall, Sequence, Usage
+from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value
+
+START = "__start__"
+END = "__end__"
+STATE = "state"
+"""The label of the stand-in for a graph's state."""
 
 WIRING_METHODS = frozenset(
     "add_node add_edge add_conditional_edges add_sequence set_entry_point set_conditional_entry_point "
     "set_finish_point set_node_defaults".split()
 )
-_RECONFIGURING_METHODS = frozenset("with_config with_retry with_types with_listeners copy".split())
-_CONSTANTS = {"START": START, "END": END, "PARENT": "__parent__"}
+INVOKING_METHODS = frozenset({"invoke", "ainvoke", "stream", "astream", "batch", "abatch", "astream_events"})
+UPDATING_METHODS = frozenset({"update_state", "aupdate_state"})
+_STAR_EXPORTS = "StateGraph START END MessagesState add_messages Command Send interrupt ToolNode tools_condition"
+_LEAVE_BUILDERS_ALONE = ("builtins.", "logging.", "typing.", "loguru.", "structlog.", "weakref.")
+
+LIBRARY: Library[Context] = Library()
+LIBRARY.packages.add("langgraph")
+LIBRARY.constants.add(["langgraph.START"], START)
+LIBRARY.constants.add(["langgraph.END"], END)
+LIBRARY.constants.add(["langgraph.PARENT"], "__parent__")
+LIBRARY.class_kinds.add(["langgraph.MessagesState", "langgraph.AgentState", "langchain.AgentState"], "typed dict")
+LIBRARY.star_exports.add((f"langgraph.{name}" for name in _STAR_EXPORTS.split()), True)
+LIBRARY.building_methods |= WIRING_METHODS
+LIBRARY.running_methods |= {*INVOKING_METHODS, "compile"}
+LIBRARY.loop_carried.add("Command")
 
 
-def constant_named(name: str, place: Place) -> Const | None:
-    last = name.rpartition(".")[2]
-    return Const(_CONSTANTS[last], place) if last in _CONSTANTS and name.startswith("langgraph.") else None
+def state_usage() -> Usage:
+    """For a stand-in of the state. Helpers are entered for the whole of it, and for a judge's verdict."""
+    return Usage(STATE, follows=lambda path: not path or path[0].endswith("_result"))
 
 
-def attribute(context: Context, value: Builder | Compiled, name: str, place: Place) -> Value:
-    if isinstance(value, Compiled):
-        if name in INVOKING_METHODS | UPDATING_METHODS | _RECONFIGURING_METHODS:
-            return Method(value, name, place)
+class Builder(LibraryObject):
+    """A `StateGraph`."""
+
+    noun = "builder"
+    recorded_methods = WIRING_METHODS | {"compile"}
+    chained_methods = frozenset({"validate"})
+    is_built_in_steps = True
+    is_fragment = False
+
+    def __init__(self, context: Context, arguments: Arguments, place: Place) -> None:
+        super().__init__(context, None, arguments, place)
+        self.escapes: list[tuple[Place, str, Value | None]] = []
+        self.invocations: list[tuple[Compiled, RecordedCall]] = []
+        self._first_run: dict[Place, Run] = {}
+        """Which run first made each call, so that no other run repeats it on this builder."""
+
+    def attribute(self, context: Context, name: str, place: Place) -> Value | None:
+        return self._nodes_so_far(context, place) if name == "nodes" else super().attribute(context, name, place)
+
+    def _nodes_so_far(self, context: Context, place: Place) -> Mapping:
+        nodes = Mapping(place, context)
+        for call in self.calls:
+            if call.method in ("add_node", "add_sequence") and (name := call.arguments.value(0, "node")):
+                key = attributes.name_of(resolved_so_far(name)) or name
+                containers.put(context.under(call.context.guard), nodes, key, Unknown(place))
+        return nodes
+
+    def call_method(self, context: Context, name: str, arguments: Arguments, place: Place) -> Value:
+        call = RecordedCall(name, _frozen(context, arguments), place, context)
+        is_own = context.trace is None or self.made_in.trace is context.trace
+        if name != "validate" and is_own and self._first_run.setdefault(place, context.run) is context.run:
+            self.calls.append(call)
+        return Compiled(self, call) if name == "compile" else self
+
+    def escape(self, context: Context, callee: Value, passed: Value, place: Place) -> None:
+        name = callee.name or "" if isinstance(callee, Unknown) else ""
+        library_gets_the_holder = bool(name) and isinstance(resolved_so_far(passed), Instance)
+        is_harmless = context.trace is not None or name.startswith(_LEAVE_BUILDERS_ALONE) or library_gets_the_holder
+        if not is_harmless and not any(call.method == "compile" for call in self.calls):
+            self.escapes.append((place, "the builder is passed to code that can't be followed", callee))
+
+
+class Compiled(LibraryObject):
+    """What `compile` gives. Its invocations are recorded with its builder."""
+
+    noun = "graph"
+    recorded_methods = INVOKING_METHODS | UPDATING_METHODS
+    chained_methods = frozenset("with_config with_retry with_types with_listeners copy".split())
+
+    def __init__(self, builder: Builder, compiled_by: RecordedCall, configs: tuple[Value, ...] = ()) -> None:
+        super().__init__(compiled_by.context, None, compiled_by.arguments, compiled_by.place)
+        self.builder, self.compiled_by, self.configs = builder, compiled_by, configs
+
+    def attribute(self, context: Context, name: str, place: Place) -> Value | None:
         if name == "name":
-            return value.call.arguments.value(None, "name") or Const("LangGraph", place)
-        return value.builder if name == "builder" else derived(value, name, place)
-    if name in WIRING_METHODS or name in ("compile", "validate"):
-        return Method(value, name, place)
-    return _nodes_so_far(context, value, place) if name == "nodes" else derived(value, name, place)
+            return self.arguments.value(None, "name") or Const("LangGraph", place)
+        return self.builder if name == "builder" else super().attribute(context, name, place)
+
+    def call_method(self, context: Context, name: str, arguments: Arguments, place: Place) -> Value | None:
+        if name in self.recorded_methods:
+            self.builder.invocations.append((self, RecordedCall(name, _frozen(context, arguments), place, context)))
+            return None
+        if name == "with_config":
+            config = containers.mapping_from(context, arguments, place)
+            return Compiled(self.builder, self.compiled_by, (*self.configs, config))
+        return Unknown(place) if name == "copy" and arguments.values else self
+
+    def store_attribute(self, context: Context, name: str, value: Value, place: Place) -> None:
+        """`graph.checkpointer = ...` and the like."""
+        if name != "name":
+            self.arguments.keywords[name] = Argument(Unknown(value.place), value.place)
 
 
-def _nodes_so_far(context: Context, builder: Builder, place: Place) -> Mapping:
-    nodes = Mapping(place, context)
-    for call in builder.calls:
-        if call.method in ("add_node", "add_sequence") and (name := call.arguments.value(0, "node")):
-            key = attributes.name_of(settled(name)) or name
-            containers.put(context.under(call.context.guard), nodes, key, Unknown(place))
-    return nodes
+@LIBRARY.call("langgraph.StateGraph")
+@LIBRARY.base("langgraph.StateGraph")
+def _state_graph(context: Context, callee: Unknown, arguments: Arguments, place: Place) -> Value:
+    return Builder(context, arguments, place)
 
 
-def call_method(context: Context, receiver: Builder | Compiled, name: str, arguments: Arguments, place: Place) -> Value:
-    call = BuilderCall(name, _frozen(context, arguments), place, context)
-    if isinstance(receiver, Compiled):
-        return _call_compiled(receiver, call)
-    is_own = context.trace is None or receiver.made_in.trace is context.trace
-    if name != "validate" and is_own and receiver.first_run.setdefault(place, context.run) is context.run:
-        receiver.calls.append(call)
-    return Compiled(receiver, call) if name == "compile" else receiver
-
-
-def _call_compiled(graph: Compiled, call: BuilderCall) -> Value:
-    if call.method in INVOKING_METHODS | UPDATING_METHODS:
-        graph.builder.invocations.append((graph, call))
-        return derived(Method(graph, call.method, call.place), "()", call.place, call.arguments)
-    if call.method == "with_config":
-        return Compiled(
-            graph.builder,
-            graph.call,
-            (*graph.configs, containers.mapping_from(call.context, call.arguments, call.place)),
-        )
-    return graph if call.method != "copy" or not call.arguments.values else Unknown(call.place)
-
-
-def reconfigure(graph: Compiled, name: str, value: Value) -> None:
-    """`graph.checkpointer = ...` and the like."""
-    graph.call.arguments.keywords[name] = Argument(Unknown(value.place), value.place)
+@LIBRARY.call("langchain_core.RunnableConfig")
+def _config(context: Context, callee: Unknown, arguments: Arguments, place: Place) -> Value:
+    return containers.mapping_from(context, arguments, place)
 
 
 def _frozen(context: Context, arguments: Arguments) -> Arguments:
@@ -94,25 +134,3 @@ def _frozen(context: Context, arguments: Arguments) -> Arguments:
 
     keywords = {name: freeze(each) for name, each in arguments.keywords.items()}
     return Arguments([freeze(each) for each in arguments.positional], keywords, arguments.complete)
-
-
-def builders_in(value: Value) -> list[Builder]:
-    """The builders that a value is, or is an object around, as far as that is known at no cost."""
-    found: list[Builder] = []
-    for _, option in options(value, resolve=settled):
-        if isinstance(option, Method):
-            option = option.receiver
-        held = [option.builder, *map(settled, option.attributes.values())] if isinstance(option, Instance) else [option]
-        found.extend(each for each in held if isinstance(each, Builder))
-    return found
-
-
-def note_escape(context: Context, value: Value, callee: Value, place: Place) -> None:
-    """A builder goes to code that can't be followed, which may add anything to it."""
-    name = callee.name or "" if isinstance(callee, Unknown) else ""
-    harmless = name.startswith(("builtins.", "logging.", "typing.", "loguru.", "structlog.", "weakref."))
-    library_gets_the_holder = bool(name) and isinstance(settled(value), Instance)
-    if context.trace is None and not harmless and not library_gets_the_holder:
-        for builder in builders_in(value):
-            if not any(call.method == "compile" for call in builder.calls):
-                builder.escapes.append((place, "the builder is passed to code that can't be followed", callee))

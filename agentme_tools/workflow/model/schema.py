@@ -8,7 +8,8 @@ from functools import cached_property
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes
 from agentme_tools.interpret.choices import constant
-from agentme_tools.interpret.values import Class, Const, Declared, Function, Unknown, Value
+from agentme_tools.interpret.context import Class, Declared, Function
+from agentme_tools.interpret.values import Const, Unknown, Value
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.recovery import adding
 

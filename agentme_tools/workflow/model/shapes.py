@@ -7,25 +7,35 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import classes, values
+from agentme_tools.interpret import classes
 from agentme_tools.interpret.choices import options
+from agentme_tools.interpret.context import Class, Function
 from agentme_tools.interpret.guards import ALWAYS, Guard
-from agentme_tools.interpret.values import Const, Unknown, Value
+from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, Sequence, StandIn
+from agentme_tools.interpret.values import (
+    NO_ARGUMENTS,
+    Arguments,
+    Choice,
+    Const,
+    Method,
+    Partial,
+    Pending,
+    Unknown,
+    Value,
+)
+from agentme_tools.workflow.libraries.langgraph import STATE
 
 if TYPE_CHECKING:
     from agentme_tools.workflow.model.schema import Schema
 
 _KINDS: dict[type, str] = {
-    values.Const: "constant",
-    values.Mapping: "dict",
-    values.Instance: "object",
-    values.Class: "class",
-    values.Function: "function",
-    values.Partial: "function",
-    values.Builder: "builder",
-    values.Compiled: "graph",
-    values.StateField: "state",
-    values.Choice: "choice",
+    Const: "constant",
+    Mapping: "dict",
+    Instance: "object",
+    Class: "class",
+    Function: "function",
+    Partial: "function",
+    Choice: "choice",
 }
 
 
@@ -53,7 +63,7 @@ class Shape:
     @cached_property
     def value(self) -> Value:
         found = options(self.raw, self.guard)
-        return found[0][1] if len(found) == 1 else values.Choice(found, self.raw.place)
+        return found[0][1] if len(found) == 1 else Choice(found, self.raw.place)
 
     @property
     def kind(self) -> str:
@@ -61,13 +71,18 @@ class Shape:
 
         `text`, `number`, `bool`, `constant`, `dict`, `list`, `tuple`, `set`, `generator`, `state` (a part of the
         state), `object` (of a project's class), `class`, `function`, `builder`, `graph`, `coroutine`,
-        `context manager`, `external` (from outside the project, with a `name`), `choice`, `unknown`.
+        `context manager`, a `LibraryObject`'s noun,
+        `external` (from outside the project, with a `name`), `choice`, `unknown`.
         """
         value = self.value
-        if isinstance(value, values.Sequence):
+        if isinstance(value, Sequence):
             return {"copy": "unknown", "frozenset": "set"}.get(value.kind, value.kind)
-        if isinstance(value, values.Pending):
+        if isinstance(value, Pending):
             return "coroutine" if value.keyword == "await" else "context manager"
+        if isinstance(value, LibraryObject) and value.noun:
+            return value.noun
+        if self.path is not None:
+            return "state"
         if type(value) in _KINDS:
             return _KINDS[type(value)]
         return (value.kind or ("external" if value.name else "unknown")) if isinstance(value, Unknown) else "unknown"
@@ -106,11 +121,11 @@ class Shape:
         return owner.name if owner else None
 
     @property
-    def _owner(self) -> values.Class | None:
+    def _owner(self) -> Class | None:
         value = self.value
-        if isinstance(value, values.Instance | values.Mapping):
+        if isinstance(value, Instance | Mapping):
             return value.owner
-        return value if isinstance(value, values.Class) else None
+        return value if isinstance(value, Class) else None
 
     def extends(self, package: str, *names: str) -> bool:
         """Whether a `class`, or an `object`'s, has one of these ancestors from outside the project."""
@@ -126,8 +141,8 @@ class Shape:
         return Shape(value, self.guard | guard)
 
     @property
-    def _arguments(self) -> values.Arguments:
-        return self.value.arguments if isinstance(self.value, Unknown | values.Instance) else values.NO_ARGUMENTS
+    def _arguments(self) -> Arguments:
+        return self.value.arguments if isinstance(self.value, Unknown | Instance) else NO_ARGUMENTS
 
     def argument(self, position: int | None, *names: str) -> Shape | None:
         """An argument of the call (or the subscript, or the operator) that made it."""
@@ -150,7 +165,7 @@ class Shape:
     def given_fields(self) -> list[tuple[str, Place, Shape]]:
         """The attributes that an `object` was made with by keyword, each with its place and its present value."""
         value = self.value
-        if not isinstance(value, values.Instance):
+        if not isinstance(value, Instance):
             return []
         return [
             (name, given.place, self._child(value.attributes[name]))
@@ -162,7 +177,7 @@ class Shape:
     def graph_invoked(self) -> Shape | None:
         """The compiled graph, if this is what its `invoke` or `ainvoke` gives."""
         method = self.parent.value if self.step == "()" and self.parent else None
-        if isinstance(method, values.Method) and method.name in ("invoke", "ainvoke"):
+        if isinstance(method, Method) and method.name in ("invoke", "ainvoke"):
             return self._child(method.receiver)
         return None
 
@@ -174,40 +189,40 @@ class Shape:
     @property
     def entries(self) -> list[tuple[Shape, Shape]]:
         """A `dict`'s keys and values."""
-        entries = self.value.entries.values() if isinstance(self.value, values.Mapping) else ()
+        entries = self.value.entries.values() if isinstance(self.value, Mapping) else ()
         return [(self._child(entry.key, entry.guard), self._child(entry.value, entry.guard)) for entry in entries]
 
     def get(self, key: str) -> Shape | None:
-        entry = self.value.entries.get(key) if isinstance(self.value, values.Mapping) else None
+        entry = self.value.entries.get(key) if isinstance(self.value, Mapping) else None
         return self._child(entry.value, entry.guard) if entry else None
 
     @property
     def elements(self) -> list[Element]:
-        items = self.value.items if isinstance(self.value, values.Sequence) else []
+        items = self.value.items if isinstance(self.value, Sequence) else []
         return [Element(self._child(item.value, item.guard), item.many, item.spread) for item in items]
 
     @property
     def complete(self) -> bool:
         """Whether a collection's entries or elements, or a call's arguments, are all known."""
         value = self.value
-        if isinstance(value, values.Mapping):
+        if isinstance(value, Mapping):
             return not value.unknown
-        return value.complete if isinstance(value, values.Sequence) else self._arguments.complete
+        return value.complete if isinstance(value, Sequence) else self._arguments.complete
 
     @property
     def is_state(self) -> bool:
         """It is the very state that the node was given."""
-        return isinstance(self.value, values.Mapping) and self.value.is_state
+        return isinstance(self.value, Mapping) and self.value.is_stand_in and self.carries_state
 
     @property
     def carries_state(self) -> bool:
         """It is the state or a copy, so it holds every key of it beside its `entries`."""
-        return isinstance(self.value, values.Mapping) and self.value.over_state
+        return isinstance(self.value, Mapping) and self.value.covers is not None and self.value.covers.label == STATE
 
     @property
     def path(self) -> tuple[str, ...] | None:
         """The keys and attributes that lead to a part of the `state`."""
-        return self.value.path if isinstance(self.value, values.StateField) else None
+        return self.value.path if isinstance(self.value, StandIn) and self.value.usage.label == STATE else None
 
     @property
     def step(self) -> str:
@@ -220,7 +235,7 @@ class Shape:
     @property
     def parent(self) -> Shape | None:
         value = self.value
-        if isinstance(value, values.Method):
+        if isinstance(value, Method):
             return self._child(value.receiver)
         return self._child(value.parent) if isinstance(value, Unknown) and value.parent else None
 

@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import expressions
-from agentme_tools.interpret.context import Context
-from agentme_tools.interpret.values import Function, Partial, Value
+from agentme_tools.interpret import functions
+from agentme_tools.interpret.context import Context, Function
+from agentme_tools.interpret.values import Partial, Value
 from agentme_tools.source import syntax
 from agentme_tools.workflow.model.schema import union_members
 from agentme_tools.workflow.model.shapes import Shape
@@ -58,7 +58,7 @@ class Signature:
         return Place(self._function.scope.file, expression.start, expression.end)
 
     def _hint(self, written: syntax.Expr | None) -> Shape | None:
-        return written and Shape(expressions.annotation(self._function.scope, self._context, written))
+        return written and Shape(functions.annotation(self._function.scope, self._context, written))
 
     @cached_property
     def returns(self) -> Shape | None:

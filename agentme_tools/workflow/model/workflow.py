@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from agentme_tools.conventions import Role, role_of
 from agentme_tools.files.text import Place
 from agentme_tools.interpret.guards import Guard
+from agentme_tools.workflow.libraries import langgraph
 
 if TYPE_CHECKING:
     from agentme_tools.workflow.model.schema import Schema
     from agentme_tools.workflow.model.shapes import Shape
     from agentme_tools.workflow.recovery.behaviour import Behaviour
 
-START = "__start__"
-END = "__end__"
-
-INVOKING_METHODS = frozenset({"invoke", "ainvoke", "stream", "astream", "batch", "abatch", "astream_events"})
-UPDATING_METHODS = frozenset({"update_state", "aupdate_state"})
+START = langgraph.START
+END = langgraph.END
+INVOKING_METHODS = langgraph.INVOKING_METHODS
+UPDATING_METHODS = langgraph.UPDATING_METHODS
 
 EdgeKind = Literal["static", "conditional", "goto", "send"]
 

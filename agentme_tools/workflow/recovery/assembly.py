@@ -8,19 +8,10 @@ from agentme_tools.interpret import containers
 from agentme_tools.interpret.choices import options
 from agentme_tools.interpret.context import Context
 from agentme_tools.interpret.guards import Condition, Guard, exclusive
-from agentme_tools.interpret.values import (
-    Argument,
-    Arguments,
-    Builder,
-    BuilderCall,
-    Const,
-    Mapping,
-    Sequence,
-    Unknown,
-    Value,
-    parameters_of,
-)
+from agentme_tools.interpret.objects import Mapping, RecordedCall, Sequence
+from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value, parameters_of
 from agentme_tools.source import syntax
+from agentme_tools.workflow.libraries.langgraph import Builder
 from agentme_tools.workflow.model.effects import spread_out
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import (
@@ -55,7 +46,7 @@ class Assembly:
         self.open_gaps = 0
         self.contents: set[Hashable] = set()
         """What the builder was told, to recognise the same graph in another run."""
-        self.compilations: list[tuple[BuilderCall, Compilation]] = []
+        self.compilations: list[tuple[RecordedCall, Compilation]] = []
         self.calls_read = len(builder.calls)
         self._added: set[str] = set()
         self._joined: dict[str, tuple[Context, Mention]] = {}
@@ -95,7 +86,7 @@ class Assembly:
             if self._default_handler and node.error_handler is None:
                 node.error_handler = self._behaviour(*self._default_handler, node.name)
 
-    def _set_node_defaults(self, call: BuilderCall, arguments: Arguments) -> None:
+    def _set_node_defaults(self, call: RecordedCall, arguments: Arguments) -> None:
         if handler := _error_handler(arguments.keywords, call.context):
             self._default_handler = (handler, call.context)
 
@@ -128,14 +119,14 @@ class Assembly:
             self.workflow.mentions.append(mention)
             yield inner, mention
 
-    def _add_node(self, call: BuilderCall, arguments: Arguments) -> None:
+    def _add_node(self, call: RecordedCall, arguments: Arguments) -> None:
         first, action = arguments.get(0, "node"), arguments.get(1, "action")
         if first is not None:
             self._nodes(call, call.context, first, action, arguments.keywords)
 
     def _nodes(
         self,
-        call: BuilderCall,
+        call: RecordedCall,
         context: Context,
         first: Argument,
         action: Argument | None,
@@ -158,7 +149,7 @@ class Assembly:
 
     def _node(
         self,
-        call: BuilderCall,
+        call: RecordedCall,
         context: Context,
         name: Mention,
         action: Argument,
@@ -194,7 +185,7 @@ class Assembly:
     def _behaviour(self, action: Argument, context: Context, node_name: str | None) -> Behaviour:
         return Behaviour(action, context, self.workflow, self._workflow_of, node_name)
 
-    def _add_sequence(self, call: BuilderCall, arguments: Arguments) -> None:
+    def _add_sequence(self, call: RecordedCall, arguments: Arguments) -> None:
         given = arguments.get(0, "nodes")
         previous: list[tuple[Context, Mention]] = []
         for item in containers.items_of(call.context, given.value) if given else ():
@@ -217,7 +208,7 @@ class Assembly:
         self.workflow.edges.append(Edge(source, target.name, "static", None, target.place, context.guard, joins))
         self.contents.add((source, target.name, target.place))
 
-    def _add_edge(self, call: BuilderCall, arguments: Arguments) -> None:
+    def _add_edge(self, call: RecordedCall, arguments: Arguments) -> None:
         start, end = arguments.get(0, "start_key"), arguments.get(1, "end_key")
         if start is None or end is None:
             return self._gap(call.place, "the arguments of `add_edge` aren't known", "edges", None)
@@ -241,18 +232,18 @@ class Assembly:
     def _note_join(self, context: Context, *ends: Mention) -> None:
         self._joined.update({end.name: (context, end) for end in ends if end.name not in self._added})
 
-    def _set_entry_point(self, call: BuilderCall, arguments: Arguments) -> None:
+    def _set_entry_point(self, call: RecordedCall, arguments: Arguments) -> None:
         for context, target in self._mentioned(call.context, arguments.get(0, "key"), "the entry point", START):
             self._edge(context, START, target)
 
-    def _set_finish_point(self, call: BuilderCall, arguments: Arguments) -> None:
+    def _set_finish_point(self, call: RecordedCall, arguments: Arguments) -> None:
         for context, source in self._mentioned(call.context, arguments.get(0, "key"), "the finish point"):
             self._edge(context, source.name, Mention(END, source.place))
 
-    def _set_conditional_entry_point(self, call: BuilderCall, arguments: Arguments) -> None:
+    def _set_conditional_entry_point(self, call: RecordedCall, arguments: Arguments) -> None:
         self._add_conditional_edges(call, arguments.after(Const(START, call.place)))
 
-    def _add_conditional_edges(self, call: BuilderCall, arguments: Arguments) -> None:
+    def _add_conditional_edges(self, call: RecordedCall, arguments: Arguments) -> None:
         router = arguments.get(1, "path") or Argument(Unknown(call.place), call.place)
         unsaid = Const(None, call.place) if arguments.complete else Unknown(call.place)
         path_map = arguments.get(2, "path_map") or Argument(unsaid, call.place)
@@ -263,7 +254,9 @@ class Assembly:
                     behaviour = self._behaviour(Argument(function, _users_place(router, context)), inner, None)
                     self._branch(call, inner, source, behaviour, Argument(paths, path_map.place))
 
-    def _branch(self, call: BuilderCall, context: Context, source: Mention, router: Behaviour, given: Argument) -> None:
+    def _branch(
+        self, call: RecordedCall, context: Context, source: Mention, router: Behaviour, given: Argument
+    ) -> None:
         paths, known = given.value, True
         pairs: list[tuple[Guard, Value, Value]] | None = None
         if isinstance(paths, Mapping):
@@ -295,7 +288,7 @@ class Assembly:
         )
         self.contents.add((source.name, source.place, router.definition))
 
-    def _compile(self, call: BuilderCall) -> None:
+    def _compile(self, call: RecordedCall) -> None:
         guard = call.context.guard
         given = {name: Shape(each.value, guard) for name, each in call.arguments.keywords.items()}
         if first := call.arguments.get(0):
@@ -319,7 +312,7 @@ def _runs_after(later: Context, earlier: Context) -> bool:
     return later.run is earlier.run or (later.run in top_levels and earlier.run in top_levels)
 
 
-def interrupt_mentions(call: BuilderCall) -> Iterator[Mention]:
+def interrupt_mentions(call: RecordedCall) -> Iterator[Mention]:
     for keyword in ("interrupt_before", "interrupt_after"):
         if argument := call.arguments.keywords.get(keyword):
             for shape, _ in spread_out(Shape(argument.value, call.context.guard)):
@@ -327,7 +320,7 @@ def interrupt_mentions(call: BuilderCall) -> Iterator[Mention]:
                     yield Mention(str(shape.text), _placed(shape.value, call, argument.place).place, shape.literals)
 
 
-def _placed(value: Value, call: BuilderCall, otherwise: Place | None = None) -> Argument:
+def _placed(value: Value, call: RecordedCall, otherwise: Place | None = None) -> Argument:
     """An item of a list or dict is shown where it is written, unless the call spells the collection out by names."""
     outer = otherwise or call.place
     is_literal_elsewhere = bool(getattr(value, "literals", ())) and not outer.text.endswith(("]", "}", ")"))

@@ -6,10 +6,12 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import calls, values
-from agentme_tools.interpret.choices import force, settled
-from agentme_tools.interpret.context import CallMade, Catch, Context, Trace
-from agentme_tools.interpret.values import Argument, Arguments, Const, Deferred, Function, Unknown, Value
+from agentme_tools.interpret import calls, stand_ins
+from agentme_tools.interpret.choices import resolve, resolved_so_far
+from agentme_tools.interpret.context import CallMade, Catch, Context, Function, Trace
+from agentme_tools.interpret.objects import Usage
+from agentme_tools.interpret.values import Argument, Arguments, Const, Deferred, Unknown, Value
+from agentme_tools.workflow.libraries.langgraph import Builder, Compiled, state_usage
 from agentme_tools.workflow.model import effects
 from agentme_tools.workflow.model.effects import Call, Comparison, Exit, Handler, Mutation, Read, Return, Update, Write
 from agentme_tools.workflow.model.schema import Schema
@@ -34,7 +36,7 @@ class Behaviour:
         action: Argument,
         context: Context,
         workflow: Workflow,
-        workflow_of: Callable[[values.Builder], Workflow],
+        workflow_of: Callable[[Builder], Workflow],
         node_name: str | None = None,
     ) -> None:
         self.shape = Shape(action.value, context.guard)
@@ -44,6 +46,7 @@ class Behaviour:
         self.project = context.world.project
         self.input_override: Shape | None = None
         self._node_name, self._context, self._workflow, self._workflow_of = node_name, context, workflow, workflow_of
+        self._state = state_usage()
         self._callee = callables.identify(self.shape.value)
         self.kind = self._callee.kind
         """See `callables.Callee`."""
@@ -123,7 +126,7 @@ class Behaviour:
         return self.workflow_behind(self.shape)
 
     def workflow_behind(self, shape: Shape) -> Workflow | None:
-        return self._workflow_of(shape.value.builder) if isinstance(shape.value, values.Compiled) else None
+        return self._workflow_of(shape.value.builder) if isinstance(shape.value, Compiled) else None
 
     @property
     def followed(self) -> bool:
@@ -137,13 +140,16 @@ class Behaviour:
             return trace
         context = self._context.world.new_context()._replace(guard=self._context.guard, trace=trace)
         context.run.steps_left = _STEPS_PER_NODE
-        state = values.Mapping(self.place, context)
-        state.is_state = state.over_state = True
         schema = self.own_input or self._workflow.schema
-        state.owner = schema.owner if schema else None
+        state = stand_ins.mapping(context, self._state, self.place, schema.owner if schema else None)
         calls.call_now(context, self._callee.target, Arguments([Argument(state, self.place)], {}), self.place)
         context.run.steps_left = _STEPS_PER_NODE  # for the calls that are followed on demand
         return trace
+
+    @property
+    def _usage(self) -> Usage:
+        _ = self._trace
+        return self._state
 
     @cached_property
     def returns(self) -> list[Return]:
@@ -228,26 +234,26 @@ class Behaviour:
                 getattr(each.key, "literals", ()),
                 each.direct,
             )
-            for each in self._trace.reads
+            for each in self._usage.reads
         ]
 
     @property
     def mutations(self) -> list[Mutation]:
-        return [Mutation(*each[:3], each.context.guard) for each in self._trace.mutations]
+        return [Mutation(*each[:3], each.context.guard) for each in self._usage.mutations]
 
     def reads_back(self, key: str) -> bool:
         """Whether it reads a key of the state after assigning it."""
-        return key in self._trace.read_back
+        return key in self._usage.read_back
 
     @property
     def comparisons(self) -> list[Comparison]:
         """Each `==`, `in`, `match` or dict look-up between a part of the state and another value."""
-        return [Comparison(path, Shape(other), place) for path, other, place in self._trace.comparisons]
+        return [Comparison(path, Shape(other), place) for path, other, place in self._usage.comparisons]
 
     @property
     def escapes(self) -> list[tuple[tuple[str, ...], Place]]:
         """The parts of the state that go where they can't be followed; `()` is the whole."""
-        return self._trace.escapes
+        return self._usage.escapes
 
     def calls(self, names: Collection[str] | None, *, hints: Collection[str] | None = None) -> Iterator[Call]:
         """Its calls to functions and methods with these names (None for all), also those that its helpers make.
@@ -256,14 +262,14 @@ class Behaviour:
         """
         hints = names if hints is None else hints
         for made in self._trace.calls:  # Following a helper appends to this list.
-            callee = settled(made.callee)
+            callee = resolved_so_far(made.callee)
             name = (callee.name or "").rpartition(".")[2] if isinstance(callee, Unknown) and callee.name else made.name
             if names is None or name in names:
                 yield _call(name, made)
-            if isinstance(settled(made.result), Deferred) and self._may_lead_to(
+            if isinstance(resolved_so_far(made.result), Deferred) and self._may_lead_to(
                 callee, [""] if hints is None else hints
             ):
-                force(made.result)
+                resolve(made.result)
 
     def _may_lead_to(self, callee: Value, names: Collection[str]) -> bool:
         project = self._context.world.project
@@ -272,7 +278,7 @@ class Behaviour:
         if isinstance(callee, Deferred):
             home = callee.home
             if callee.cheap or (home and (home.name == "__init__.py" or project.mentions(home, names))):
-                callee = force(callee)
+                callee = resolve(callee)
         if not (isinstance(callee, Function) and project.mentions(callee.place.path, names)):
             return False
         return self._context.world.may_call(callee, tuple(names))

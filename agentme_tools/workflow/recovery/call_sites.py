@@ -9,7 +9,8 @@ from agentme_tools.files.text import Place
 from agentme_tools.interpret import expressions
 from agentme_tools.interpret.choices import options
 from agentme_tools.interpret.context import CallMade, Frame, Scope, Trace
-from agentme_tools.interpret.values import Deferred, Mapping, Sequence, Unknown, Value
+from agentme_tools.interpret.objects import Mapping, Sequence
+from agentme_tools.interpret.values import Deferred, Unknown, Value
 from agentme_tools.interpret.world import World
 from agentme_tools.source import syntax
 from agentme_tools.workflow.model.shapes import Shape
@@ -47,7 +48,7 @@ class Block:
     @property
     def bases(self) -> list[Shape]:
         given = self._facts.bases if isinstance(self._facts, syntax.ClassDef) else []
-        return [Shape(expressions.evaluate(self.frame(), each.value)) for each in given if not each.keyword]
+        return [Shape(self.frame().evaluate(each.value)) for each in given if not each.keyword]
 
     @property
     def functions(self) -> list[syntax.Function]:
@@ -113,7 +114,7 @@ class Block:
 
     def _local(self, name: str, written: syntax.Expr) -> Value:
         """A variable that is assigned once. A list or dict that is used more than once may have been changed."""
-        value = expressions.evaluate(self.frame(), written)
+        value = self.frame().evaluate(written)
         if any(isinstance(option, Sequence | Mapping) for _, option in options(value)):
             uses = sum(isinstance(part, syntax.Name) and part.id == name for part in self.parts)
             if uses > 2 or self.functions:

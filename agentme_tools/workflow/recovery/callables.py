@@ -3,8 +3,11 @@
 from typing import NamedTuple
 
 from agentme_tools.interpret import attributes, classes
-from agentme_tools.interpret.choices import force, only
-from agentme_tools.interpret.values import Class, Compiled, Const, Function, Instance, Partial, Unknown, Value
+from agentme_tools.interpret.choices import only, resolve
+from agentme_tools.interpret.context import Class, Function
+from agentme_tools.interpret.objects import Instance
+from agentme_tools.interpret.values import Const, Partial, Unknown, Value
+from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
 
 _FUNCTION_RUNNABLES = ("RunnableLambda()", "RunnableCallable()")
 _AGENT_FACTORIES = ("create_deep_agent()", "create_react_agent()", "create_agent()")
@@ -35,6 +38,8 @@ def identify(value: Value) -> Callee:
         )
     if isinstance(value, Compiled):
         return Callee("subgraph")
+    if isinstance(value, Builder):
+        return Callee("value")
     if isinstance(value, Instance):
         return _of_instance(value)
     if isinstance(value, Unknown):
@@ -45,7 +50,7 @@ def identify(value: Value) -> Callee:
 def _of_instance(instance: Instance) -> Callee:
     if classes.extends(instance.owner, "langgraph", "ToolNode"):
         return Callee("tool node")
-    method = force(classes.find_member(instance.owner, "__call__") or instance)
+    method = resolve(classes.find_member(instance.owner, "__call__") or instance)
     if isinstance(method, Function) and not classes.extends(
         instance.owner, "langchain_core", "Runnable", "RunnableSerializable"
     ):
@@ -94,7 +99,7 @@ def inferred_name(action: Value) -> Value:
     action = _unconfigured(action)
     unknown = Unknown(action.place, action)
     if isinstance(action, Compiled):
-        return action.call.arguments.value(None, "name") or Const("LangGraph", action.place)
+        return action.arguments.value(None, "name") or Const("LangGraph", action.place)
     if isinstance(action, Instance):
         is_runnable = any(
             isinstance(each, Unknown) and (each.name or "").startswith("lang") for each in classes.lineage(action.owner)

@@ -7,21 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import calls, classes
-from agentme_tools.interpret.choices import force
-from agentme_tools.interpret.context import Context, Run
-from agentme_tools.interpret.values import (
-    NO_ARGUMENTS,
-    Argument,
-    Builder,
-    Class,
-    Const,
-    Function,
-    Instance,
-    Value,
-)
+from agentme_tools.interpret import calls, classes, functions
+from agentme_tools.interpret.choices import resolve
+from agentme_tools.interpret.context import Class, Context, Function, Run
+from agentme_tools.interpret.objects import Instance
+from agentme_tools.interpret.values import NO_ARGUMENTS, Argument, Const, Value
 from agentme_tools.interpret.world import World
 from agentme_tools.source import syntax
+from agentme_tools.workflow.libraries.langgraph import Builder
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS
 from agentme_tools.workflow.recovery.index import GraphIndex, files_using, has_telling_name, needs_arguments
 
@@ -51,9 +44,9 @@ class Explorer:
         self._entered: set[object] = set()
         self._runs: list[Run] = []
         self.entry_of: dict[Run, Entry] = {}
-        world.graph_files |= self._index.files.keys()
-        world.graph_names |= self._index.names
-        world.graph_functions = self._index.creators | self._index.wirers
+        world.eager_files |= self._index.files.keys()
+        world.eager_names |= self._index.names
+        world.eager_functions = self._index.creators | self._index.wirers
 
     def explore(self) -> None:
         for path in self._index.files:
@@ -111,7 +104,7 @@ class Explorer:
         self._entered.add(key)
         first_run = len(self._runs)
         if isinstance(entry.target, Function):
-            calls.run_with_unknown_arguments(self._context(entry), entry.target, defaulted)
+            functions.run_with_unknown_arguments(self._context(entry), entry.target, defaulted)
         else:
             self._enter_class(entry, entry.target, defaulted)
         for run in self._runs[first_run:] if nesting < _MAX_NESTING else ():
@@ -120,7 +113,7 @@ class Explorer:
                     nested = self._building_entry(inner)
                 else:
                     creates = (
-                        not self._world.graph_names.isdisjoint(inner.facts.calls) and inner.facts not in run.executed
+                        not self._world.eager_names.isdisjoint(inner.facts.calls) and inner.facts not in run.executed
                     )
                     nested = Entry(inner) if creates and not _only_wires(inner.facts, self._index) else None
                 if nested and inner.scope.parent is not None:
@@ -137,14 +130,14 @@ class Explorer:
     def _enter_class(self, entry: Entry, owner: Class, defaulted: Collection[syntax.Parameter]) -> None:
         context = self._context(entry)
         instance = Instance(owner, NO_ARGUMENTS, owner.place, context)
-        if isinstance(initialiser := force(classes.find_member(owner, "__init__") or owner), Function):
-            calls.run_with_unknown_arguments(context, initialiser.changed(receiver=instance), defaulted)
+        if isinstance(initialiser := resolve(classes.find_member(owner, "__init__") or owner), Function):
+            functions.run_with_unknown_arguments(context, initialiser.changed(receiver=instance), defaulted)
         else:
-            classes.initialise_from_outside(
+            calls.initialise_from_outside(
                 context, instance, NO_ARGUMENTS._replace(complete=bool(defaulted)), owner.place
             )
         for name in entry.methods:
-            method = force(classes.find_member(owner, name) or owner)
+            method = resolve(classes.find_member(owner, name) or owner)
             if not isinstance(method, Function):
                 continue
             # A method that the others called with certain arguments may still hold more for other ones.
@@ -155,7 +148,7 @@ class Explorer:
             )
             if method.facts not in instance.methods_run or (has_more and not method.facts.stores):
                 receiver = {"static": None, "class": owner}.get(method.binding, instance)
-                calls.run_with_unknown_arguments(self._context(entry), method.changed(receiver=receiver), defaulted)
+                functions.run_with_unknown_arguments(self._context(entry), method.changed(receiver=receiver), defaulted)
 
     def _enter_uncalled(self, defined: list[Function | Class]) -> None:
         """A function that wires a builder for a caller who isn't here still shows its own nodes."""
@@ -172,17 +165,17 @@ class Explorer:
     def _enter_fragment(self, function: Function, parameter: syntax.Parameter) -> None:
         context = self._context(Entry(function))
         place = Place(function.scope.file, parameter.name.start, parameter.name.end)
-        builder = self._world.new_builder(context, NO_ARGUMENTS._replace(complete=False), place)
+        builder = Builder(context, NO_ARGUMENTS._replace(complete=False), place)
         builder.is_fragment = True
         builder.escapes.append((place, "the builder comes from a caller that wasn't found", None))
         given = NO_ARGUMENTS._replace(keywords={parameter.name.id: Argument(builder, place)}, complete=False)
-        calls.run_function(context, function, given, place)
+        functions.run_function(context, function, given, place)
 
     def enter_callers(self, entry: Entry) -> None:
         """Evaluate the code that calls an entry, since it knows the arguments."""
         names = [entry.name, *(name for name in entry.methods if name in self._index.names)]
-        self._world.graph_names.update(names)
-        self._world.graph_files.add(home := entry.target.place.path)
+        self._world.eager_names.update(names)
+        self._world.eager_files.add(home := entry.target.place.path)
         users = files_using(self._world.project, home, [entry.name], rf"\b{entry.name}\s*[(.]")
         for path in (home, *(each for each in users if not is_test(each, self._world.project.root))):
             for caller in self._entries_calling(path, names):
@@ -214,7 +207,7 @@ class Explorer:
 
     def _may_give_graph(self, value: Value) -> bool:
         if isinstance(value, Function):
-            return self._world.concerns_graphs(value)
+            return self._world.is_eager(value)
         return not isinstance(value, Class | Const) and not getattr(value, "name", None)
 
     def _entries_calling(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from agentme_tools.interpret.statements import definitions_in
+from agentme_tools.interpret.blocks import definitions_in
 from agentme_tools.source import syntax
 from agentme_tools.source.project import Module, Project
 from agentme_tools.workflow.libraries.langgraph import WIRING_METHODS

@@ -6,9 +6,12 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret.values import Builder, BuilderCall, Compiled, Unknown
+from agentme_tools.interpret.objects import RecordedCall
+from agentme_tools.interpret.values import Unknown
 from agentme_tools.interpret.world import World
 from agentme_tools.source.project import Project
+from agentme_tools.workflow.libraries import known_libraries
+from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Export, Invocation, Workflow
 from agentme_tools.workflow.recovery import selection
@@ -27,7 +30,7 @@ def recover(project: Project) -> "Recovery":
 class Recovery:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.world = World(project)
+        self.world = World(project, known_libraries())
         self._explorer = Explorer(self.world)
         self._assemblies: dict[Builder, Assembly] = {}
         self._routed: set[Assembly] = set()
@@ -68,7 +71,7 @@ class Recovery:
 
     def _assemble_all(self) -> list[Assembly]:
         # Reading one builder can force the call that makes another, which lengthens the list.
-        return [self._assembly(builder) for builder in self.world.builders if builder.made_in.trace is None]
+        return [self._assembly(builder) for builder in self.world.made(Builder) if builder.made_in.trace is None]
 
     def _workflow_of(self, builder: Builder) -> Workflow:
         """The workflow of a builder, or the listed one that is just the same."""
@@ -98,9 +101,10 @@ class Recovery:
                     self._explorer.enter(entry, defaulted)
 
     def _builders_at(self, site: Place) -> list[Builder]:
-        for builder in self.world.builders[self._sited :]:
-            self._sites[builder.place].append(builder)
-        self._sited = len(self.world.builders)
+        for builder in self.world.objects[self._sited :]:
+            if isinstance(builder, Builder):
+                self._sites[builder.place].append(builder)
+        self._sited = len(self.world.objects)
         return list(self._sites[site])
 
     def _exports_of(self, assembly: Assembly) -> list[Export]:
@@ -119,7 +123,7 @@ class Recovery:
                 isinstance(value, Compiled)
                 and value.builder.place == builder.place
                 and self._assembly(value.builder).contents <= assembly.contents
-                and not any(each.value == "__main__" and each.holds for each in value.call.context.guard)
+                and not any(each.value == "__main__" and each.holds for each in value.made_in.guard)
             )
 
         return [
@@ -163,10 +167,10 @@ class Recovery:
             if call.method in methods and (invocation := self._invocation(graph, call))
         ]
 
-    def _invocation(self, graph: Compiled, call: BuilderCall) -> Invocation | None:
+    def _invocation(self, graph: Compiled, call: RecordedCall) -> Invocation | None:
         find_workflow, context = partial(self._workflow_of, graph.builder), call.context
         compilation = next(
-            (found for made, found in self._assembly(graph.builder).compilations if made is graph.call), None
+            (found for made, found in self._assembly(graph.builder).compilations if made is graph.compiled_by), None
         )
         if compilation is None:
             return None

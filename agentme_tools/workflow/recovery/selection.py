@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes
-from agentme_tools.interpret.context import Activation
-from agentme_tools.interpret.values import Builder, Class, Instance
+from agentme_tools.interpret.context import Activation, Class
+from agentme_tools.interpret.objects import Instance
+from agentme_tools.workflow.libraries.langgraph import Builder
 from agentme_tools.workflow.model.workflow import Definition
 from agentme_tools.workflow.recovery.assembly import Assembly
 

@@ -2,12 +2,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentme_tools.interpret.values import Compiled
 from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import project_rule
 from agentme_tools.workflow.analysis.names import workflow_subject
+from agentme_tools.workflow.libraries.langgraph import Compiled
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.recovery.exploration import is_test
 
@@ -61,7 +61,7 @@ def _workflow_folders(context: Context) -> list[Path]:
 
 def _is_only_set_in_main(graph: Shape) -> bool:
     values = [option.value for option in graph.options]
-    guards = [each.call.context.guard if isinstance(each, Compiled) else () for each in values]
+    guards = [each.made_in.guard if isinstance(each, Compiled) else () for each in values]
     return all(any(each.value == "__main__" and each.holds for each in guard) for guard in guards)
 
 

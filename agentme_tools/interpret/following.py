@@ -1,0 +1,97 @@
+"""Which calls are entered at once, which wait until their result is needed, and which are too deep."""
+
+from agentme_tools.interpret import methods, stand_ins
+from agentme_tools.interpret.choices import options, resolved_so_far
+from agentme_tools.interpret.context import Class, Context, Function
+from agentme_tools.interpret.objects import Instance, LibraryObject, Mutable
+from agentme_tools.interpret.values import Arguments, Deferred, Method, Value
+from agentme_tools.source import syntax
+
+LOGGING_METHODS = ("debug", "info", "warning", "error", "exception", "critical", "print")
+_MAX_DEPTH = 16
+_MAX_HELPER_DEPTH = 4
+_MAX_DEPTH_IN_NODE = 6
+_DEPTH_TO_FOLLOW_STATE = 4
+
+
+def must_run(context: Context, callee: Function | Class | Deferred, arguments: Arguments, for_effect: bool) -> bool:
+    if any(made.is_built_in_steps for value in arguments.values for made in objects_in(value)):
+        return True
+    if context.trace is not None:
+        return _must_run_in_trace(context, callee, arguments, for_effect)
+    if context.world.is_eager(callee) or _follows_stand_in(arguments.values):
+        return True
+    if not context.run.follows_effects:
+        return isinstance(callee, Function) and callee.facts.name == "__init__"
+    if isinstance(callee, Deferred):
+        return callee.cheap and ((for_effect and is_building(context)) or callee.name in methods.MUTATORS)
+    if not isinstance(callee, Function):
+        return False
+    if callee.receiver is not None and callee.facts.stores and isinstance(callee.receiver, Instance):
+        return for_effect or is_building(context)
+    may_change = callee.facts.name == "__init__" or any(isinstance(each, Mutable) for each in arguments.values)
+    return for_effect and (may_change or is_building(context) or not methods.MUTATORS.isdisjoint(callee.facts.calls))
+
+
+def is_building(context: Context) -> bool:
+    """Whether this is a top level or code that builds a library's object, where helpers are worth following at once."""
+    if context.trace is not None or not context.run.follows_effects:
+        return False
+    return not context.stack or _builds(context, context.stack[-1].function)
+
+
+def _builds(context: Context, function: Function) -> bool:
+    return function.facts in context.world.eager_functions or not context.world.library.building_methods.isdisjoint(
+        function.facts.calls
+    )
+
+
+def is_too_deep(context: Context, function: Function) -> bool:
+    if context.trace is not None:
+        return len(context.stack) >= _MAX_DEPTH_IN_NODE
+    recent = [*(each.function for each in context.stack[-_MAX_HELPER_DEPTH:]), function]
+    is_far_from_building = len(recent) > _MAX_HELPER_DEPTH and not any(_builds(context, each) for each in recent)
+    return len(context.stack) >= _MAX_DEPTH or (is_far_from_building and function.facts.name != "__init__")
+
+
+def _must_run_in_trace(
+    context: Context, callee: Function | Class | Deferred, arguments: Arguments, for_effect: bool
+) -> bool:
+    given = [*arguments.values, *filter(None, [getattr(callee, "receiver", None)])]
+    if _follows_stand_in(given):
+        if len(context.stack) < _DEPTH_TO_FOLLOW_STATE:
+            return True
+        for value in given:
+            stand_ins.note_escape(value, callee.place)
+    if not isinstance(callee, Function):
+        return isinstance(callee, Deferred) and callee.cheap and callee.name in methods.MUTATORS
+    if callee.scope.is_traced:
+        return True
+    changeable = (each for each in map(resolved_so_far, given) if isinstance(each, Mutable))
+    return for_effect and (
+        _ends_in_raise(callee.facts) or any(each.made_in.trace is context.trace for each in changeable)
+    )
+
+
+def _follows_stand_in(given: list[Value]) -> bool:
+    return any(usage.follows(path) for value in given for usage, path in stand_ins.parts_in(value))
+
+
+def _ends_in_raise(function: syntax.Function) -> bool:
+    last = function.body[-1] if function.body else None
+    return isinstance(last, syntax.Jump) and last.kind == "raise"
+
+
+def objects_in(value: Value) -> list[LibraryObject]:
+    """The libraries' objects that a value is, or is an instance around, without resolving anything."""
+    found: list[LibraryObject] = []
+    for _, option in options(value, using=resolved_so_far):
+        if isinstance(option, Method):
+            option = option.receiver
+        held = (
+            [option.base, *map(resolved_so_far, option.attributes.values())]
+            if isinstance(option, Instance)
+            else [option]
+        )
+        found.extend(part for part in held if isinstance(part, LibraryObject))
+    return found
