@@ -79,6 +79,14 @@ def test_write_keeps_the_rest_of_the_readme(start):
     assert after.count(b"\r") == (after.count(b"\n") - 2 if b"\r" in start else 0)
 
 
+def test_a_readme_with_cr_line_ends_is_read_and_keeps_them():
+    write({"graph.py": TWO})
+    README.write_bytes(README.read_bytes().replace(b"\n", b"\r"))
+    assert agentme("graph", "--check").exit_code == 0
+    write({"graph.py": graph_with("load_step", "send_tool"), "other.py": graph_with("count_step")})
+    assert README.read_bytes().count(b"```mermaid\r") == 2 and b"\n" not in README.read_bytes()
+
+
 def test_a_right_hand_drawn_diagram_is_left_alone_and_a_wrong_one_redrawn():
     block = ["```mermaid", "---", "title: Mine", "---", "flowchart LR", "A[Load] --> B[Draft]", "```"]
     drawn = "1. Flow\n\n" + "".join(f"   {line}\n" for line in block) + "End\n"

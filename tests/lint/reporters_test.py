@@ -133,3 +133,8 @@ def test_sarif_meets_its_schema():
     assert result["relatedLocations"][2]["physicalLocation"]["artifactLocation"]["uri"] == "my%20states.py"
     result["level"] = "fatal"
     assert not validator.is_valid(report)
+
+
+def test_sarif_doubles_braces():
+    report = json.loads(shown("sarif", sample()._replace(message="It returns `{0}`.", help="")))
+    assert report["runs"][0]["results"][0]["message"]["text"] == "It returns `{{0}}`."

@@ -22,7 +22,7 @@ _BASE = "%SRCROOT%"
 def report(result: LintResult, colour: bool) -> str:
     names = sorted({finding.rule for finding in result.findings})
     notifications = [
-        {"level": "error", "message": {"text": f"The rule {crash.rule} crashed: {crash.error!r}"}}
+        {"level": "error", "message": _message(f"The rule {crash.rule} crashed: {crash.error!r}")}
         for crash in result.crashes
     ]
     run = {
@@ -39,9 +39,9 @@ def _rule(rule: Rule) -> dict[str, object]:
     explanation = tidy(rule.explanation)
     return {
         "id": rule.name,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": " ".join(explanation.split("\n\n")[0].split())},
-        "help": {"text": explanation, "markdown": rule_markdown(rule)},
+        "shortDescription": {"text": _without_placeholders(rule.summary)},
+        "fullDescription": {"text": _without_placeholders(" ".join(explanation.split("\n\n")[0].split()))},
+        "help": {"text": _without_placeholders(explanation), "markdown": _without_placeholders(rule_markdown(rule))},
         "defaultConfiguration": {"level": rule.severity},
         "properties": {"tags": [rule.group]},
     }
@@ -63,7 +63,12 @@ def _result(finding: Finding, rule_index: int) -> dict[str, object]:
 
 def _message(text: str) -> dict[str, str]:
     """`[text](target)` would be read as a link."""
-    return {"text": text.replace("](", r"\](")}
+    return {"text": _without_placeholders(text).replace("](", r"\](")}
+
+
+def _without_placeholders(text: str) -> str:
+    """In each of SARIF's message strings, `{0}` is a placeholder and a literal brace is doubled."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _location(place: Place) -> dict[str, object]:

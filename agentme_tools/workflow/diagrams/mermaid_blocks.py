@@ -20,9 +20,14 @@ class Block(NamedTuple):
     indent: str
 
 
+def with_line_feeds(file: SourceFile) -> str:
+    """The text with each lone CR as a line feed, for patterns to match. Offsets stay the same."""
+    return re.sub(r"\r(?!\n)", "\n", file.text)
+
+
 def fenced_blocks(file: SourceFile) -> list[Block]:
     """Those that a reader sees: not the ones inside another block or an HTML comment."""
-    blocks, position, text = [], 0, file.text
+    blocks, position, text = [], 0, with_line_feeds(file)
     while opening := _OPENING.search(text, position):
         position = opening.end()
         if fence := opening["fence"]:

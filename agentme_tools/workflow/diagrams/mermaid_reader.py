@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentme_tools.files.text import Place, SourceFile
 from agentme_tools.workflow.diagrams.mermaid import SIGNATURE
-from agentme_tools.workflow.diagrams.mermaid_blocks import Block, fenced_blocks
+from agentme_tools.workflow.diagrams.mermaid_blocks import Block, fenced_blocks, with_line_feeds
 
 _COMMENT = r"%%\{(?s:.*?)\}%%|%%[^\n]*"
 _BETWEEN = re.compile(rf"(?:[\s;]+|{_COMMENT})*+")
@@ -42,7 +42,7 @@ _STYLING = re.compile(
     r"""(?:style|class|click)[ \t]+(?P<ids>[^\s;,=&.-][^\s;,]*(?:,[ \t]*[^\s;,]+)*)(?:"[^"]*"|[^\n;])*"""
     r"|(?:classDef|linkStyle|direction)[ \t]+\w[^\n;]*|acc(?:Title|Descr)[ \t]*(?::[^\n]*|\{[^}]*\})"
 )
-_BREAK = re.compile(r"(?i)<[bh]r\s*/?>|\\n|\n")
+_BREAK = re.compile(r"(?i)<[bh]r\s*/?>|\\n|\r?\n|\r")
 
 
 class DrawnNode:
@@ -86,11 +86,11 @@ class Flowchart:
 
 
 def read_flowcharts(file: SourceFile) -> list[Flowchart]:
-    charts = []
+    charts, text = [], with_line_feeds(file)
     for block in fenced_blocks(file) if "mermaid" in file.text.lower() else ():
-        if block.language == "mermaid" and (header := _HEADER.match(file.text, block.body.start, block.body.end)):
+        if block.language == "mermaid" and (header := _HEADER.match(text, block.body.start, block.body.end)):
             charts.append(Flowchart(block, header))
-            _Reader(charts[-1], header.end()).read()
+            _Reader(charts[-1], text, header.end()).read()
     return charts
 
 
@@ -112,8 +112,8 @@ def visible_text(label: str) -> str:
 
 
 class _Reader:
-    def __init__(self, chart: Flowchart, position: int) -> None:
-        self._chart, self._file = chart, chart.block.body.file
+    def __init__(self, chart: Flowchart, text: str, position: int) -> None:
+        self._chart, self._file, self._text = chart, chart.block.body.file, text
         self._position, self._end = position, chart.block.body.end
         self._groups: list[DrawnNode] = []
         self._styled: list[Place] = []
@@ -133,7 +133,7 @@ class _Reader:
             self._chart.nodes.pop(name, None)
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if match := pattern.match(self._file.text, self._position, self._end):
+        if match := pattern.match(self._text, self._position, self._end):
             self._position = match.end()
         return match
 
@@ -147,7 +147,7 @@ class _Reader:
         elif self._take(_END):
             return bool(self._groups and self._groups.pop())
         elif match := self._take(_STYLING):
-            words = re.compile(r"[^\s,]+").finditer(self._file.text, *match.span("ids")) if match["ids"] else ()
+            words = re.compile(r"[^\s,]+").finditer(self._text, *match.span("ids")) if match["ids"] else ()
             self._styled += [Place(self._file, *word.span()) for word in words]
         else:
             return self._chain()
@@ -199,7 +199,7 @@ class _Reader:
             node.shape = opener
             self._label(node, *body.span(1))
             return True
-        for given in _PROPERTY.finditer(self._file.text, *body.span(1)):
+        for given in _PROPERTY.finditer(self._text, *body.span(1)):
             value = given.lastindex or 0
             if given[1] == "shape":
                 node.shape = _NAMED_SHAPES.get(given[value].strip(), "[")

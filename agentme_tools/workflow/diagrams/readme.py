@@ -188,7 +188,7 @@ def _updated(path: Path, diagrams: list[Diagram], read: ReadText) -> bytes:
     if file is None or "\0" in file.text:
         raise AgentmeError(f"{shown_path(path)} can't be read as text. Save it as UTF-8, and check its permissions.")
     text = file.text
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
     replaced: dict[Place, str] = {}
     added: list[str] = []
     for workflow, _, comparison in diagrams:
@@ -201,7 +201,7 @@ def _updated(path: Path, diagrams: list[Diagram], read: ReadText) -> bytes:
     for span in sorted(replaced, key=lambda span: -span.start):
         text = text[: span.start] + replaced[span] + text[span.end :]
     for section in added:
-        ending = len(re.findall(r"\n", text[len(text.rstrip()) :]))
+        ending = text[len(text.rstrip()) :].count(newline[-1])
         text += (newline * max(0, 2 - ending) if text.strip() else "") + section
     if len(read_flowcharts(SourceFile(path, text))) != len(read_flowcharts(file)) + len(added):
         raise AgentmeError(f"{shown_path(path)} ends inside a code block, so nothing can be added. Close that block.")
