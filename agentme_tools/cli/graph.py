@@ -69,7 +69,7 @@ def _diagrams(context: Context) -> list[Diagram]:
     from agentme_tools.workflow.diagrams.readme import find_diagrams, needs_diagram
 
     documented = [workflow for workflow in context.workflows if needs_diagram(workflow, context.project)]
-    return find_diagrams(documented, context.root, context.text_file)
+    return find_diagrams(documented, context.root, context.text_file, needs_labels=context.settings.standard.declared)
 
 
 def _write(contexts: list[Context]) -> None:
@@ -95,12 +95,15 @@ def _check(contexts: list[Context]) -> ExitStatus:
     checked = {workflow for context in contexts for workflow in context.recovery.checked_workflows}
     diagrams = [diagram for context in contexts for diagram in _diagrams(context) if diagram.workflow in checked]
     stale = [diagram for diagram in diagrams if not diagram.is_current]
-    for workflow, readme, comparison in stale:
+    for workflow, readme, comparison, _ in stale:
         if comparison is None:
             where, faults = shown_path(readme or workflow.place.path), ["is missing"]
         else:
             where = f"{shown_path(comparison.chart.place.path)}:{comparison.chart.place.line}"
-            faults = [difference.text for difference in comparison.differences] or ["is out of date"]
+            faults = [difference.text for difference in comparison.differences]
+            faults = faults or [
+                "is out of date" if comparison.chart.drawn_for else "has a conditional edge without a label"
+            ]
         for fault in faults:
             click.echo(printable(f"{where}: the diagram of `{workflow.name}` {fault}"))
     if stale:

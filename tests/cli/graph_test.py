@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -180,3 +181,29 @@ def test_write_refuses_rather_than_guess(files, status, expected):
     result = agentme("graph", "--write")
     assert (result.exit_code, README.read_text()) == (status, files["README.md"])
     assert expected in result.stderr
+
+
+ROUTED = f"""{HEADER}
+def route(state):
+    if state["check"].verdict == "ERROR":
+        return "draft_llm"
+    return "wait_step" if len(state["messages"]) > 3 else END
+
+builder = StateGraph(MessagesState).add_node("draft_llm", lambda state: {{}}).add_node("wait_step", lambda state: {{}})
+builder.add_edge(START, "draft_llm").add_conditional_edges("draft_llm", route)
+"""
+
+
+def test_conditional_edges_get_their_condition_or_the_router_s_answer():
+    write({"graph.py": ROUTED})
+    assert re.findall(r'-\.->\|"(.*)"', README.read_text()) == ["verdict is ERROR", "wait_step", "done"]
+
+
+def test_a_drawing_without_conditions_is_current_until_the_project_names_its_standard():
+    write({"graph.py": ROUTED})
+    README.write_text(re.sub(r'\|".*"\|', "", README.read_text()))
+    assert agentme("graph", "--check").exit_code == 0
+    write_tree(Path(), {"pyproject.toml": '[tool.agentme]\nstandard = "0.19"'})
+    assert agentme("graph", "--check").exit_code == 1
+    write({})
+    assert "verdict is ERROR" in README.read_text()

@@ -76,7 +76,7 @@ def test_each_role_has_its_shape_and_conditional_edges_their_label():
         "search_tool --> research_agent",
         "research_agent --> evaluate_draft",
         'evaluate_draft -.->|"ERROR"| draft_llm',
-        "evaluate_draft -.-> __end__",
+        'evaluate_draft -.->|"done"| __end__',
     ]
 
 

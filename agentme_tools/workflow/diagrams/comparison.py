@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentme_tools.files.text import Place
 from agentme_tools.workflow.diagrams.matching import looks_like_a_node, looks_like_data, match_nodes
-from agentme_tools.workflow.diagrams.mermaid_reader import DrawnNode, Flowchart
+from agentme_tools.workflow.diagrams.mermaid_reader import DrawnEdge, DrawnNode, Flowchart
 from agentme_tools.workflow.model.workflow import END, START, Workflow
 
 _Link = tuple[DrawnNode, DrawnNode, Place, bool]
@@ -49,6 +49,17 @@ class Comparison:
         if self.chart.unreadable:
             return [Difference("has a line that isn't valid Mermaid", self.chart.unreadable[0])]
         return list({each.text: each for each in (*self._node_differences(), *self._edge_differences())}.values())
+
+    @cached_property
+    def unlabelled(self) -> list[DrawnEdge]:
+        """The arrows without a label that stand for a router's choice, from its node or from a decision box."""
+        chosen = {(edge.source, edge.target) for edge in self.workflow.edges if edge.kind == "conditional"}
+        chosen -= {(edge.source, edge.target) for edge in self.workflow.edges if edge.kind == "static"}
+        bare = {edge.place: edge for edge in self.chart.edges if not edge.label}
+        links = (
+            (self._names.get(source), self._names.get(target), place) for source, target, place, _ in self._links()
+        )
+        return list(dict.fromkeys(bare[place] for *ends, place in links if place in bare and tuple(ends) in chosen))
 
     def _is_opened_node(self, group: DrawnNode) -> bool:
         """A `subgraph` that shows the inside of one node, rather than grouping several."""

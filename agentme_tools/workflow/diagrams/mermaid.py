@@ -3,6 +3,7 @@
 import re
 
 from agentme_tools.conventions import Role, role_of
+from agentme_tools.workflow.diagrams.conditions import condition_of
 from agentme_tools.workflow.model.workflow import END, START, Edge, Workflow
 
 SIGNATURE = "drawn by agentme graph"
@@ -28,8 +29,11 @@ _RESERVED = re.compile(
 _ACTIVE = re.compile(r"(?<=direction)\s|(?<![^\W_])[_. -]|[_. -](?![^\W_])|[^\w. -]|[\ufb02]")
 
 
-def render_mermaid(workflow: Workflow, direction: str = "TD") -> str:
-    """A shape for each role, and a dotted line for each edge that is decided at run time."""
+def render_mermaid(workflow: Workflow, direction: str = "TD", *, conditions: bool = True) -> str:
+    """A shape for each role, and a dotted line for each edge that is decided at run time.
+
+    Without `conditions`, a conditional edge has a label only if a path map gives one.
+    """
     names = drawn_names(workflow)
     ids = node_ids(names)
     lines = [f"%% {signed_name(workflow)}, {SIGNATURE}"]
@@ -40,7 +44,13 @@ def render_mermaid(workflow: Workflow, direction: str = "TD") -> str:
             lines.append(f'{name}(("{_TERMINALS[name]}"))')
         else:
             lines.append(declaration(ids[name], name))
-    lines += dict.fromkeys(f"{ids[edge.source]} {_link(edge)} {ids[edge.target]}" for edge in workflow.edges)
+    edges = [
+        edge._replace(label=condition_of(edge, workflow))
+        if conditions and edge.kind == "conditional" and not edge.label
+        else edge
+        for edge in workflow.edges
+    ]
+    lines += dict.fromkeys(f"{ids[edge.source]} {_link(edge)} {ids[edge.target]}" for edge in edges)
     return f"graph {direction}\n" + "".join(f"    {line}\n" for line in lines)
 
 

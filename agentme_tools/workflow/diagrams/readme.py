@@ -26,6 +26,8 @@ class Diagram(NamedTuple):
     readme: Path | None
     comparison: Comparison | None
     """With the flowchart that is most like the workflow. None if no flowchart is about it."""
+    needs_labels: bool = False
+    """Each conditional edge must say when it is taken."""
 
     @property
     def is_current(self) -> bool:
@@ -34,8 +36,11 @@ class Diagram(NamedTuple):
             return False
         chart = self.comparison.chart
         if chart.drawn_for is None:
-            return not self.comparison.differences
-        return not chart.unreadable and _content(chart) == _content(_drawing(self.workflow))
+            return not self.comparison.differences and not (self.needs_labels and self.comparison.unlabelled)
+        styles = (True,) if self.needs_labels else (True, False)  # version 0.1.0 drew no conditions
+        return not chart.unreadable and any(
+            _content(chart) == _content(_drawing(self.workflow, style)) for style in styles
+        )
 
 
 def needs_diagram(workflow: Workflow, project: Project) -> bool:
@@ -45,7 +50,9 @@ def needs_diagram(workflow: Workflow, project: Project) -> bool:
     return bool(workflow.nodes) and (not is_for_tests or path in project.named_files)
 
 
-def find_diagrams(workflows: Iterable[Workflow], root: Path, read: ReadText) -> list[Diagram]:
+def find_diagrams(
+    workflows: Iterable[Workflow], root: Path, read: ReadText, *, needs_labels: bool = False
+) -> list[Diagram]:
     """Give all of a project's workflows, so that a README's flowcharts are shared out among the right ones."""
     readmes: dict[Path, Path | None] = {}
     sharing: dict[Path | None, list[Workflow]] = {}
@@ -58,7 +65,7 @@ def find_diagrams(workflows: Iterable[Workflow], root: Path, read: ReadText) -> 
     for readme, neighbours in sharing.items():
         file = read(readme) if readme else None
         chosen = _share_out(read_flowcharts(file), neighbours) if file else {}
-        diagrams += [Diagram(workflow, readme, chosen.get(workflow)) for workflow in neighbours]
+        diagrams += [Diagram(workflow, readme, chosen.get(workflow), needs_labels) for workflow in neighbours]
     return diagrams
 
 
@@ -165,8 +172,10 @@ def _recognised(charts: list[Flowchart], workflows: list[Workflow]) -> dict[Work
     return {workflow: Comparison(same.pop(0), workflow) for workflow, same in candidates if same}
 
 
-def _drawing(workflow: Workflow) -> Flowchart:
-    return read_flowcharts(SourceFile(Path(README), f"```mermaid\n{render_mermaid(workflow)}```"))[0]
+def _drawing(workflow: Workflow, conditions: bool = True) -> Flowchart:
+    return read_flowcharts(
+        SourceFile(Path(README), f"```mermaid\n{render_mermaid(workflow, conditions=conditions)}```")
+    )[0]
 
 
 def _is_signed_for(pair: Comparison) -> bool:
@@ -191,7 +200,7 @@ def _updated(path: Path, diagrams: list[Diagram], read: ReadText) -> bytes:
     newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
     replaced: dict[Place, str] = {}
     added: list[str] = []
-    for workflow, _, comparison in diagrams:
+    for workflow, _, comparison, _ in diagrams:
         if comparison and (comparison.chart.drawn_for or comparison.is_mostly_this_workflow):
             span, drawing = redrawn(comparison.chart, workflow)
             replaced[span] = drawing.replace("\n", newline)
