@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from agentme_tools.files.text import Place
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import Branch, Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour, Branch, Workflow
 
 _VALUE_DEPTH = 3
 

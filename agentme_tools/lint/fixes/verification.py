@@ -11,8 +11,7 @@ from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import behaviours_of, returned_labels
 from agentme_tools.workflow.diagrams.readme import redrawn
 from agentme_tools.workflow.model.effects import spread_out
-from agentme_tools.workflow.model.workflow import Branch, Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour, Branch, Workflow
 
 _Rename = Callable[[str], str]
 

@@ -18,8 +18,7 @@ from agentme_tools.workflow.analysis.chat_models import (
 )
 from agentme_tools.workflow.model.effects import Call
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import INVOKING_METHODS
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Behaviour
 
 ASKING = ("ask_judge", "aask_judge")
 CONSOLE_METHODS = frozenset({"debug", "info", "warning", "error", "exception", "critical"})

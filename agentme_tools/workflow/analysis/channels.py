@@ -4,8 +4,7 @@ from functools import cached_property
 
 from agentme_tools.workflow.model.schema import Field, Schema
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import START, Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import START, Behaviour, Workflow
 
 
 class Channels:

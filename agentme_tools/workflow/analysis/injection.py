@@ -11,9 +11,9 @@ from agentme_tools.interpret.objects import Instance, Mapping
 from agentme_tools.interpret.values import Partial, Unknown, Value
 from agentme_tools.workflow.analysis.activity import Use
 from agentme_tools.workflow.analysis.chat_models import Runnable, runnables_in
+from agentme_tools.workflow.model import callables
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.recovery import callables
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour
 
 _MOST_GIVEN = 500
 _MODEL_SIGNS = ("import Chat", "import AzureChat", "init_chat_model")

@@ -7,8 +7,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.workflow.analysis.activity import Activity
 from agentme_tools.workflow.analysis.names import node_name
 from agentme_tools.workflow.analysis.verdicts import VERDICT, promises_verdict, returned_verdicts
-from agentme_tools.workflow.model.workflow import Node
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour, Node
 
 
 class Evidence(NamedTuple):

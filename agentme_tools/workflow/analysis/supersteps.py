@@ -9,8 +9,7 @@ from agentme_tools.interpret.guards import ALWAYS, Guard, certainly_together, ex
 from agentme_tools.workflow.model.effects import Exit, Return
 from agentme_tools.workflow.model.schema import Schema
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import END, START, Branch, Edge, EdgeKind, Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import END, START, Behaviour, Branch, Edge, EdgeKind, Workflow
 
 _LONGEST_BRANCH = 40
 

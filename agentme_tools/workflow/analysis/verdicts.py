@@ -10,8 +10,9 @@ from agentme_tools.interpret.values import Const
 from agentme_tools.workflow.analysis.activity import ASKING
 from agentme_tools.workflow.analysis.chat_models import called_method, is_model_type, runnables_in
 from agentme_tools.workflow.model.effects import Return
+from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour
 
 VERDICT, FINDING = "JudgeVerdict", "JudgeFinding"
 _FIELDS = {VERDICT: ("verdict", "findings"), FINDING: ("level", "title")}
@@ -49,7 +50,7 @@ def is_verdict(shape: Shape) -> bool | None:
     """Of a value that has no alternatives."""
     kind = shape.kind
     if kind == "object":
-        schema = shape.as_schema()
+        schema = schema_of(shape)
         return is_class(shape) or (False if schema and schema.complete and not _has_fields(shape, VERDICT) else None)
     if kind == "dict":
         if all(shape.get(field) for field in _FIELDS[VERDICT]):
@@ -100,7 +101,7 @@ def _replies_with_verdict(runnable: Shape) -> bool | None:
         schema, raw = runnable.argument(0, "schema", "pydantic_object"), runnable.argument(None, "include_raw")
         if schema is None or (raw and raw.constant is not False):
             return None
-        fields = schema.as_schema() if schema.kind == "class" else None
+        fields = schema_of(schema) if schema.kind == "class" else None
         return is_class(schema) or (False if fields and fields.complete and not _has_fields(schema, VERDICT) else None)
     if runnable.is_from("langchain_core", "StrOutputParser()"):
         return False

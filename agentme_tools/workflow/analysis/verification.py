@@ -6,8 +6,7 @@ from functools import cached_property
 
 from agentme_tools.conventions import snake_case
 from agentme_tools.workflow.analysis.activity import Activity
-from agentme_tools.workflow.model.workflow import END, START, Node, Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import END, START, Behaviour, Node, Workflow
 
 _VERIFIER = re.compile(r"(?:evaluate|verify|validate)(?:_|$)")
 _REDOES = re.compile(

@@ -10,8 +10,8 @@ from agentme_tools.interpret import classes
 from agentme_tools.interpret.choices import constant
 from agentme_tools.interpret.context import Class, Declared, Function
 from agentme_tools.interpret.values import Const, Unknown, Value
+from agentme_tools.workflow.model import adding
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.recovery import adding
 
 _FIELDLESS_BASES = frozenset({"TypedDict", "BaseModel", "NamedTuple", "Generic", "object", "ABC", "Protocol"})
 _LIBRARY_STATES = ("MessagesState", "AgentState")
@@ -160,7 +160,9 @@ class Schema:
         return f"Schema({self.name!r})"
 
 
-def schema_of(value: Value) -> Schema | None:
+def schema_of(shape: Shape) -> Schema | None:
+    """The fields of a `class`, or of an `object`'s."""
+    value = shape.owner or shape.value
     if isinstance(value, Unknown) and value.name and not value.name.endswith(")"):
         schema = Schema(value.name.partition("[")[0].rpartition(".")[2], value.place, "library", None)
         _inherit(schema, value, value.place)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes
@@ -24,9 +24,6 @@ from agentme_tools.interpret.values import (
     Value,
 )
 from agentme_tools.workflow.libraries.langgraph import STATE
-
-if TYPE_CHECKING:
-    from agentme_tools.workflow.model.schema import Schema
 
 _KINDS: dict[type, str] = {
     Const: "constant",
@@ -117,11 +114,12 @@ class Shape:
     @property
     def class_name(self) -> str | None:
         """The name of a project's class, or of the class of its `object` or `TypedDict`."""
-        owner = self._owner
+        owner = self.owner
         return owner.name if owner else None
 
     @property
-    def _owner(self) -> Class | None:
+    def owner(self) -> Class | None:
+        """A `class` itself, or that of an `object` or a `TypedDict`."""
         value = self.value
         if isinstance(value, Instance | Mapping):
             return value.owner
@@ -129,13 +127,7 @@ class Shape:
 
     def extends(self, package: str, *names: str) -> bool:
         """Whether a `class`, or an `object`'s, has one of these ancestors from outside the project."""
-        return self._owner is not None and classes.extends(self._owner, package, *names)
-
-    def as_schema(self) -> Schema | None:
-        """The fields of a `class`, or of an `object`'s."""
-        from agentme_tools.workflow.model.schema import schema_of
-
-        return schema_of(self._owner or self.value)
+        return self.owner is not None and classes.extends(self.owner, package, *names)
 
     def _child(self, value: Value, guard: Guard = ALWAYS) -> Shape:
         return Shape(value, self.guard | guard)

@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from agentme_tools.conventions import Role, role_of
 from agentme_tools.files.text import Place
+from agentme_tools.interpret.context import Context
 from agentme_tools.interpret.guards import Guard
+from agentme_tools.interpret.values import Argument, Arguments
 from agentme_tools.workflow.libraries import langgraph
-
-if TYPE_CHECKING:
-    from agentme_tools.workflow.model.schema import Schema
-    from agentme_tools.workflow.model.shapes import Shape
-    from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
+from agentme_tools.workflow.model import effects
+from agentme_tools.workflow.model.body import Body, Definition
+from agentme_tools.workflow.model.effects import Exit, Update, Write
+from agentme_tools.workflow.model.schema import Schema, schema_of
+from agentme_tools.workflow.model.shapes import Shape
 
 START = langgraph.START
 END = langgraph.END
@@ -35,6 +38,88 @@ class Mention(NamedTuple):
     """The string literals that spell the name, wherever they stand. Empty if it is computed or inferred."""
     origin: Place | None = None
     """Where the value is made, for a name that the builder is given: a `__name__` is made at its function's name."""
+
+
+class Behaviour(Body):
+    """What a node or a router does. A node may itself be a workflow."""
+
+    def __init__(
+        self,
+        action: Argument,
+        context: Context,
+        workflow: Workflow,
+        workflow_of: Callable[[Builder], Workflow],
+        node_name: str | None = None,
+    ) -> None:
+        super().__init__(action, context)
+        self.is_router = node_name is None
+        self.input_override: Shape | None = None
+        self._node_name, self._workflow, self._workflow_of = node_name, workflow, workflow_of
+
+    def _arguments(self, context: Context) -> Arguments:
+        state = self._state_stand_in(context, self.own_input or self._workflow.schema)
+        return Arguments([Argument(state, self.place)], {})
+
+    @cached_property
+    def own_input(self) -> Schema | None:
+        """The schema that `input_schema=` or the first parameter's hint gives it in place of the graph's."""
+        if self.input_override is not None:
+            return schema_of(self.input_override)
+        signature = self.signature
+        if self.kind == "runnable" or not (signature and signature.hints_apply and signature.parameters):
+            return None
+        hint = signature.parameters[0].annotation
+        schema = schema_of(hint) if hint and hint.kind in ("class", "external") else None
+        return schema if schema and schema.fields else None
+
+    @property
+    def labels_from_hint(self) -> list[Shape] | None:
+        """The `Literal` return hint that LangGraph takes as the path map of a router that is given none."""
+        applies = self.kind in ("function", "method") and self.signature and self.signature.hints_apply
+        return self.signature.declared_labels if applies and self.signature else None
+
+    @property
+    def subgraph(self) -> Workflow | None:
+        return self.workflow_behind(self.shape)
+
+    def workflow_behind(self, shape: Shape) -> Workflow | None:
+        return self._workflow_of(shape.value.builder) if isinstance(shape.value, Compiled) else None
+
+    @cached_property
+    def exits(self) -> list[Exit]:
+        return [each for returned in self.returns for each in effects.exits_of(returned, is_router=self.is_router)]
+
+    @property
+    def may_send(self) -> bool:
+        """Whether a router may return a `Send` that isn't in `exits`."""
+        vague = any(each.kind == "label" and each.target.kind in ("unknown", "external") for each in self.exits)
+        return vague and (self.kind == "unknown" or self._code_mentions("Send"))
+
+    @property
+    def may_jump(self) -> bool:
+        """Whether a node may return a `Command(goto=...)` that isn't in `exits`, as an agent's handoff tool does."""
+        return self._may_return_command("goto", "handoff")
+
+    def _may_return_command(self, *words: str) -> bool:
+        if subgraph := self.subgraph:
+            inner = (node.behaviour for node in subgraph.nodes)
+            return not subgraph.nodes_known or any(each._may_return_command("PARENT", "handoff") for each in inner)
+        vague = any(
+            shape.kind in ("unknown", "external", "state") and not (effects.is_command(shape) or effects.is_send(shape))
+            for each in self.returns
+            for shape, _ in effects.spread_out(each.shape)
+        )
+        return vague and (self.kind == "unknown" or self._code_mentions(*words))
+
+    @cached_property
+    def updates(self) -> list[Update]:
+        judge_name = self._node_name if self.has_judge_decorator else None
+        state_class = self._workflow.schema.name if self._workflow.schema else None
+        return [each for returned in self.returns for each in effects.updates_of(returned, judge_name, state_class)]
+
+    @property
+    def writes(self) -> list[Write]:
+        return [write for update in self.updates for write in update.writes]
 
 
 class Node:
@@ -130,13 +215,6 @@ class Unresolved(NamedTuple):
     """The node that the missing edges leave from, if that is known."""
 
 
-class Definition(NamedTuple):
-    """Something that has a name in the source."""
-
-    name: str
-    place: Place
-
-
 class Export(NamedTuple):
     path: Path
     name: str
@@ -193,7 +271,7 @@ class Workflow:
         return self.schema_of("state_schema")
 
     def schema_of(self, argument: str) -> Schema | None:
-        return self.schema_arguments[argument].as_schema() if argument in self.schema_arguments else None
+        return schema_of(self.schema_arguments[argument]) if argument in self.schema_arguments else None
 
     @cached_property
     def by_name(self) -> dict[str, list[Node]]:

@@ -12,11 +12,13 @@ from agentme_tools.interpret.objects import Mapping, RecordedCall, Sequence
 from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value, parameters_of
 from agentme_tools.source import syntax
 from agentme_tools.workflow.libraries.langgraph import Builder
+from agentme_tools.workflow.model import callables
 from agentme_tools.workflow.model.effects import spread_out
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import (
     END,
     START,
+    Behaviour,
     Branch,
     Compilation,
     Edge,
@@ -25,8 +27,6 @@ from agentme_tools.workflow.model.workflow import (
     Unresolved,
     Workflow,
 )
-from agentme_tools.workflow.recovery import callables
-from agentme_tools.workflow.recovery.behaviour import Behaviour
 
 _SCHEMA_ARGUMENTS = {
     "state_schema": ("state_schema",),

@@ -13,8 +13,8 @@ from agentme_tools.interpret.objects import Mapping, Sequence
 from agentme_tools.interpret.values import Deferred, Unknown, Value
 from agentme_tools.interpret.world import World
 from agentme_tools.source import syntax
+from agentme_tools.workflow.model.body import Definition
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import Definition
 
 _EXPECTS_AN_ERROR = re.compile(r"[\w.]*(?:raises|assertRaises\w*)\(")
 

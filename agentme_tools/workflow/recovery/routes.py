@@ -6,8 +6,17 @@ from agentme_tools.files.text import Place
 from agentme_tools.interpret.guards import Guard
 from agentme_tools.workflow.model.effects import Exit, spread_out
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import END, Branch, Edge, EdgeKind, Mention, Node, Unresolved, Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import (
+    END,
+    Behaviour,
+    Branch,
+    Edge,
+    EdgeKind,
+    Mention,
+    Node,
+    Unresolved,
+    Workflow,
+)
 
 
 def add_routes(workflow: Workflow) -> None:

@@ -8,7 +8,7 @@ from agentme_tools.interpret import classes
 from agentme_tools.interpret.context import Activation, Class
 from agentme_tools.interpret.objects import Instance
 from agentme_tools.workflow.libraries.langgraph import Builder
-from agentme_tools.workflow.model.workflow import Definition
+from agentme_tools.workflow.model.body import Definition
 from agentme_tools.workflow.recovery.assembly import Assembly
 
 _WORKFLOW_NAME = re.compile(r"(?<=[^_])_?(?:workflow|Workflow|WORKFLOW)$")

@@ -12,7 +12,8 @@ from agentme_tools.lint.fixes.nodes.result_keys import rename_result_key
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source import syntax
-from agentme_tools.workflow.model.workflow import END, START, Definition, Node
+from agentme_tools.workflow.model.body import Definition
+from agentme_tools.workflow.model.workflow import END, START, Node
 
 _UNUSABLE = "|:'\"\\{}"
 """LangGraph reserves the first two; the others would need escaping in the strings that spell the name."""

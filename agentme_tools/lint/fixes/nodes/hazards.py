@@ -5,8 +5,7 @@ from agentme_tools.lint.fixes.nodes.flows import other_uses
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.fixes.string_uses import behaviours_of, returned_labels
-from agentme_tools.workflow.model.workflow import Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 
 def check_routes(spellings: Spellings, change: Change) -> None:

@@ -12,8 +12,7 @@ from agentme_tools.workflow.analysis.activity import CONSOLE_METHODS
 from agentme_tools.workflow.analysis.judges import Judge, judges_of
 from agentme_tools.workflow.analysis.verdicts import level_advice, level_named
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import Branch, Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour, Branch, Workflow
 
 _LEVEL_READ = re.compile(r"""\.verdict\b|case \w+\(verdict|["']verdict["']""")
 _EXAMPLE = """

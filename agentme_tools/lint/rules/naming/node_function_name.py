@@ -6,7 +6,8 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related, RenameDefinition
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.workflow.analysis.names import is_descriptive_node_name, is_standard_node_name
-from agentme_tools.workflow.model.workflow import Definition, Node, Workflow
+from agentme_tools.workflow.model.body import Definition
+from agentme_tools.workflow.model.workflow import Node, Workflow
 
 _LAST_NAME = re.compile(r"(?:\w+\.)*(\w+)")
 

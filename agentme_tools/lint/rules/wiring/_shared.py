@@ -9,8 +9,7 @@ from agentme_tools.workflow.analysis.chat_models import is_reply
 from agentme_tools.workflow.model.effects import Call
 from agentme_tools.workflow.model.schema import Field, Schema
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import END, START, Compilation, Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import END, START, Behaviour, Compilation, Workflow
 
 PREAMBLE = """
 import asyncio

@@ -12,8 +12,7 @@ from agentme_tools.lint.rules.wiring._shared import (
 )
 from agentme_tools.workflow.model.effects import Call, Handler
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 
 @workflow_rule(

@@ -8,8 +8,7 @@ from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subjec
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.analysis.supersteps import Supersteps
 from agentme_tools.workflow.model.effects import Mutation, Return
-from agentme_tools.workflow.model.workflow import Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 
 @workflow_rule(

@@ -4,8 +4,8 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, behaviours, plain_kind, subject
-from agentme_tools.workflow.model.workflow import Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.schema import schema_of
+from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 
 @workflow_rule(
@@ -32,7 +32,7 @@ from agentme_tools.workflow.recovery.behaviour import Behaviour
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for name, behaviour in behaviours(workflow):
-        if behaviour.shape.kind == "class" and (owner := behaviour.shape.as_schema()) and owner.defines("__call__"):
+        if behaviour.shape.kind == "class" and (owner := schema_of(behaviour.shape)) and owner.defines("__call__"):
             yield Finding(
                 behaviour.place,
                 f"{subject(name, behaviour)} is given the class `{owner.name}`, so its `__call__` never runs.",

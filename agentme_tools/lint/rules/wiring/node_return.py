@@ -6,6 +6,7 @@ from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, declared_kind, plain_kind
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.effects import is_command, is_send, spread_out
+from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import END, Workflow
 
@@ -81,7 +82,7 @@ def _may_be_command(item: Shape) -> bool:
 
 
 def _has_no_state_key(shape: Shape, channels: Channels) -> bool:
-    schema = shape.as_schema()
+    schema = schema_of(shape)
     if not (schema and schema.fields and schema.complete and schema.kind in ("pydantic", "dataclass")):
         return False
     if not shape.keywords.keys() <= schema.fields.keys():

@@ -6,8 +6,7 @@ from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
 from agentme_tools.workflow.model.schema import union_members
 from agentme_tools.workflow.model.signature import Parameter
-from agentme_tools.workflow.model.workflow import Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 _INJECTED = ("config", "runtime", "writer", "store", "previous", "error")
 

@@ -5,6 +5,7 @@ from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, declaration, declared_kind
 from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import Workflow
 
@@ -69,7 +70,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 
 
 def _kind(value: Shape, channels: Channels) -> str:
-    if value.kind == "object" and not value.extends("builtins", "list") and (schema := value.as_schema()):
+    if value.kind == "object" and not value.extends("builtins", "list") and (schema := schema_of(value)):
         return "object" if schema.kind in ("pydantic", "dataclass") else "unknown"
     return declared_kind(value, channels)
 

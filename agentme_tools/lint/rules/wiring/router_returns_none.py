@@ -7,6 +7,7 @@ from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
 from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import Workflow
 
@@ -84,7 +85,7 @@ def _is_impossible(guard: Guard, channels: Channels) -> bool:
     for path, values in excluded.items():
         field = channels.field(path[0])
         for name in path[1:]:
-            schema = field.types[0].as_schema() if field and field.types else None
+            schema = schema_of(field.types[0]) if field and field.types else None
             field = schema.fields.get(name) if schema else None
         choices = LEVELS if path[-1] == "verdict" and values <= set(LEVELS) else field and field.choices
         if choices and values.issuperset(choices):

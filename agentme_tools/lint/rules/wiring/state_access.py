@@ -7,8 +7,7 @@ from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, defini
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.effects import Read
 from agentme_tools.workflow.model.schema import Schema
-from agentme_tools.workflow.model.workflow import Workflow
-from agentme_tools.workflow.recovery.behaviour import Behaviour
+from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 _PROBES = ("isinstance", "hasattr", "getattr", "type", "is_dataclass")
 

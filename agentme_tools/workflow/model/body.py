@@ -1,24 +1,23 @@
-"""What a node or a router does: its returns, its reads and writes of the state, and its calls."""
+"""What a function does when a library calls it: its returns, its reads and changes of the state, and its calls."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import calls, stand_ins
 from agentme_tools.interpret.choices import resolve, resolved_so_far
 from agentme_tools.interpret.context import CallMade, Catch, Context, Function, Trace
 from agentme_tools.interpret.objects import Usage
-from agentme_tools.interpret.values import Argument, Arguments, Const, Deferred, Unknown, Value
-from agentme_tools.workflow.libraries.langgraph import Builder, Compiled, state_usage
-from agentme_tools.workflow.model import effects
-from agentme_tools.workflow.model.effects import Call, Comparison, Exit, Handler, Mutation, Read, Return, Update, Write
+from agentme_tools.interpret.values import NO_ARGUMENTS, Argument, Arguments, Const, Deferred, Unknown, Value
+from agentme_tools.workflow.libraries.langgraph import END, state_usage
+from agentme_tools.workflow.model import callables, effects
+from agentme_tools.workflow.model.effects import Call, Comparison, Handler, Mutation, Read, Return
 from agentme_tools.workflow.model.schema import Schema
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.signature import Signature
-from agentme_tools.workflow.model.workflow import END, Definition, Workflow
-from agentme_tools.workflow.recovery import callables
 
 _TRANSPARENT_DECORATORS = frozenset(
     "abstractmethod beartype cache classmethod deprecated final instrument judge lru_cache no_type_check observe op "
@@ -28,24 +27,22 @@ _TRANSPARENT_DECORATORS = frozenset(
 _STEPS_PER_NODE = 2_500
 
 
-class Behaviour:
-    """The body is followed on first use, with its helpers, wrappers and decorators."""
+class Definition(NamedTuple):
+    """Something that has a name in the source."""
 
-    def __init__(
-        self,
-        action: Argument,
-        context: Context,
-        workflow: Workflow,
-        workflow_of: Callable[[Builder], Workflow],
-        node_name: str | None = None,
-    ) -> None:
+    name: str
+    place: Place
+
+
+class Body:
+    """A callback, such as a node. It is followed on first use, with its helpers, wrappers and decorators."""
+
+    def __init__(self, action: Argument, context: Context) -> None:
         self.shape = Shape(action.value, context.guard)
-        """What was passed to the builder."""
+        """What was passed to the library."""
         self.place = action.place
-        self.is_router = node_name is None
         self.project = context.world.project
-        self.input_override: Shape | None = None
-        self._node_name, self._context, self._workflow, self._workflow_of = node_name, context, workflow, workflow_of
+        self._context = context
         self._state = state_usage()
         self._callee = callables.identify(self.shape.value)
         self.kind = self._callee.kind
@@ -103,35 +100,18 @@ class Behaviour:
             self._function, self._callee.target, outer.receiver is not None, self._context.world.new_context()
         )
 
-    @cached_property
-    def own_input(self) -> Schema | None:
-        """The schema that `input_schema=` or the first parameter's hint gives it in place of the graph's."""
-        if self.input_override is not None:
-            return self.input_override.as_schema()
-        signature = self.signature
-        if self.kind == "runnable" or not (signature and signature.hints_apply and signature.parameters):
-            return None
-        hint = signature.parameters[0].annotation
-        schema = hint.as_schema() if hint and hint.kind in ("class", "external") else None
-        return schema if schema and schema.fields else None
-
-    @property
-    def labels_from_hint(self) -> list[Shape] | None:
-        """The `Literal` return hint that LangGraph takes as the path map of a router that is given none."""
-        applies = self.kind in ("function", "method") and self.signature and self.signature.hints_apply
-        return self.signature.declared_labels if applies and self.signature else None
-
-    @property
-    def subgraph(self) -> Workflow | None:
-        return self.workflow_behind(self.shape)
-
-    def workflow_behind(self, shape: Shape) -> Workflow | None:
-        return self._workflow_of(shape.value.builder) if isinstance(shape.value, Compiled) else None
-
     @property
     def followed(self) -> bool:
         """Whether there is a body to follow. If not, nothing is known of its returns, reads and calls."""
         return self._callee.target is not None and bool(self._function and self._function.facts.body)
+
+    def _arguments(self, context: Context) -> Arguments:
+        """What the library calls it with. Parameters that are left out are unknown."""
+        return NO_ARGUMENTS._replace(complete=False)
+
+    def _state_stand_in(self, context: Context, schema: Schema | None) -> Value:
+        """A state whose use is recorded in `reads`, `mutations` and the like."""
+        return stand_ins.mapping(context, self._state, self.place, schema.owner if schema else None)
 
     @cached_property
     def _trace(self) -> Trace:
@@ -140,9 +120,7 @@ class Behaviour:
             return trace
         context = self._context.world.new_context()._replace(guard=self._context.guard, trace=trace)
         context.run.steps_left = _STEPS_PER_NODE
-        schema = self.own_input or self._workflow.schema
-        state = stand_ins.mapping(context, self._state, self.place, schema.owner if schema else None)
-        calls.call_now(context, self._callee.target, Arguments([Argument(state, self.place)], {}), self.place)
+        calls.call_now(context, self._callee.target, self._arguments(context), self.place)
         context.run.steps_left = _STEPS_PER_NODE  # for the calls that are followed on demand
         return trace
 
@@ -181,48 +159,12 @@ class Behaviour:
             for depth, facts, each in list(self._trace.returns)
         )
 
-    @cached_property
-    def exits(self) -> list[Exit]:
-        return [each for returned in self.returns for each in effects.exits_of(returned, is_router=self.is_router)]
-
-    @property
-    def may_send(self) -> bool:
-        """Whether a router may return a `Send` that isn't in `exits`."""
-        vague = any(each.kind == "label" and each.target.kind in ("unknown", "external") for each in self.exits)
-        return vague and (self.kind == "unknown" or self._code_mentions("Send"))
-
-    @property
-    def may_jump(self) -> bool:
-        """Whether a node may return a `Command(goto=...)` that isn't in `exits`, as an agent's handoff tool does."""
-        return self._may_return_command("goto", "handoff")
-
-    def _may_return_command(self, *words: str) -> bool:
-        if subgraph := self.subgraph:
-            inner = (node.behaviour for node in subgraph.nodes)
-            return not subgraph.nodes_known or any(each._may_return_command("PARENT", "handoff") for each in inner)
-        vague = any(
-            shape.kind in ("unknown", "external", "state") and not (effects.is_command(shape) or effects.is_send(shape))
-            for each in self.returns
-            for shape, _ in effects.spread_out(each.shape)
-        )
-        return vague and (self.kind == "unknown" or self._code_mentions(*words))
-
     def _code_mentions(self, *words: str) -> bool:
         """Whether a word is in the code of a file that it runs through, or that holds a tool or function it uses."""
         used = [self.shape, *(option for each in self.returns for option, _ in effects.spread_out(each.shape))]
         paths = {self.place.path, *(made.place.path for made in self._trace.calls)}
         paths |= {part.place.path for shape in used for part in shape.ingredients()}
         return any(word.encode() in self.project.code(path) for path in paths for word in words)
-
-    @cached_property
-    def updates(self) -> list[Update]:
-        judge_name = self._node_name if self.has_judge_decorator else None
-        state_class = self._workflow.schema.name if self._workflow.schema else None
-        return [each for returned in self.returns for each in effects.updates_of(returned, judge_name, state_class)]
-
-    @property
-    def writes(self) -> list[Write]:
-        return [write for update in self.updates for write in update.writes]
 
     @cached_property
     def reads(self) -> list[Read]:
