@@ -4,7 +4,7 @@ import shutil
 import tomllib
 
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 from agentme_tools.installation import install_source
 from tests.support.files import write_tree
@@ -107,7 +107,7 @@ def test_a_second_run_points_to_the_other_commands(tmp_path):
 def test_the_project_installs_the_tools_from_where_they_came(tmp_path):
     project = new_project(tmp_path)
     assert tools_requirement(project) == f"agentme-tools[runtime] @ {install_source()}"
-    hooks = yaml.safe_load((project / ".pre-commit-config.yaml").read_text())
+    hooks = YAML(typ="safe").load((project / ".pre-commit-config.yaml").read_text())
     assert [each["repo"] for each in hooks["repos"]] == ["local"]
 
 

@@ -5,7 +5,7 @@ import sys
 
 import jsonschema
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 from agentme_tools.evals.inputs.dataset import load_dataset
 from tests.support.files import write_tree
@@ -86,7 +86,7 @@ def test_editors_find_a_schema_that_the_scorers_meet_even_with_the_example_turne
     schema = json.loads((path.parent / path.read_text().splitlines()[0].partition("$schema=")[2]).read_text())
 
     text = path.read_text().replace("  # -", "  -").replace("  #   ", "    ")
-    config = yaml.safe_load(text.replace("# metrics:\n#", "metrics:\n"))
+    config = YAML(typ="safe").load(text.replace("# metrics:\n#", "metrics:\n"))
 
     jsonschema.validate(config, schema)
     assert config["metrics"][0]["gate"]

@@ -54,7 +54,7 @@ def _eval_files(snapshot: Snapshot, word: str) -> Iterator[SourceFile]:
 
 def _node_settings(file: SourceFile, name: str) -> Iterator[Place]:
     """The `node` of a `verdict` scorer, and the `expected` of a `trajectory` of nodes."""
-    import yaml
+    from ruamel import yaml
 
     def entries(node: object) -> dict[str, Any]:
         pairs = node.value if isinstance(node, yaml.MappingNode) else ()
@@ -67,7 +67,7 @@ def _node_settings(file: SourceFile, name: str) -> Iterator[Place]:
         return node.value if isinstance(node, yaml.ScalarNode) else None
 
     try:
-        document = yaml.compose(file.text, yaml.SafeLoader)
+        document = yaml.YAML(typ="safe", pure=True).compose(file.text)
     except (yaml.YAMLError, RecursionError):
         return
     for scorer in map(entries, items(entries(document).get("evaluators"))):

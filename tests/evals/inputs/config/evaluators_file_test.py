@@ -1,8 +1,8 @@
 import json
 
 import pytest
-import yaml
 from jsonschema import Draft202012Validator
+from ruamel.yaml import YAML
 
 from agentme_tools.evals.inputs.config import EDITOR_SCHEMA
 from agentme_tools.evals.inputs.config.editor_schema import render
@@ -49,8 +49,8 @@ def test_the_models_and_the_shipped_schema_accept_the_same_file(tmp_path):
     assert len(load(tmp_path, EVERYTHING).evaluators) == 8
     schema = json.loads(EDITOR_SCHEMA.read_text())
     Draft202012Validator.check_schema(schema)
-    Draft202012Validator(schema).validate(yaml.safe_load(EVERYTHING))
-    assert not Draft202012Validator(schema).is_valid(yaml.safe_load(EVERYTHING.replace("matchBy", "match_by")))
+    Draft202012Validator(schema).validate(YAML(typ="safe").load(EVERYTHING))
+    assert not Draft202012Validator(schema).is_valid(YAML(typ="safe").load(EVERYTHING.replace("matchBy", "match_by")))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -66,14 +66,14 @@ def test_an_empty_file_configures_nothing(text, tmp_path):
 def test_plain_words_and_numbers_are_read_as_editors_read_them(tmp_path):
     text = """
         evaluators:
-          - &base {name: a, type: exact-diff, weight: 3, config: {numericTolerance: 1e-3}}
-          - {<<: *base, name: b}
-          - {name: c, type: contains, config: {phrases: [no, 007, 2026-01-01, 12:30]}}
+          - &base {name: a, type: exact-diff, weight: .3e1, config:{numericTolerance: 1e-3}}
+          - {<<: *base, <<: {weight: 9}, name: b}
+          - {name: c, type: contains, config: {phrases: [no, 007, 2026-01-01, 12:30, 1_000, 0x1F, =, .inf]}}
           - {name: d, type: llm-judge, config: {promptExtension: It is right., mode: discrete, labels: {yes: 1, 0: 0}}}
     """
     _, merged, contains, judge = load(tmp_path, text).evaluators
     assert (merged.name, merged.weight, merged.config.numeric_tolerance) == ("b", 3, 0.001)
-    assert contains.config.phrases == ["no", "007", "2026-01-01", "12:30"]
+    assert contains.config.phrases == ["no", "007", "2026-01-01", "12:30", "1_000", "0x1F", "=", ".inf"]
     assert judge.config.labels == {"yes": 1, "0": 0}
 
 
@@ -194,7 +194,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9
         ("evaluators:\n\t- name: a", "Indent with spaces"),
         ("a: Rate it: good or bad", "in quotes"),
         ("a: {b[].c: 1}", "in quotes"),
-        ("a: {b: Is it?}", "in quotes"),
+        ("a: !!float 1.2.3", "valid YAML"),
+        ("%YAML 1.3\n---\na: 1", "valid YAML"),
         ("a: \x07", "control character"),
         ("a: 1\n---\nb: 1", "single document"),
         ("- name: a", "must be a mapping"),
