@@ -10,6 +10,7 @@ import click
 
 from agentme_tools.cli.analysis import without_garbage_collection
 from agentme_tools.cli.base import agentme_command
+from agentme_tools.cli.importing import file_options
 
 EXAMPLE = """agentme new-eval routing --from tickets.csv
 agentme new-eval tone --target shop.graph:graph --input-key message --output-key reply"""
@@ -20,14 +21,7 @@ agentme new-eval tone --target shop.graph:graph --input-key message --output-key
 @click.option("--target", metavar="MODULE:ATTR", help="The graph or function.  [default: the project's one workflow]")
 @click.option("--input-key", metavar="K", help="Pass each row's input as {K: input}.")
 @click.option("--output-key", metavar="K", help="Score this key of the target's result.")
-@click.option(
-    "--from",
-    "rows_file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Import the rows of a JSONL, JSON, CSV or TSV file, and infer their schema.",
-)
-@click.option("--input-column", metavar="NAME", help="The column of that file which holds the input.")
-@click.option("--expected-column", metavar="NAME", help="The column which holds the expected answer.")
+@file_options
 def command(
     name: str,
     target: str | None,
@@ -36,6 +30,7 @@ def command(
     rows_file: Path | None,
     input_column: str | None,
     expected_column: str | None,
+    encoding: str | None,
 ) -> None:
     """Add an eval, and hook it into `make eval`.
 
@@ -48,7 +43,7 @@ def command(
     from agentme_tools.scaffold.names import eval_folder_name
 
     root = find_project_root(Path.cwd())
-    request = EvalRequest(name, target, input_key, output_key, rows_file, input_column, expected_column)
+    request = EvalRequest(name, target, input_key, output_key, rows_file, input_column, expected_column, encoding)
     with without_garbage_collection():
         plan = plan_eval(root, request)
     plan.apply()

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from agentme_tools.workflow.recovery.project import Recovery
 
 _T = TypeVar("_T")
+_MAX_TEXT_BYTES = 200_000_000  # that of a file of rows, the largest that a finding points into
 
 
 class Context:
@@ -44,12 +45,12 @@ class Context:
         return self.recovery.workflows
 
     def text_file(self, path: Path) -> SourceFile | None:
-        """A README, a Makefile or other text that isn't Python. None if it is missing or unreadable."""
+        """A README, a Makefile or other text that isn't Python. None if it is missing, unreadable or huge."""
         if path not in self.text_files:
             try:
-                content = (
-                    self._overlay[path] if path in self._overlay else path.read_bytes() if path.is_file() else None
-                )
+                content = self._overlay.get(path)
+                if content is None and path.is_file() and path.stat().st_size <= _MAX_TEXT_BYTES:
+                    content = path.read_bytes()
             except OSError:
                 content = None
             self.text_files[path] = None if content is None else decode_text(path, content)

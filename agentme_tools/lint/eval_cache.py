@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from agentme_tools.evals.inputs.checking import CheckedEval
 
 _MAX_BYTES = 100_000_000
-_LIBRARIES = ("jsonschema", "pydantic", "yaml")
+_LIBRARIES = ("jsonschema", "pydantic")
+_ROW_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 
 
@@ -34,7 +35,7 @@ class CleanEval:
         return self._key is not None and self._store.load(self._name, self._key) is not None
 
     def remember_if_clean(self, checked: CheckedEval) -> None:
-        if checked.dataset_faults or checked.config_faults or self._key is None:
+        if checked.dataset_faults or checked.config_faults or checked.dataset.notices or self._key is None:
             return
         with suppress(OSError, ValueError, RecursionError):
             if not _reaches_other_files(checked) and _key(self._folder) == self._key:
@@ -58,9 +59,9 @@ def _key(folder: Path) -> bytes | None:
 
 def _inputs(folder: Path) -> Iterator[Path]:
     yield from sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__pycache__")))
-    yield from sorted((folder / "dataset").iterdir())
-    if (data := folder / "dataset" / "data").is_dir():
-        yield from sorted(path for path in data.iterdir() if path.suffix.lower() == ".jsonl")
+    for path in sorted((folder / "dataset").rglob("*")):
+        if path.parent == folder / "dataset" or path.suffix.lower() in _ROW_SUFFIXES:
+            yield path
 
 
 def _reaches_other_files(checked: CheckedEval) -> bool:

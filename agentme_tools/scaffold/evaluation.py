@@ -40,14 +40,15 @@ class EvalRequest:
     rows_file: Path | None = None
     input_column: str | None = None
     expected_column: str | None = None
+    encoding: str | None = None
 
 
 def plan_eval(root: Path, request: EvalRequest) -> Plan:
     folder = eval_folder_name(request.name)
     if os.path.lexists(root / EVALS / folder):
         raise ScaffoldError(f"{os.path.relpath(root / EVALS / folder)} already exists. Choose another name.")
-    if request.rows_file is None and (request.input_column or request.expected_column):
-        raise ScaffoldError("--input-column and --expected-column name columns of a file. Add --from FILE.")
+    if request.rows_file is None and (request.input_column or request.expected_column or request.encoding):
+        raise ScaffoldError("--input-column, --expected-column and --encoding describe a file. Add --from FILE.")
     plan = Plan(root)
     target = choose_target(root, folder, request.target, plan.notes)
     path = request.rows_file
@@ -88,6 +89,7 @@ def _imported(request: EvalRequest, path: Path, target: Target | None, plan: Pla
         path,
         input_column=request.input_column,
         expected_column=request.expected_column,
+        encoding=request.encoding,
         input_key=request.input_key or (target.input_key() if target else None),
         output_key=request.output_key,
     )

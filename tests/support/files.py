@@ -15,6 +15,19 @@ def write_tree(root, files):
     return root
 
 
+def write_workbook(path, **sheets):
+    """Write an .xlsx file with these sheets, each a list of rows."""
+    from openpyxl import Workbook
+
+    workbook = Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path)
+    return path
+
+
 def run_agentme(*arguments, cwd, **options):
     """Run the real command in a process of its own."""
     command = [sys.executable, "-m", "agentme_tools", *map(str, arguments)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import subprocess
 from collections.abc import Collection, Iterable, Iterator
@@ -82,14 +81,14 @@ class EvalHistory:
         """
         if cause := _why_not_compared(run):
             note = f"The metric history was neither checked nor extended, because the run {cause}."
-            return replace(run, notes=(note,) if self._declared else ())
+            return replace(run, notes=(*run.notes, note) if self._declared else run.notes)
         ids, sha = {run.run_id, *earlier_ids}, _git_sha(self._eval_folder)
         pairs = zip(self._metrics, self.read(), strict=True)
         checks = [_check(metric, series, run, labels, ids, sha) for metric, series in pairs]
         run = replace(run, result=_result(run, checks))
         if _is_recorded(run):
             self._record(checks)
-        return replace(run, notes=tuple(self._notes(run, checks, ids)))
+        return replace(run, notes=(*run.notes, *self._notes(run, checks, ids)))
 
     def _record(self, checks: list[_Check]) -> None:
         try:
@@ -111,9 +110,7 @@ class EvalHistory:
         if run.rescored and self._declared:
             yield "A rescored run is compared with the baselines, but is not added to the metric history."
         for check in checks:
-            for fault in check.series.faults:
-                place = os.path.relpath(fault.path, self._folder.parent.parent)
-                yield f"{place}{f':{fault.line}' if fault.line else ''}: {fault.message}"
+            yield from (fault.text_from(self._folder.parent.parent) for fault in check.series.faults)
 
 
 def _tracked(metric: Metric) -> _Tracked:

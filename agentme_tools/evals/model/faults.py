@@ -1,6 +1,7 @@
 """Faults in the files of an eval. The runner refuses to start on them, and the linter reports them."""
 
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,11 @@ class Fault(NamedTuple):
     def visible_message(self) -> str:
         """With every invisible character spelled out, since a no-break space in a label may be the very fault."""
         return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in self.message)
+
+    def text_from(self, folder: Path) -> str:
+        """For a file that is kept, in which a path must not depend on the working folder."""
+        place = Path(os.path.relpath(self.path, folder)).as_posix()
+        return f"{place}{f':{self.line}' if self.line else ''}: {self.message}"
 
     def __str__(self) -> str:
         line = "" if self.line is None else f":{self.line}"

@@ -29,5 +29,6 @@ def summarise_run(plan: Plan, header: Header, cases: list[CaseResult], duration:
         stand_in=header.target["stand_in"],
         partial=header.partial,
         rescored=header.rescored,
+        notes=tuple(notice.text_from(plan.folder) for notice in dataset.notices),
         experiment=experiment_name(plan.folder.name),
     )

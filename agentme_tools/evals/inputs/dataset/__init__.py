@@ -1,6 +1,6 @@
 """An eval's rows: reading them as people save them, and checking them against their schema."""
 
-from agentme_tools.evals.inputs.dataset.folder import SCHEMA_FILE, check_dataset, load_dataset, read_records
+from agentme_tools.evals.inputs.dataset.folder import SCHEMA_FILE, check_dataset, load_dataset
 from agentme_tools.evals.inputs.dataset.inference import infer_schema
 from agentme_tools.evals.inputs.dataset.rows import EXPECTED_KEYS, Dataset, Record
 
@@ -12,5 +12,4 @@ __all__ = [
     "check_dataset",
     "infer_schema",
     "load_dataset",
-    "read_records",
 ]

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from agentme_tools.evals.inputs.dataset.csv_file import column_name
 from agentme_tools.evals.inputs.dataset.rows import EXPECTED_KEYS, NAME_LISTS
 from agentme_tools.evals.inputs.dataset.schema import Column, RowSchema
 from agentme_tools.evals.inputs.dataset.strict_json import JsonError, parse_json
+from agentme_tools.evals.inputs.dataset.tables import column_name
 
 _ANY_TEXT = Column(frozenset(), None)
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentme_tools.evals.inputs.dataset.cells import CellReader
-from agentme_tools.evals.inputs.dataset.csv_file import read_csv
-from agentme_tools.evals.inputs.dataset.jsonl_file import read_jsonl
+from agentme_tools.evals.inputs.dataset.row_files import find_row_files, is_table, read_entries
 from agentme_tools.evals.inputs.dataset.rows import EXPECTED_KEYS, Dataset, Record, make_row, row_id, row_problems
 from agentme_tools.evals.inputs.dataset.schema import RowSchema
+from agentme_tools.evals.inputs.dataset.tables import Headings
 from agentme_tools.evals.model.faults import Fault, InvalidFilesError, show
 from agentme_tools.evals.model.row import Row
 
@@ -28,50 +28,37 @@ def check_dataset(folder: Path) -> tuple[Dataset, list[Fault]]:
         return Dataset(folder, ()), [Fault(folder, None, "The dataset's folder doesn't exist. Create it.")]
     reader = _Reader(folder / SCHEMA_FILE)
     try:
-        for path in _row_files(folder):
+        files = find_row_files(folder, reader.schema.files if reader.schema else [folder / SCHEMA_FILE])
+        for path in files.read:
             reader.read(path)
+        reader.notices += files.notices
+        reader.faults += _left_out(files.nested, reader.rows)
     except OSError as error:
         reader.faults.append(Fault(folder, None, f"The folder can't be read: {error.strerror}."))
     if not reader.position and all(fault.path == folder / SCHEMA_FILE for fault in reader.faults):
         message = "The dataset has no rows. Add them to a `.jsonl` or `.csv` file in this folder."
         reader.faults.append(Fault(folder, None, message))
-    return Dataset(folder, tuple(reader.rows), reader.schema.labels if reader.schema else None), reader.faults
+    labels = reader.schema.labels if reader.schema else None
+    return Dataset(folder, tuple(reader.rows), labels, notices=tuple(reader.notices)), reader.faults
 
 
-def read_records(path: Path) -> list[Record]:
-    """The objects in any one JSONL, JSON or CSV file, whatever their keys. CSV cells stay text."""
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json"):
-        message = "The file's name doesn't end in `.jsonl`, `.json`, `.csv` or `.tsv`. Save it as one of these."
-        raise InvalidFilesError([Fault(path, None, message)])
-    entries = list(read_jsonl(path, allow_array=True) if "json" in suffix else read_csv(path))
-    if faults := [entry for entry in entries if isinstance(entry, Fault)]:
-        raise InvalidFilesError(faults)
-    if not entries:
-        raise InvalidFilesError([Fault(path, None, "The file has no rows. Add at least one.")])
-    return [entry for entry in entries if isinstance(entry, Record)]
-
-
-def _row_files(folder: Path) -> list[Path]:
-    for parent, suffix in ((folder, ".jsonl"), (folder, ".csv"), (folder / "data", ".jsonl")):
-        found = [
-            path
-            for path in (parent.iterdir() if parent.is_dir() else ())
-            # macOS and office programs leave hidden companions beside a file.
-            if path.suffix.lower() == suffix and not path.name.startswith((".", "~$")) and not path.is_dir()
-        ]
-        if found:
-            return sorted(found, key=lambda path: path.name)
-    return []
+def _left_out(nested: list[Path], rows: list[Row]) -> list[Fault]:
+    """A file that a row names is that row's data, whatever it holds."""
+    said = repr(rows) if nested else ""
+    message = (
+        "The file holds rows that would be left out. Move it beside the schema to run them, or out of the dataset."
+    )
+    return [Fault(path, None, message) for path in nested if path.name not in said and repr(path.stem) not in said]
 
 
 class _Reader:
     def __init__(self, schema_path: Path) -> None:
         self.rows: list[Row] = []
         self.faults: list[Fault] = []
+        self.notices: list[Fault] = []
         self.position = 0
         self.schema: RowSchema | None = None
-        self._first_with_id: dict[str, tuple[Path, int]] = {}
+        self._first_with_id: dict[str, tuple[int, Path, int]] = {}
         if not schema_path.exists():
             advice = 'Describe one row in it; the least is {"type": "object"}.'
             self.faults.append(Fault(schema_path, None, f"The dataset's schema is missing. {advice}"))
@@ -83,7 +70,7 @@ class _Reader:
 
     def read(self, path: Path) -> None:
         try:
-            for entry in self._csv_records(path) if path.suffix.lower() == ".csv" else read_jsonl(path):
+            for entry in self._entries(path):
                 self.position += 1
                 if isinstance(entry, Fault):
                     self.faults.append(entry)
@@ -92,10 +79,10 @@ class _Reader:
         except InvalidFilesError as error:
             self.faults += error.faults
 
-    def _csv_records(self, path: Path) -> Iterator[Record | Fault]:
-        cells = CellReader(self.schema)
-        for entry in read_csv(path, of_rows=True):
-            if isinstance(entry, Record):
+    def _entries(self, path: Path) -> Iterator[Record | Fault]:
+        cells = CellReader(self.schema) if is_table(path) else None
+        for entry in read_entries(path, Headings(required=True), self.notices):
+            if cells and isinstance(entry, Record):
                 fields = self.schema.respell(entry.fields) if self.schema else entry.fields
                 entry = Record(entry.line, cells.values(fields))
             yield entry
@@ -111,8 +98,8 @@ class _Reader:
         problems += (problem for problem in self._schema_problems(record) if problem[0] not in reported)
         if "id" not in reported:
             name = row_id(record.fields, self.position)
-            first_path, first_line = first = self._first_with_id.setdefault(name, (path, record.line))
-            if first != (path, record.line):
+            first, first_path, first_line = self._first_with_id.setdefault(name, (self.position, path, record.line))
+            if first != self.position:
                 where = f"line {first_line}" if first_path == path else f"{first_path.name}, line {first_line}"
                 note = " (a row without an id is named by its position)" if name.isdigit() else ""
                 problems.append(("id", f"The id {show(name)} is already that of {where}{note}. Give each its own."))

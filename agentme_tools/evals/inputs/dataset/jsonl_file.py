@@ -1,5 +1,6 @@
-"""Reading JSON Lines."""
+"""Reading JSON Lines and JSON."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,11 @@ from agentme_tools.evals.inputs.decoding import read_text
 from agentme_tools.evals.model.faults import Fault, show
 
 
-def read_jsonl(path: Path, *, allow_array: bool = False) -> Iterator[Record | Fault]:
-    """Each line's record, or its fault. With `allow_array`, the file may be one JSON array instead."""
-    text = read_text(path, MAX_FILE_BYTES)
-    if allow_array and text.lstrip().startswith("["):
-        yield from _read_array(path, text)
+def read_jsonl(path: Path, encoding: str | None = None, *, allow_array: bool = False) -> Iterator[Record | Fault]:
+    """Each line's record, or its fault. With `allow_array`, the file may be one JSON array or object instead."""
+    text = read_text(path, MAX_FILE_BYTES, encoding)
+    if allow_array and re.match(r"\s*(\[|\{ *\n)", text):
+        yield from _read_document(path, text)
         return
     first = True
     # splitlines() would also split at a U+2028 inside a string.
@@ -44,11 +45,14 @@ def _is_array(text: str) -> bool:
         return False
 
 
-def _read_array(path: Path, text: str) -> Iterator[Record | Fault]:
+def _read_document(path: Path, text: str) -> Iterator[Record | Fault]:
     try:
         values = parse_json(text)
     except JsonError as error:
         yield Fault(path, error.line, error.message)
+        return
+    if isinstance(values, dict):
+        yield Record(1, values)
         return
     line, counted = 1, 0
     for value, (_, offset) in zip(values, members(text, text.index("[")), strict=True):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentme_tools.errors import closest
-from agentme_tools.evals.model.faults import show
+from agentme_tools.evals.model.faults import Fault, show
 from agentme_tools.evals.model.row import Row
 
 EXPECTED_KEYS = ("expected", "expected_output", "expected_label")
@@ -30,6 +30,8 @@ class Dataset:
     rows: tuple[Row, ...]
     labels: tuple[Any, ...] | None = None
     """The values that the schema lists for `expected`."""
+    notices: tuple[Fault, ...] = ()
+    """What the user should know about how the files were read. None of it stops a run."""
 
     @cached_property
     def digest(self) -> str:

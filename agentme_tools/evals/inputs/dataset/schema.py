@@ -39,6 +39,8 @@ class RowSchema:
         from referencing import Registry
 
         self.path = path
+        self.files = [path]
+        """Its own file, and those that it refers to."""
         text, contents, validator_class = _read_schema(path)
         # Without a registry of our own, jsonschema would download what it doesn't know.
         registry = REGISTRY.combine(Registry(retrieve=cache(self._neighbour)))  # type: ignore[call-arg]
@@ -91,6 +93,7 @@ class RowSchema:
         path = self.path.parent / unquote(uri)
         if ":" in uri or uri.startswith(("/", "\\")) or not path.is_file():
             raise LookupError(uri)
+        self.files.append(path)
         return _resource(_read_schema(path)[1])
 
     def _reference_faults(self, text: str, resource: Resource[Any], resolver: Any, seen: set[int]) -> Iterator[Fault]:

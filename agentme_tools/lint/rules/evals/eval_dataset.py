@@ -15,7 +15,8 @@ _CASES = f"{EXAMPLE}/dataset/cases.jsonl"
         This is the check that an eval makes before its first call, so a fault shows at the commit that brings it.
         Each finding has the file and line. [Datasets](datasets.md) describes the format.
 
-        A row's `evaluators` are checked too, unless the script passes scorers of its own.
+        A row's `evaluators` are checked too, unless the script passes scorers of its own. A file that isn't read, or
+        whose encoding had to be assumed, is a warning.
     """,
     bad={_CASES: '{"input": "It came late", "expected": "refnd"}'},
     good={_CASES: '{"input": "It came late", "expected": "refund"}'},
@@ -28,3 +29,5 @@ def check(context: Context) -> Iterator[Finding]:
         # A missing folder or schema is for `eval-layout`.
         faults = (fault for fault in checked.dataset_faults if fault.path.exists() or fault.path.is_symlink())
         yield from findings_of(faults, context)
+        for notice in checked.dataset.notices:
+            yield Finding(context.place(notice.path, notice.line), notice.visible_message, severity="warning")

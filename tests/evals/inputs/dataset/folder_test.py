@@ -25,7 +25,6 @@ def test_rows_come_in_file_name_order_and_are_numbered_across_files(tmp_path):
         "b.jsonl": '{"input": 2, "expected_label": "x", "note": "kept"}\n{"id": 7, "input": 3, "expected": null}',
         "a.jsonl": '{"input": 1, "expected_output": [], "expected_tools": ["t"], "evaluators": ["e"]}',
         "._a.jsonl": b"\0\5\26\7",
-        "c.csv": "input,expected\nunread,x",
     }
     first, second, third = load_dataset(dataset(tmp_path, files)).rows
     assert (first.id, first.expected, first.expected_tools, first.evaluators) == ("001", [], ("t",), ("e",))
@@ -33,9 +32,47 @@ def test_rows_come_in_file_name_order_and_are_numbered_across_files(tmp_path):
     assert (third.id, third.path.name, third.line) == ("7", "b.jsonl", 2)
 
 
-def test_csv_comes_before_the_data_folder(tmp_path):
+OTHER_ROWS = {
+    "regressions.csv": "input,expected\nc,d",
+    "regressions.TSV": "Input\tExpected Output\nc\td",
+    "more.json": '[{"input": "c", "expected": "d"}]',
+    "one.json": '{\n"input": "c",\n"expected": "d"}',
+    "more.ndjson": '{"input": "c", "expected": "d"}',
+}
+
+
+@pytest.mark.parametrize("name", OTHER_ROWS)
+def test_every_file_of_rows_is_run_or_refused(name, tmp_path):
+    found = load_dataset(dataset(tmp_path / "beside", {"cases.jsonl": ROW, name: OTHER_ROWS[name]}))
+    assert ([row.input for row in found.rows], found.notices) == (["a", "c"], ())
+    for folder in ("data", "old"):
+        files = {"cases.jsonl": ROW, f"{folder}/{name}": OTHER_ROWS[name]}
+        [fault] = check_dataset(dataset(tmp_path / folder, files))[1]
+        assert fault.path.name == name and "would be left out" in fault.message
+
+
+def test_a_second_file_of_rows_that_is_broken_is_refused(tmp_path):
+    files = {"a.jsonl": ROW, "b.json": f"[{ROW},]", "c.csv": "input,expected\nc,d,e"}
+    assert [fault.path.name for fault in check_dataset(dataset(tmp_path, files))[1]] == ["b.json", "c.csv"]
+
+
+def test_other_files_are_no_rows_and_are_named_if_they_could_have_been(tmp_path):
+    files = {
+        "a.jsonl": ROW + '\n{"input": "Learn from examples.jsonl", "expected": 1}',
+        "export.csv": "input,expected\na,b",
+        "more.yaml": "- input: c",
+        "prices.csv": "sku,price\n1,2",
+        "README.md": "input,expected",
+        "data/examples.jsonl": '{"input": "c", "expected": "d"}',
+        "data/orders.json": '[{"expected": "Monday"}]',
+    }
+    found = load_dataset(dataset(tmp_path, files))
+    assert len(found.rows) == 2
+    assert [notice.path.name for notice in found.notices] == ["export.csv", "more.yaml", "prices.csv"]
+
+
+def test_rows_may_be_in_the_data_folder_alone(tmp_path):
     assert load_dataset(dataset(tmp_path, {"data/a.jsonl": ROW})).rows[0].input == "a"
-    assert load_dataset(dataset(tmp_path, {"a.CSV": "input,expected\nc,d"})).rows[0].input == "c"
 
 
 @pytest.mark.parametrize("files", [{}, {"a.jsonl": b""}, {"a.jsonl": b" \r\n\n"}, {"a.csv": "input,expected\n,\n"}])

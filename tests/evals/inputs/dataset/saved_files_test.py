@@ -3,14 +3,17 @@
 import csv
 import io
 import json
+from datetime import datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentme_tools.evals.inputs.dataset import check_dataset, load_dataset, read_records
+from agentme_tools.evals.inputs.dataset import check_dataset, load_dataset
+from agentme_tools.evals.inputs.dataset.row_files import read_records
+from agentme_tools.evals.inputs.dataset.tables import Headings
 from agentme_tools.evals.model.faults import InvalidFilesError
-from tests.support.files import write_tree
+from tests.support.files import write_tree, write_workbook
 
 HEADER = ["id", "input", "expected"]
 ROWS = [["007", "Café, “late”; 5 €", "refund"], ["008", 'Two\nlines, and a "quote"', "010"], ["009", "a|b\tc", "NA"]]
@@ -77,7 +80,7 @@ def test_a_saved_file_reads_as_the_clean_one(name, tmp_path):
 def test_a_table_with_its_own_column_names_is_read_too(name, tmp_path):
     encoding = "utf-16" if name == "tabs" else "latin-1"
     text = TABLES[name].decode(encoding).replace("expected", "answer").replace("EXPECTED", "ANSWER")
-    records = read_records(saved(tmp_path, "a.csv", text.encode(encoding)) / "a.csv")
+    records = read_records(saved(tmp_path, "a.csv", text.encode(encoding)) / "a.csv", Headings(answers=["answer"]), [])
     assert [record.fields for record in records] == [
         dict(zip(["id", "input", "answer"], row, strict=True)) for row in ROWS
     ]
@@ -119,7 +122,7 @@ def test_a_cell_is_text_unless_the_schema_asks_for_another_type(tmp_path):
         ("input,expected,Input\na,b,c\n", 1, "2 columns that are read as `input`"),
         ("question,answer\na,b\n", 1, "needs the columns"),
         ("a,b;c\n1,2;3\n", 1, "sep=;"),
-        ("input,expected\né,b\n".encode() + "é,b\n".encode("cp1252"), 3, "mixes encodings"),
+        ("input,expected\né,b\n".encode("utf-8-sig") + "é,b\n".encode("cp1252"), 3, "isn't valid UTF-8"),
         (b"input,expected\n\x81,b\n", 2, "isn't Windows-1252"),
         ("input,expected\n" + "x" * 1_000_001 + ",b", 2, "over the limit"),
     ],
@@ -137,8 +140,38 @@ def test_a_number_in_a_local_spelling_is_not_guessed(tmp_path):
 
 
 def test_any_one_file_can_be_read_as_records(tmp_path):
-    write_tree(tmp_path, {"a.json": '[\n{"q": 1},\n\n{"q": [2]}]', "a.xlsx": "", "b.jsonl": "", "c.csv": "q\na, b\n"})
-    assert read_records(tmp_path / "a.json") == [(2, {"q": 1}), (4, {"q": [2]})]
-    for name, cause in {"a.xlsx": "Save it as", "b.jsonl": "no rows", "gone.csv": "can't be read"}.items():
+    write_tree(tmp_path, {"a.json": '[\n{"q": 1},\n\n{"q": [2]}]', "a.pdf": "", "a.xlsx": "", "b.jsonl": ""})
+    assert read_records(tmp_path / "a.json", Headings(), []) == [(2, {"q": 1}), (4, {"q": [2]})]
+    causes = {"a.pdf": "Save it as", "a.xlsx": "as a workbook", "b.jsonl": "no rows", "gone.csv": "can't be read"}
+    for name, cause in causes.items():
         with pytest.raises(InvalidFilesError, match=cause):
-            read_records(tmp_path / name)
+            read_records(tmp_path / name, Headings(), [])
+
+
+@pytest.mark.parametrize("header", ["question,answer", "ticket,category", "Support cases\n\nticket,category"])
+def test_rows_that_are_wider_than_their_header_do_not_replace_it(header, tmp_path):
+    write_tree(tmp_path, {"a.csv": f"{header}\nlate, again,refund\nsmall, blue,exchange\ntorn, wet,refund\n"})
+    with pytest.raises(InvalidFilesError) as raised:
+        read_records(tmp_path / "a.csv", Headings(["question"], ["answer"]), [])
+    assert ["has 3 cells, but the header has 2" in fault.message for fault in raised.value.faults] == [True] * 3
+
+
+def test_a_file_that_is_not_unicode_says_what_was_assumed(tmp_path):
+    [notice] = load_dataset(saved(tmp_path, "a.csv", "input,expected\na,b\nЖди,c\n".encode("cp1251"))).notices
+    assert notice.line == 3
+    assert all(words in notice.message for words in ("Windows-1252 was assumed", "Æäè", "--encoding"))
+    assert load_dataset(saved(tmp_path, "a.csv", "input,expected\nЖди,c\n")).notices == ()
+
+
+def test_a_workbook_reads_as_its_csv_export(tmp_path):
+    cells = [[7, datetime(2026, 1, 2), 0.1 + 0.2], [8, "two\nlines", True], ["009", 48210377123, " é "]]
+    write_workbook(
+        tmp_path / "a.xlsx", Notes=[["Read me"]], Cases=[["Cases"], [], HEADER, *cells[:2]], More=[HEADER, cells[2]]
+    )
+    found = load_dataset(saved(tmp_path, "README.md", ""))
+    assert [(row.line, row.id, row.input, row.expected) for row in found.rows] == [
+        (4, "7", "2026-01-02", "0.3"),
+        (5, "8", "two\nlines", "true"),
+        (2, "009", "48210377123", " é "),
+    ]
+    assert ['not ["Notes"]' in notice.message for notice in found.notices] == [True]
