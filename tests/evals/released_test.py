@@ -15,9 +15,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from agentme_tools.evals.tracking.reading import read_run
 
 from agentme_tools.evals import run_eval
+from agentme_tools.evals.storage.mlflow.saved_runs import read_run
 from agentme_tools.runtime.runs.store import ensure_experiment
 from tests.support.commands import agentme
 from tests.support.eval_project import project  # noqa: F401

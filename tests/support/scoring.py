@@ -6,7 +6,7 @@ import time
 
 from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.model.row import Row
-from agentme_tools.evals.scorers.scorer_set import apply_scorers
+from agentme_tools.evals.scorers.scorer_set import apply_checks
 from agentme_tools.evals.stages.setup import load_setup
 from tests.support.files import write_tree
 
@@ -24,9 +24,9 @@ def setup_of(folder, config=None, files=None, **options):
 def results_of(setup, expected=None, output=None, *, row=None, seconds=None, **observed):
     case = Row(**{"id": "001", "input": "the question", "expected": expected, **(row or {})})
     deadline = None if seconds is None else time.monotonic() + seconds
-    scorers, results = setup.scorers.for_row(case), {}
-    asyncio.run(apply_scorers(scorers, case, Observation(output=output, **observed), deadline, results.__setitem__))
-    return [results[scorer] for scorer in scorers]
+    checks, results = setup.scorers.checks(case, Observation(output=output, **observed)), {}
+    asyncio.run(apply_checks(checks, deadline, lambda check, result: results.update({check.scorer: result})))
+    return [results[check.scorer] for check in checks]
 
 
 def result_of(setup, *arguments, **options):

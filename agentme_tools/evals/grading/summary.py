@@ -95,7 +95,7 @@ def _pairs(cases: Iterable[CaseResult], labels: Labels) -> _Pairs:
     return Counter(
         (
             labels.name_of(case.expected) or "",
-            None if case.observation.error is not None else labels.name_of(case.observation.output),
+            None if case.observation.error is not None else labels.name_of(case.actual),
         )
         for case in cases
     )

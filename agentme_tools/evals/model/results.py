@@ -37,6 +37,18 @@ class CaseScore:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class TurnResult:
+    """One turn of a conversation that the scorers of output judged."""
+
+    number: int
+    """From 1, as in the transcript."""
+    expected: Any
+    output: Any
+    scores: tuple[CaseScore, ...]
+    outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CaseResult:
     """One call of the target on one row. With repeats, several results share an `id`."""
 
@@ -44,14 +56,22 @@ class CaseResult:
     repeat: int = 1
     input: Any
     expected: Any
+    tags: tuple[str, ...] = ()
     observation: Observation
     scores: tuple[CaseScore, ...] = ()
+    """One for each scorer. Of a scorer that judged several turns, its worst."""
+    turns: tuple[TurnResult, ...] = ()
     mean: float | None = None
     """The weighted mean of the available scores."""
     outcome: Outcome
     reason: str = ""
     """Why the case did not pass."""
     failed_gates: tuple[str, ...] = ()
+
+    @property
+    def actual(self) -> Any:
+        """The output that `expected` is about: in a conversation, that of the last turn that was judged."""
+        return self.turns[-1].output if self.turns else self.observation.output
 
 
 @dataclass(frozen=True, slots=True)

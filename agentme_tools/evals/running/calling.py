@@ -12,12 +12,12 @@ from agentme_tools.evals.model.results import CaseResult
 from agentme_tools.evals.model.row import Case
 from agentme_tools.evals.resilience.transient import Backoff, is_transient
 from agentme_tools.evals.running.capture import Capture, cost_of
-from agentme_tools.evals.running.case_results import missing_scorers, result_of
+from agentme_tools.evals.running.case_results import missing_checks, result_of, score_key
 from agentme_tools.evals.running.importing import describe_failure
-from agentme_tools.evals.running.scheduler import Turn
+from agentme_tools.evals.running.scheduler import Slot
 from agentme_tools.evals.running.target import Answer, NeedsAsyncError, Target
-from agentme_tools.evals.scorers import Score, Scorer, ScorerSet, Unavailable
-from agentme_tools.evals.scorers.scorer_set import apply_scorers
+from agentme_tools.evals.scorers import Score, ScorerSet, Unavailable
+from agentme_tools.evals.scorers.scorer_set import Check, apply_checks
 from agentme_tools.evals.storage.journal.file import Journal, SavedScore
 from agentme_tools.evals.storage.mlflow.tracing import CaseTrace, Tracing
 from agentme_tools.files.plain_text import counted
@@ -49,25 +49,25 @@ class CaseRunner:
     def elapsed(self) -> float:
         return time.monotonic() - self._clock_zero
 
-    async def run(self, turn: Turn) -> CaseResult:
+    async def run(self, slot: Slot) -> CaseResult:
         await self._tracing.keep_pace()
-        case, started = turn.case, time.monotonic() - turn.lost
+        case, started = slot.case, time.monotonic() - slot.lost
 
         def deadline() -> float:
-            return started + turn.lost + self._settings.timeout
+            return started + slot.lost + self._settings.timeout
 
         if case.key not in self._journal.calls:
             observation = await self._call(case, deadline)
-            _stop_if_abandoned(turn)
+            _stop_if_abandoned(slot)
             self._save_call(case, observation)
         call = self._journal.calls[case.key]
-        if missing := missing_scorers(case, call, self._scorers):
+        if missing := missing_checks(case, call, self._scorers):
 
-            def save(scorer: Scorer, result: Score | Unavailable) -> None:
-                _stop_if_abandoned(turn)
-                self._journal.add_score(case.key, scorer.name, _as_saved(result))
+            def save(check: Check, result: Score | Unavailable) -> None:
+                _stop_if_abandoned(slot)
+                self._journal.add_score(case.key, score_key(check), _as_saved(result))
 
-            await apply_scorers(missing, case.row, call.observation, deadline(), save)
+            await apply_checks(missing, deadline(), save)
         return self._result(case)
 
     def give_up(self, case: Case) -> CaseResult:
@@ -75,8 +75,8 @@ class CaseRunner:
         if case.key not in self._journal.calls:
             attempts = self._attempts.get(case.position) or [_Attempt(CaseTrace())]
             self._save_call(case, self._observe(attempts, "timeout", error=f"timed out: the target {cause}"))
-        for scorer in missing_scorers(case, self._journal.calls[case.key], self._scorers):
-            self._journal.add_score(case.key, scorer.name, SavedScore(None, f"A scorer {cause}.", None))
+        for check in missing_checks(case, self._journal.calls[case.key], self._scorers):
+            self._journal.add_score(case.key, score_key(check), SavedScore(None, f"A scorer {cause}.", None))
         return self._result(case)
 
     def _save_call(self, case: Case, observation: Observation) -> None:
@@ -171,8 +171,8 @@ def _how_it_stopped(answer: Answer, capture: Capture) -> Stop:
     return "limit" if capture.ended_at_limit else "error" if answer.error else "completed"
 
 
-def _stop_if_abandoned(turn: Turn) -> None:
-    if turn.abandoned.is_set():
+def _stop_if_abandoned(slot: Slot) -> None:
+    if slot.abandoned.is_set():
         raise asyncio.CancelledError
 
 

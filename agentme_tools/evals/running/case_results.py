@@ -1,37 +1,41 @@
 """The result that a case's saved call and scores amount to."""
 
-from agentme_tools.evals.grading.outcomes import decide, weighted_mean
+from agentme_tools.evals.grading.turns import grade_case
 from agentme_tools.evals.model.results import CaseResult, CaseScore, ScorerInfo
 from agentme_tools.evals.model.row import Case
 from agentme_tools.evals.scorers import Scorer, ScorerSet
-from agentme_tools.evals.storage.journal.file import SavedCall
+from agentme_tools.evals.scorers.scorer_set import Check
+from agentme_tools.evals.storage.journal.file import SavedCall, ScoreKey
 
 
-def missing_scorers(case: Case, call: SavedCall, scorers: ScorerSet) -> list[Scorer]:
-    """Those that have yet to see this call. An error's text is never scored."""
-    if call.observation.error is not None:
-        return []
-    return [scorer for scorer in scorers.for_row(case.row) if scorer.name not in call.scores]
+def score_key(check: Check) -> ScoreKey:
+    return ScoreKey(check.scorer.name, check.turn)
+
+
+def missing_checks(case: Case, call: SavedCall, scorers: ScorerSet) -> list[Check]:
+    return [check for check in scorers.checks(case.row, call.observation) if score_key(check) not in call.scores]
 
 
 def result_of(case: Case, call: SavedCall | None, scorers: ScorerSet) -> CaseResult | None:
     """None while the call or one of its scores is missing."""
-    if call is None or missing_scorers(case, call, scorers):
+    checks = scorers.checks(case.row, call.observation) if call else []
+    if call is None or any(score_key(check) not in call.scores for check in checks):
         return None
-    applied = scorers.for_row(case.row) if call.observation.error is None else ()
-    scores = tuple(CaseScore(_describe(scorer), *call.scores[scorer.name]) for scorer in applied)
-    decision = decide(call.observation, scores, scorers.pass_threshold)
+    scored = [(check.turn, CaseScore(_describe(check.scorer), *call.scores[score_key(check)])) for check in checks]
+    grade = grade_case(case.row, call.observation, scored, scorers.pass_threshold)
     return CaseResult(
         id=case.row.id,
         repeat=case.repeat,
         input=case.row.input,
         expected=case.row.expected,
+        tags=case.row.tags,
         observation=call.observation,
-        scores=scores,
-        mean=weighted_mean(scores),
-        outcome=decision.outcome,
-        reason=decision.reason,
-        failed_gates=decision.failed_gates,
+        scores=grade.scores,
+        turns=grade.turns,
+        mean=grade.mean,
+        outcome=grade.decision.outcome,
+        reason=grade.decision.reason,
+        failed_gates=grade.decision.failed_gates,
     )
 
 

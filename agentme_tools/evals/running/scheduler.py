@@ -29,7 +29,7 @@ Finished = tuple[Case, CaseResult]
 
 
 @dataclass
-class Turn:
+class Slot:
     """A case's time on the loop."""
 
     case: Case
@@ -40,7 +40,7 @@ class Turn:
 
 
 class Work(Protocol):
-    async def run(self, turn: Turn) -> CaseResult:
+    async def run(self, slot: Slot) -> CaseResult:
         """Finish a case."""
 
     def give_up(self, case: Case) -> CaseResult:
@@ -76,7 +76,7 @@ class _LoopThread:
         self.error: BaseException | None = None
         self._queue, self._work, self._workers = iter(cases), work, min(concurrency, len(cases))
         self._may_have_hung = False
-        self._in_flight: dict[int, Turn] = {}
+        self._in_flight: dict[int, Slot] = {}
         self._owners: WeakKeyDictionary[asyncio.Task[Any], Case | None] = WeakKeyDictionary()
         self._has_beaten, self._watched = True, time.monotonic()
         self._held_for = 0.0
@@ -97,12 +97,12 @@ class _LoopThread:
         holder = self._holder() if stalled else None
         self._held_for = self._held_for + passed if stalled and holder is self._last_holder else 0.0
         self._last_holder = holder
-        turns = list(self._in_flight.copy().values()) if stalled else []
-        for turn in turns:
-            turn.lost += passed if holder is not None and turn.case is not holder else 0
+        slots = list(self._in_flight.copy().values()) if stalled else []
+        for slot in slots:
+            slot.lost += passed if holder is not None and slot.case is not holder else 0
         if self._held_for <= patience:
             return []
-        return [turn.case for turn in turns if turn.case is holder] or [turn.case for turn in turns]
+        return [slot.case for slot in slots if slot.case is holder] or [slot.case for slot in slots]
 
     def _holder(self) -> Case | None:
         """The case whose task is running, if that is known."""
@@ -154,8 +154,8 @@ class _LoopThread:
                 return
             _running_case.set(case)
             self._owners[asyncio.current_task() or self._main] = case
-            turn = self._in_flight[case.position] = Turn(case, self.abandoned)
-            result = await self._work.run(turn)
+            slot = self._in_flight[case.position] = Slot(case, self.abandoned)
+            result = await self._work.run(slot)
             self.finished.append((case, result))
             self._may_have_hung |= result.observation.stop == "timeout" or any(s.value is None for s in result.scores)
             del self._in_flight[case.position]

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from agentme_tools.evals.model.row import Row
 
 Severity = Literal["soft", "gate"]
+Reads = Literal["expected", "output", "run"]
 DEFAULT_PASS_THRESHOLD = 0.7
 
 
@@ -53,6 +54,8 @@ class Scorer:
     weight: float = 1.0
     gate: bool = False
     threshold: float = DEFAULT_PASS_THRESHOLD
+    reads: Reads = "expected"
+    """`expected`: it compares an output with that. `output`: it judges one by itself. `run`: it checks the call."""
     definition: str = field(default="", repr=False)
     """Its settings or source: text that changes when the scorer does."""
 

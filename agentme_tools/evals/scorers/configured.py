@@ -9,7 +9,7 @@ from agentme_tools.evals.inputs.config.evaluators_file import Config
 from agentme_tools.evals.inputs.config.models import Entry
 from agentme_tools.evals.model.faults import InvalidFilesError
 from agentme_tools.evals.scorers import completion, contains, step_budget, trajectory, verdict
-from agentme_tools.evals.scorers.base import Measure, Scorer, default_threshold
+from agentme_tools.evals.scorers.base import Measure, Reads, Scorer, default_threshold
 from agentme_tools.evals.scorers.custom_script import CustomScript
 from agentme_tools.evals.scorers.exact_diff import ExactDiff
 from agentme_tools.evals.scorers.llm_judge import LlmJudge
@@ -36,6 +36,7 @@ def configured_scorers(config: Config, judge_model: Any, pass_threshold: float) 
                 weight=entry.resolved_weight,
                 gate=gate,
                 threshold=default if entry.threshold is None else entry.threshold,
+                reads=_reads(entry),
                 # A script's file and a judge's model decide the score as much as the settings do.
                 definition=entry.config.model_dump_json(exclude_defaults=True) + getattr(measure, "definition", ""),
             )
@@ -43,6 +44,12 @@ def configured_scorers(config: Config, judge_model: Any, pass_threshold: float) 
     if faults:
         raise InvalidFilesError(faults)
     return scorers
+
+
+def _reads(entry: Entry) -> Reads:
+    if entry.type == "llm-judge" or (entry.type == "contains" and entry.config.phrases):
+        return "output"
+    return "expected" if entry.type in ("exact-diff", "custom-script", "contains") else "run"
 
 
 def _measure(entry: Entry, folder: Path, models: JudgeModels) -> Measure:

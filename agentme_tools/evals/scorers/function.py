@@ -16,7 +16,7 @@ from agentme_tools.evals.model.faults import shorten
 from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.resilience.threads import in_thread
-from agentme_tools.evals.scorers.base import Result, Score, Scorer, Severity, Unavailable, default_threshold
+from agentme_tools.evals.scorers.base import Reads, Result, Score, Scorer, Severity, Unavailable, default_threshold
 
 Function = Callable[..., Any]
 
@@ -55,14 +55,16 @@ class FunctionScorer:
         gate = self.severity == "gate"
         default = default_threshold(gate=gate, uses_model=False, pass_threshold=pass_threshold)
         docstring = inspect.getdoc(_unwrapped(self.function)) or ""
+        parameters = _parameters(self.function, name)
         return Scorer(
             name=name,
             type="function",
-            measure=partial(_measure, self.function, _parameters(self.function, name)),
+            measure=partial(_measure, self.function, parameters),
             description=docstring.partition("\n")[0] if self.description is None else self.description,
             weight=float(self.weight),
             gate=gate,
             threshold=default if self.threshold is None else float(self.threshold),
+            reads=_reads({taken for _, taken in parameters}),
             definition=_source(self.function),
         )
 
@@ -156,6 +158,10 @@ def _parameters(function: Function, name: str) -> list[tuple[str | None, str]]:
         return pair
     problem = f"takes `{unknown[0]}`, which an eval doesn't supply" if unknown else "takes nothing to score"
     raise AgentmeError(f"The scorer `{name}` {problem}. Name its parameters from: {', '.join(_ARGUMENTS)}.")
+
+
+def _reads(taken: set[str]) -> Reads:
+    return "expected" if "expected" in taken else "output" if taken & {"actual", "output"} else "run"
 
 
 async def _measure(

@@ -4,6 +4,8 @@ import asyncio
 import hashlib
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from agentme_tools.evals.model.faults import describe_error
 from agentme_tools.evals.model.observation import Observation
@@ -12,7 +14,17 @@ from agentme_tools.evals.scorers.base import DEFAULT_PASS_THRESHOLD, Result, Sco
 from agentme_tools.evals.scorers.equals import EQUALS
 
 _LATE = Unavailable("The case's time ran out before this scorer finished.")
+_NO_EXPECTED = Unavailable("No turn has an `expected`, so nothing says what a right answer is.")
 _CANCELLED = Unavailable("The scorer was cancelled.")
+
+
+class Check(NamedTuple):
+    """One score to take. For one turn of a conversation, the row and the observation are those of that turn."""
+
+    scorer: Scorer
+    row: Row
+    observation: Observation
+    turn: int | None = None
 
 
 class ScorerSet:
@@ -37,23 +49,53 @@ class ScorerSet:
             return self.all
         return tuple(self._by_name[name] for name in dict.fromkeys(row.evaluators)) or (EQUALS,)
 
+    def checks(self, row: Row, observation: Observation) -> list[Check]:
+        """The scores that a call needs. An error's text is never scored."""
+        if observation.error is not None:
+            return []
+        scorers = self.for_row(row)
+        if not row.turns:
+            return [Check(scorer, row, observation) for scorer in scorers]
+        numbers = [number for number, turn in enumerate(row.turns, 1) if turn.has_expected]
+        if not numbers:
+            numbers, scorers = [len(row.turns)], _without_expected(scorers, row)
+        turns = {number: (_row_of_turn(row, number), observation.after_turn(number)) for number in numbers}
+        checks = []
+        for scorer in scorers:
+            if scorer.reads == "run":
+                checks.append(Check(scorer, row, observation))
+            else:
+                checks += [Check(scorer, *seen, number) for number, seen in turns.items()]
+        return checks
 
-async def apply_scorers(
-    scorers: Sequence[Scorer],
-    row: Row,
-    observation: Observation,
-    deadline: float | None,
-    on_result: Callable[[Scorer, Result], None],
+
+def _row_of_turn(row: Row, number: int) -> Row:
+    turn = row.turns[number - 1]
+    return replace(row, input=turn.sent, expected=turn.expected)
+
+
+def _without_expected(scorers: tuple[Scorer, ...], row: Row) -> tuple[Scorer, ...]:
+    """Those that compare with `expected` stand aside, but only if the conversation is judged in some other way."""
+    has_path = row.expected_tools is not None or row.expected_nodes is not None
+    if any(scorer.reads == "output" or (has_path and scorer.reads == "run") for scorer in scorers):
+        return tuple(scorer for scorer in scorers if scorer.reads != "expected")
+    return tuple(
+        replace(scorer, measure=lambda *_: _NO_EXPECTED) if scorer.reads == "expected" else scorer for scorer in scorers
+    )
+
+
+async def apply_checks(
+    checks: Sequence[Check], deadline: float | None, on_result: Callable[[Check, Result], None]
 ) -> None:
     """Pass on each result as it comes. A scorer that raises or outlasts `deadline` (monotonic) is unavailable."""
-    pending: dict[asyncio.Task[Result], Scorer] = {}
+    pending: dict[asyncio.Task[Result], Check] = {}
     try:
-        for scorer in scorers:
-            started = _start(scorer, row, observation, deadline)
+        for check in checks:
+            started = _start(check, deadline)
             if isinstance(started, asyncio.Task):
-                pending[started] = scorer
+                pending[started] = check
             else:
-                on_result(scorer, started)
+                on_result(check, started)
         while pending:
             left = None if deadline is None else max(deadline - time.monotonic(), 0)
             done, _ = await asyncio.wait(pending, timeout=left, return_when=asyncio.FIRST_COMPLETED)
@@ -65,17 +107,17 @@ async def apply_scorers(
         # Not awaited: a scorer that ignores its cancellation must not hold the case.
         for task in pending:
             task.cancel()
-    for scorer in pending.values():
-        on_result(scorer, _LATE)
+    for check in pending.values():
+        on_result(check, _LATE)
 
 
 def _hash(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
 
 
-def _start(scorer: Scorer, row: Row, observation: Observation, deadline: float | None) -> Result | asyncio.Task[Result]:
+def _start(check: Check, deadline: float | None) -> Result | asyncio.Task[Result]:
     try:
-        result = scorer.measure(row, observation, deadline)
+        result = check.scorer.measure(check.row, check.observation, deadline)
     except Exception as error:
         return _crashed(error)
     return result if isinstance(result, Score | Unavailable) else asyncio.create_task(_finish(result))

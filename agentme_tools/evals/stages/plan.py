@@ -47,15 +47,16 @@ def _read_labels(settings: Settings, dataset: Dataset) -> Labels:
     values = [plain_data(value) for value in settings.labels or dataset.labels or ()]
     positive = plain_data(settings.positive_label)
     if not values and positive is not None:
-        values = [row.expected for row in dataset.rows]
+        values = [expected for row in dataset.rows for _, expected in row.expectations]
     labels = Labels(values, positive)
     listed = shorten(", ".join(labels.names), 200)
     if positive is not None and labels.positive is None:
         raise AgentmeError(f"`positive_label` is {show(positive)}, which is none of the labels: {listed}.")
     faults = [
-        Fault(row.path, row.line, f"`expected` is {show(row.expected)}, which is none of the labels: {listed}.")
+        Fault(row.path, row.line, f"`expected` is {show(expected)}, which is none of the labels: {listed}.")
         for row in dataset.rows
-        if labels.names and labels.name_of(row.expected) is None
+        for _, expected in row.expectations
+        if labels.names and labels.name_of(expected) is None
     ]
     if faults:
         raise InvalidFilesError(faults)

@@ -20,4 +20,7 @@ def select_rows(dataset: Dataset, limit: int | None, only: Sequence[str]) -> lis
 
 def list_cases(dataset: Dataset, rows: Sequence[Row], repeats: int) -> list[Case]:
     pairs = ((row, repeat) for row in rows for repeat in range(1, repeats + 1))
-    return [Case(position, row, repeat, dataset.input_digest(row)) for position, (row, repeat) in enumerate(pairs, 1)]
+    return [
+        Case(position, row, repeat, dataset.input_digest(row), dataset.row_digest(row))
+        for position, (row, repeat) in enumerate(pairs, 1)
+    ]

@@ -84,7 +84,9 @@ def _resumed(plan: Plan, earlier: Journal) -> Start:
     start = _empty_start(plan, replace(header, target=saved.target, rescored=saved.rescored), earlier)
     unchanged = {name for name, digest in header.measures.items() if saved.measures.get(name) == digest}
     start.calls = {
-        key: replace(call, scores={name: score for name, score in call.scores.items() if name in unchanged})
+        key: replace(
+            call, scores={scored: score for scored, score in call.scores.items() if scored.scorer in unchanged}
+        )
         for key, call in earlier.calls.items()
     }
     results = [result_of(case, start.calls.get(case.key), scorers) for case in start.cases]
@@ -94,7 +96,7 @@ def _resumed(plan: Plan, earlier: Journal) -> Start:
         if call.observation.stop == "unavailable" and not saved.rescored:
             del start.calls[key]
         else:
-            kept = {name: score for name, score in call.scores.items() if score.value is not None}
+            kept = {scored: score for scored, score in call.scores.items() if score.value is not None}
             start.calls[key] = replace(call, scores=kept)
 
     # Once all its cases are in, a run may be in MLflow and in the history, so anything new makes it another run.
@@ -122,7 +124,7 @@ def _rescored(plan: Plan, earlier: Journal) -> Start:
     # The outputs are those of the earlier target and model, whatever the script names now.
     start = _empty_start(plan, replace(header, target=earlier.header.target, rescored=True), earlier)
     for case in start.cases:
-        if (call := earlier.calls.get(case.key)) and call.input_hash == case.input_hash:
+        if (call := earlier.calls.get(case.key)) and case.matches(call.input_hash):
             start.calls[case.key] = replace(call, scores={})
     _require_outputs(start, earlier)
     return start

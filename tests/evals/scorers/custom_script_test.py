@@ -6,7 +6,7 @@ import pytest
 
 from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.scorers import Score, Unavailable
-from agentme_tools.evals.scorers.scorer_set import apply_scorers
+from agentme_tools.evals.scorers.scorer_set import apply_checks
 from tests.support.scoring import result_of, setup_of
 
 
@@ -102,7 +102,7 @@ def test_no_process_outlives_a_case_that_was_given_up(tmp_path):
 
     async def start_and_cancel():
         scoring = asyncio.create_task(
-            apply_scorers(setup.scorers.all, setup.dataset.rows[0], Observation(), None, print)
+            apply_checks(setup.scorers.checks(setup.dataset.rows[0], Observation()), None, print)
         )
         while len(started := list(tmp_path.glob("pid-*"))) < 2 and not scoring.done():
             await asyncio.sleep(0.01)

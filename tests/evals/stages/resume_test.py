@@ -97,7 +97,7 @@ def test_a_damaged_line_costs_only_its_call(project, capsys):
     assert "this line is damaged" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("first_line", "message"), [("nonsense", "is no journal"), ('{"version": 2}', "has format 2")])
+@pytest.mark.parametrize(("first_line", "message"), [("nonsense", "is no journal"), ('{"version": 3}', "has format 3")])
 def test_a_journal_that_cannot_be_read_is_refused_and_blocks_no_fresh_run(project, first_line, message):
     interrupt(project)
     project.journals[0].write_text(first_line)

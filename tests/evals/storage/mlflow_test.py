@@ -51,8 +51,8 @@ def test_a_run_that_cannot_be_read_is_explained(project):
         read_run(client, "absent")
     with pytest.raises(AgentmeError, match=r"holds no readable eval-run\.json"):
         read_run(client, client.create_run(run.experiment_id).info.run_id)
-    client.log_text(run.run_id, '{"version": 2}', ARTIFACT)
-    with pytest.raises(AgentmeError, match="has format 2"):
+    client.log_text(run.run_id, '{"version": 3}', ARTIFACT)
+    with pytest.raises(AgentmeError, match="has format 3"):
         read_run(client, run.run_id)
 
 

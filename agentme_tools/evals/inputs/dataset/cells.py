@@ -9,6 +9,7 @@ from agentme_tools.evals.inputs.dataset.strict_json import JsonError, parse_json
 from agentme_tools.evals.inputs.dataset.tables import column_name
 
 _ANY_TEXT = Column(frozenset(), None)
+_ANY_JSON = Column(frozenset({"array", "object"}), None)
 
 
 class CellReader:
@@ -20,14 +21,19 @@ class CellReader:
     def values(self, cells: dict[str, str]) -> dict[str, Any]:
         """An empty cell is null where the schema allows that, and otherwise text only where a value is required."""
         fields = {}
+        required = (
+            self._required - {"input", *EXPECTED_KEYS} if cells.get("turns", "").strip()[:1] == "[" else self._required
+        )
         for name, cell in cells.items():
             key = self._keys.get(name, name)
             column = self._columns.get(key, _ANY_TEXT)
+            if key in ("turns", "given") and not column.types and cell.lstrip().startswith(("[", "{")):
+                column = _ANY_JSON
             if cell.strip():
                 fields[key] = _names(cell) if key in NAME_LISTS else _typed(cell, column)
             elif "null" in column.types:
                 fields[key] = None
-            elif key in self._required or "" in (column.choices or ()):
+            elif key in required or "" in (column.choices or ()):
                 fields[key] = [] if key in NAME_LISTS else cell
         return fields
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentme_tools.evals.inputs.dataset.cells import CellReader
+from agentme_tools.evals.inputs.dataset.conversations import is_conversation
 from agentme_tools.evals.inputs.dataset.row_files import find_row_files, is_table, read_entries
 from agentme_tools.evals.inputs.dataset.rows import EXPECTED_KEYS, Dataset, Record, make_row, row_id, row_problems
 from agentme_tools.evals.inputs.dataset.schema import RowSchema
@@ -89,9 +90,10 @@ class _Reader:
 
     def _add(self, path: Path, record: Record) -> Iterable[str]:
         """Keep a record as a row if it can be one, and say what is wrong with it."""
-        problems = list(row_problems(record.fields))
+        schema_keys = self.schema.columns if self.schema else ()
+        problems = list(row_problems(record.fields, schema_keys))
         if not problems:
-            self.rows.append(make_row(record, path, self.position))
+            self.rows.append(make_row(record, path, self.position, schema_keys))
         reported = {key for key, _ in problems}
         if "expected" in reported:
             reported.update(EXPECTED_KEYS)
@@ -107,6 +109,8 @@ class _Reader:
 
     def _schema_problems(self, record: Record) -> list[tuple[str, str]]:
         try:
+            if self.schema and is_conversation(record.fields):
+                return self.schema.conversation_problems(record.fields)
             return self.schema.problems(self.schema.respell(record.fields)) if self.schema else []
         except InvalidFilesError as error:
             self.faults += error.faults

@@ -77,6 +77,16 @@ class RowSchema:
         with self._blaming_the_schema():
             return [problem for error in self._validator.iter_errors(fields) for problem in _explain(error)]
 
+    def conversation_problems(self, fields: Mapping[str, Any]) -> list[tuple[str, str]]:
+        """As `problems`, with what the schema says of `input` and `expected` applied to each turn."""
+        of_turns = ("input", *EXPECTED_KEYS)
+        found = [problem for problem in self.problems(fields) if problem[0] not in of_turns]
+        for index, turn in enumerate(fields["turns"] if isinstance(fields["turns"], list) else ()):
+            said = self.respell({key: turn[key] for key in of_turns if key in turn}) if isinstance(turn, dict) else {}
+            if said.keys() & self.columns.keys():
+                found += [("turns", f"In `turns[{index}]`, {text}") for key, text in self.problems(said) if key in said]
+        return found
+
     @contextmanager
     def _blaming_the_schema(self) -> Iterator[None]:
         try:

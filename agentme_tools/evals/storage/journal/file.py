@@ -13,7 +13,8 @@ from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.model.row import Key
 from agentme_tools.files.writing import write_atomically
 
-VERSION = 1
+VERSION = 2
+"""Version 1 had no conversations. It is read as it is, and stays version 1 when it is resumed."""
 _FINISHED = b'{"kind": "finished"}\n'
 
 
@@ -37,6 +38,12 @@ class Header:
         return self.limit is not None or bool(self.only)
 
 
+class ScoreKey(NamedTuple):
+    scorer: str
+    turn: int | None = None
+    """The turn of a conversation that was judged; None for the whole call."""
+
+
 class SavedScore(NamedTuple):
     value: float | None
     reason: str
@@ -47,7 +54,7 @@ class SavedScore(NamedTuple):
 class SavedCall:
     input_hash: str
     observation: Observation
-    scores: dict[str, SavedScore] = field(default_factory=dict)
+    scores: dict[ScoreKey, SavedScore] = field(default_factory=dict)
 
 
 class Journal:
@@ -104,9 +111,9 @@ class Journal:
         self.calls[key] = SavedCall(input_hash, observation)
         self._append(_call_record(key, self.calls[key], elapsed))
 
-    def add_score(self, key: Key, scorer: str, score: SavedScore) -> None:
-        self.calls[key].scores[scorer] = score
-        self._append(_score_record(key, scorer, score))
+    def add_score(self, key: Key, scored: ScoreKey, score: SavedScore) -> None:
+        self.calls[key].scores[scored] = score
+        self._append(_score_record(key, scored, score))
 
     def set_run_id(self, run_id: str) -> None:
         if run_id != self.run_id:
@@ -148,7 +155,7 @@ class Journal:
         yield {"version": VERSION, **asdict(self.header)}
         for key, call in self.calls.items():
             yield _call_record(key, call, self.elapsed)
-            yield from (_score_record(key, scorer, score) for scorer, score in call.scores.items())
+            yield from (_score_record(key, scored, score) for scored, score in call.scores.items())
 
     def _apply(self, record: dict[str, Any]) -> None:
         self.finished = record["kind"] == "finished"
@@ -157,7 +164,8 @@ class Journal:
             observation = Observation.from_json(record["observation"])
             self.calls[record["id"], record["repeat"]] = SavedCall(record["input"], observation)
         elif record["kind"] == "score" and (call := self.calls.get((record["id"], record["repeat"]))):
-            call.scores[record["scorer"]] = SavedScore(record["value"], record["reason"], record["details"])
+            scored = ScoreKey(record["scorer"], record.get("turn"))
+            call.scores[scored] = SavedScore(record["value"], record["reason"], record["details"])
         elif record["kind"] == "mlflow":
             self.run_ids.append(record["run_id"])
 
@@ -167,7 +175,7 @@ def read_header(path: Path) -> Header:
         line = file.readline()
     try:
         values = json.loads(line)
-        if (version := values.pop("version")) != VERSION:
+        if (version := values.pop("version")) not in (1, VERSION):
             raise AgentmeError(f"{path}:1: this journal has format {version}, not {VERSION}. Upgrade agentme-tools.")
         return Header(**values)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -185,8 +193,8 @@ def _call_record(key: Key, call: SavedCall, elapsed: float) -> dict[str, Any]:
     return {"kind": "call", "id": key[0], "repeat": key[1], **about}
 
 
-def _score_record(key: Key, scorer: str, score: SavedScore) -> dict[str, Any]:
-    return {"kind": "score", "id": key[0], "repeat": key[1], "scorer": scorer, **score._asdict()}
+def _score_record(key: Key, scored: ScoreKey, score: SavedScore) -> dict[str, Any]:
+    return {"kind": "score", "id": key[0], "repeat": key[1], **scored._asdict(), **score._asdict()}
 
 
 def _line(record: Mapping[str, Any]) -> bytes:

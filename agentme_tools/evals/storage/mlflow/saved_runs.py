@@ -17,7 +17,8 @@ from agentme_tools.runtime.runs.store import without_password
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-VERSION = 1
+VERSION = 2
+"""Version 1 had no conversations, transcripts or tags, and is read with those empty."""
 ARTIFACT = "eval-run.json"
 EVAL_TAG = "agentme.eval"
 RESULT_TAG = "agentme.result"
@@ -73,7 +74,7 @@ def read_run(client: "MlflowClient", run_id: str) -> EvalRun:
     try:
         with tempfile.TemporaryDirectory() as folder:
             document = json.loads(Path(client.download_artifacts(run_id, ARTIFACT, folder)).read_bytes())
-        if (version := document.pop("version")) != VERSION:
+        if (version := document.pop("version")) not in (1, VERSION):
             raise AgentmeError(f"Run {run_id} has format {version}, not {VERSION}. Upgrade agentme-tools.")
         run = run_adapter().validate_python(document)
         metrics = logged.data.metrics
