@@ -160,7 +160,7 @@ def _hands_on(frame: Frame, handler: syntax.Handler) -> bool:
 
 
 def with_statement(frame: Frame, statement: syntax.With) -> None:
-    outer_catches = frame.context.catches
+    outer_catches, entered = frame.context.catches, []
     for manager, target in zip(statement.managers, statement.targets, strict=True):
         value: Value = frame.evaluate(manager)
         place = frame.place(manager)
@@ -168,9 +168,13 @@ def with_statement(frame: Frame, statement: syntax.With) -> None:
             suppressed = Catch(place, containers.sequence(frame.context, value.arguments.values, place, "tuple"), False)
             frame.context = frame.context._replace(catches=(*frame.context.catches, (suppressed,)))
         if target is not None:
-            targets.assign(frame, target, calls.finish(frame.context, value, "with", place))
+            entered.append((value, bound := calls.finish(frame.context, value, "with", place), place))
+            targets.assign(frame, target, bound)
     if frame.context.catches == outer_catches:
-        return frame.execute(statement.body)
+        frame.execute(statement.body)
+        for value, bound, place in entered:
+            frame.note("exit", value, bound, place)
+        return None
     start, returns_before = Path(frame.context.guard, frame.scope.names), len(frame.returns)
     succeeds, fails = conditions.undecided(object())
     ends = paths.follow(frame, start, succeeds or ALWAYS, partial(frame.execute, statement.body))

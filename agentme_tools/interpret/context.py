@@ -89,6 +89,7 @@ class Run:
         """False where only eager calls matter."""
         self.defined: list[Function | Class] = []
         self.executed: set[syntax.Function] = set()
+        self.uses: list[Use] = []
 
     @property
     def is_overdrawn(self) -> bool:
@@ -104,21 +105,28 @@ class Catch(NamedTuple):
     reraises: bool
 
 
-class CallMade(NamedTuple):
-    name: str
-    callee: Value
-    receiver: Value | None
-    arguments: Arguments
+class Use(NamedTuple):
+    """One thing that code does with a value."""
+
+    style: str
+    """`attribute`, `item`, `call`, `await`, `loop`, `unpack`, `operand`, `discard`, or `exit` from its `with`."""
+    subject: Value
     result: Value
     place: Place
     context: Context
+    name: str = ""
+    """That of the attribute or the operator, or the last one before a call's brackets."""
+    arguments: Arguments = NO_ARGUMENTS
+    """A call's; an item's key; the parts that unpacking gives."""
+    receiver: Value | None = None
+    """What a method is called on."""
 
 
 class Trace:
     """The calls and returns of a callback, which a library may run at any time or never."""
 
     def __init__(self) -> None:
-        self.calls: list[CallMade] = []
+        self.calls: list[Use] = []
         self.returns: list[tuple[int, syntax.Function, Returned]] = []
         """Each with the depth of its call and its function."""
 
@@ -201,6 +209,11 @@ class Frame:
             if not self.alive:
                 return
             rules[type(statement)](self, statement)
+
+    def note(self, style: str, subject: Value, result: Value, place: Place, name: str = "", *given: Value) -> None:
+        """Record a `Use` other than a call."""
+        arguments = NO_ARGUMENTS.after(*given) if given else NO_ARGUMENTS
+        self.context.run.uses.append(Use(style, subject, result, place, self.context, name, arguments))
 
     def place(self, span: syntax.Expr | syntax.Jump | syntax.Handler) -> Place:
         return Place(self.scope.file, span.start, span.end)

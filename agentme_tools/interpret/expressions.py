@@ -7,7 +7,7 @@ from typing import Any
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import attributes, calls, conditions, containers, definitions, methods, stand_ins
 from agentme_tools.interpret.choices import choose, combine, constant, later, narrow, only, resolve_if_loaded
-from agentme_tools.interpret.context import CallMade, Context, Frame
+from agentme_tools.interpret.context import Context, Frame, Use
 from agentme_tools.interpret.guards import ALWAYS, Guard
 from agentme_tools.interpret.objects import Item, Mapping, Sequence
 from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value
@@ -40,7 +40,7 @@ def _formatted_string(frame: Frame, expression: syntax.FString) -> Value:
     place = frame.place(expression)
     parts = [Const(part, place) if isinstance(part, str) else frame.evaluate(part) for part in expression.parts]
     if any(isinstance(part, Unknown) for part in parts):
-        return Unknown(place, *parts, kind="text")
+        return methods.join_text(parts, place)
     return combine(frame.context, parts, place, lambda picked: methods.join_text(picked, place))
 
 
@@ -56,18 +56,23 @@ def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, s
             receiver, name = value, link.name
             start = link.start if called_before else expression.start
             value = attributes.attribute(frame.context, value, name, place)
+            frame.note("attribute", receiver, value, place, name)
         elif isinstance(link, syntax.Call):
             # In a chain of calls each one is placed at its own name, so that it has its own line.
             callee, given, place = value, arguments(frame, link.arguments), Place(file, start, link.end)
             value = calls.call(
                 frame.context, callee, given, place, for_effect=for_effect and link is expression.links[-1]
             )
+            made = Use("call", callee, value, place, frame.context, name, given, receiver)
+            frame.context.run.uses.append(made)
             if frame.context.trace is not None:
-                frame.context.trace.calls.append(CallMade(name, callee, receiver, given, value, place, frame.context))
+                frame.context.trace.calls.append(made)
             receiver, name, called_before = None, "", True
         else:
-            pick = partial(_subscript, index=frame.evaluate(link.index), place=place)
-            receiver, name, value = None, "", later(frame.context, value, place, pick)
+            whole, index = value, frame.evaluate(link.index)
+            pick = partial(_subscript, index=index, place=place)
+            receiver, name, value = None, "", later(frame.context, whole, place, pick)
+            frame.note("item", whole, value, place, "", index)
     return value
 
 
@@ -197,7 +202,10 @@ def operate(context: Context, operator: str, left: Value, right: Value, place: P
 def _operation(frame: Frame, expression: syntax.Operation) -> Value:
     value = frame.evaluate(expression.operands[0])
     for operator, operand in zip(expression.operators, expression.operands[1:], strict=True):
-        value = operate(frame.context, operator, value, frame.evaluate(operand), frame.place(expression))
+        left, right, place = value, frame.evaluate(operand), frame.place(expression)
+        value = operate(frame.context, operator, left, right, place)
+        frame.note("operand", left, value, place, operator, right)
+        frame.note("operand", right, value, place, operator, left)
     return value
 
 
@@ -207,7 +215,9 @@ def _unary(frame: Frame, expression: syntax.Unary, *, for_effect: bool = False) 
     if expression.operator == "Not":
         return conditions.as_value(conditions.truth(frame.context, value).negated(), place, value)
     if expression.operator == "Await":
-        return calls.finish(frame.context, value, "await", place)
+        result = calls.finish(frame.context, value, "await", place)
+        frame.note("await", value, result, place)
+        return result
     if expression.operator == "Yield":
         frame.yields.append((value, frame.context))
         return Unknown(place)
@@ -219,7 +229,9 @@ def _unary(frame: Frame, expression: syntax.Unary, *, for_effect: bool = False) 
 def for_effect(frame: Frame, expression: syntax.Expr) -> Value:
     """Evaluate an expression that stands as a statement."""
     if isinstance(expression, syntax.Chain):
-        return chain(frame, expression, for_effect=True)
+        value = chain(frame, expression, for_effect=True)
+        frame.note("discard", value, value, frame.place(expression))
+        return value
     if isinstance(expression, syntax.Unary):
         return _unary(frame, expression, for_effect=True)
     return frame.evaluate(expression)

@@ -1,6 +1,7 @@
 """Loops and comprehensions: unrolled over what is known, and followed once over what isn't."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from agentme_tools.interpret import blocks, conditions, containers, paths, targets
 from agentme_tools.interpret.choices import choose, overridden, resolved_so_far
@@ -21,24 +22,23 @@ def loop(frame: Frame, statement: syntax.Loop) -> None:
     if statement.target is None:
         _while(frame, statement, broken)
     else:
-        target = statement.target
-        for item in _items(frame, statement.subject):
+        iterable = frame.evaluate(statement.subject)
+        for item in _items(frame, iterable):
             if frame.alive:
-                _iterate(
-                    frame,
-                    statement,
-                    item,
-                    broken,
-                    lambda each: targets.assign(frame, target, containers.element_of(each)),
-                )
+                _iterate(frame, statement, item, broken, partial(_bind, frame, statement.target, iterable))
     frame.loop_exits = outer_exits
     if frame.alive:
         frame.execute(statement.orelse)
     paths.join(frame, start, [*paths.here(frame), *broken], returns_before)
 
 
-def _items(frame: Frame, iterable: syntax.Expr) -> Iterator[Item]:
-    value = frame.evaluate(iterable)
+def _bind(frame: Frame, target: syntax.Expr, iterable: Value, item: Item) -> None:
+    element = containers.element_of(item)
+    frame.note("loop", iterable, element, frame.place(target))
+    targets.assign(frame, target, element)
+
+
+def _items(frame: Frame, value: Value) -> Iterator[Item]:
     waiting = resolved_so_far(value)
     if frame.context.trace is not None and isinstance(waiting, Deferred) and not (waiting.cheap or waiting.name):
         value = Unknown(value.place)  # A callback loops over what a call gives; that is hardly ever worth a file.
@@ -139,11 +139,12 @@ def comprehension(frame: Frame, expression: syntax.Comprehension) -> Value:
         if index == len(expression.clauses):
             return produce()
         clause, outer = expression.clauses[index], inner.context
-        for item in _items(inner, clause.iterable):
+        iterable = inner.evaluate(clause.iterable)
+        for item in _items(inner, iterable):
             many = item.many or item.spread
             inner.context = outer.under(item.guard | {fresh_condition()} if many else item.guard)
             inner.context = inner.context._replace(repeated=outer.repeated or many)
-            targets.assign(inner, clause.target, containers.element_of(item))
+            _bind(inner, clause.target, iterable, item)
             if _passes(inner, clause.conditions):
                 run_clause(index + 1)
         inner.context = outer

@@ -71,7 +71,9 @@ def _string_method(
         return unknown
     if isinstance(result, list | tuple):
         return containers.sequence(context, (Const(part, place) for part in result), place)
-    return unknown if isinstance(result, str) and len(result) > _MAX_TEXT else Const(result, place)
+    return (
+        unknown if isinstance(result, str) and len(result) > _MAX_TEXT else made_of(Const(result, place), text, *values)
+    )
 
 
 def _stand_in_method(context: Context, field: StandIn, name: str, arguments: Arguments, place: Place) -> Value:
@@ -160,9 +162,15 @@ def formatted(value: Value) -> str | None:
 def join_text(parts: list[Value], place: Place) -> Value:
     texts = [text for part in parts if (text := formatted(part)) is not None]
     if len(texts) < len(parts) or sum(map(len, texts)) > _MAX_TEXT:
-        return Unknown(place, *parts, kind="text")
+        return made_of(Unknown(place, *parts, kind="text"), *parts)
     whole = parts[0] if len(parts) == 1 else None
-    return Const("".join(texts), place, whole.literals if isinstance(whole, Const) and whole.value == texts[0] else ())
+    literals = whole.literals if isinstance(whole, Const) and whole.value == texts[0] else ()
+    return made_of(Const("".join(texts), place, literals), *parts)
+
+
+def made_of(text: Value, *parts: Value) -> Value:
+    text.parts = parts
+    return text
 
 
 def binary(context: Context, name: str, left: Value, right: Value, place: Place) -> Value:
@@ -178,7 +186,7 @@ def binary(context: Context, name: str, left: Value, right: Value, place: Place)
     if name == "BitOr" and (isinstance(left, Mapping) or isinstance(right, Mapping)):
         return containers.mapping_from(context, Arguments([Argument(left, place), Argument(right, place)], {}), place)
     if (folded := _fold(context, name, left, right)) is not None:
-        return Const(folded, place)
+        return made_of(Const(folded, place), left, right)
     result = derived(left, name, place, Arguments([Argument(right, right.place)], {}))
     kinds = {_scalar_kind(left), _scalar_kind(right)}
     result.kind = "text" if "text" in kinds and name in ("Add", "Modulo") else None

@@ -55,6 +55,7 @@ def _unpack(frame: Frame, targets: syntax.Display, value: Value) -> None:
             return containers.sequence(context, items[index : len(items) - (count - 1 - index)], place)
         return items[index if star is None or index < star else index - count]
 
-    for index, target in enumerate(targets.items):
-        picked = later(frame.context, value, place, partial(part, index=index))
+    parts = [later(frame.context, value, place, partial(part, index=index)) for index in range(count)]
+    frame.note("unpack", value, value, place, "" if star is None else "*", *parts)
+    for target, picked in zip(targets.items, parts, strict=True):
         assign(frame, target.value if isinstance(target, syntax.Starred) else target, picked)

@@ -13,6 +13,8 @@ from agentme_tools.source import syntax
 
 class Value:
     place: Place
+    parts: tuple[Value, ...] = ()
+    """For a text: the pieces that it is joined from, or the constant that it is edited from."""
 
     if TYPE_CHECKING:
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import calls, stand_ins
 from agentme_tools.interpret.choices import resolve, resolved_so_far
-from agentme_tools.interpret.context import CallMade, Catch, Context, Function, Trace
+from agentme_tools.interpret.context import Catch, Context, Function, Trace, Use
 from agentme_tools.interpret.objects import Usage
 from agentme_tools.interpret.values import NO_ARGUMENTS, Argument, Arguments, Const, Deferred, Unknown, Value
 from agentme_tools.workflow.libraries.langgraph import END, state_usage
@@ -204,7 +204,7 @@ class Body:
         """
         hints = names if hints is None else hints
         for made in self._trace.calls:  # Following a helper appends to this list.
-            callee = resolved_so_far(made.callee)
+            callee = resolved_so_far(made.subject)
             name = (callee.name or "").rpartition(".")[2] if isinstance(callee, Unknown) and callee.name else made.name
             if names is None or name in names:
                 yield _call(name, made)
@@ -230,14 +230,14 @@ def _may_be(value: Value, option: Shape) -> bool:
     return any(each.value is option.value for each in Shape(value).options)
 
 
-def _call(name: str, made: CallMade) -> Call:
+def _call(name: str, made: Use) -> Call:
     guard = made.context.guard
     positional = [Shape(each.value, guard) for each in made.arguments.positional]
     keywords = {key: Shape(each.value, guard) for key, each in made.arguments.keywords.items()}
     handlers = [[_handler(catch) for catch in catches] for catches in reversed(made.context.catches)]
     receiver = made.receiver and Shape(made.receiver, guard)
     return Call(
-        name, made.place, Shape(made.callee, guard), receiver, positional, keywords, Shape(made.result, guard), handlers
+        name, made.place, Shape(made.subject, guard), receiver, positional, keywords, Shape(made.result, guard), handlers
     )
 
 

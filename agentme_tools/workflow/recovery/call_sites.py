@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import expressions
 from agentme_tools.interpret.choices import options
-from agentme_tools.interpret.context import CallMade, Frame, Scope, Trace
+from agentme_tools.interpret.context import Frame, Scope, Trace, Use
 from agentme_tools.interpret.objects import Mapping, Sequence
 from agentme_tools.interpret.values import Deferred, Unknown, Value
 from agentme_tools.interpret.world import World
@@ -149,7 +149,7 @@ class CallSite:
         self.name, self.block, self._chain, self._links = name, block, chain, links
 
     @cached_property
-    def _made(self) -> CallMade:
+    def _made(self) -> Use:
         frame = self.block.frame()
         expressions.chain(frame, self._chain, stop=self._links)
         assert frame.context.trace is not None
@@ -161,7 +161,7 @@ class CallSite:
 
     @property
     def callee(self) -> Shape:
-        return Shape(self._made.callee)
+        return Shape(self._made.subject)
 
     @property
     def result(self) -> Shape:
