@@ -1,6 +1,7 @@
 """Roles, levels and name patterns of the standard."""
 
 import re
+from pathlib import Path
 from typing import Literal
 
 Role = Literal["llm", "step", "tool", "agent", "judge"]
@@ -20,6 +21,8 @@ ROLE_SUFFIXES: dict[Role, str] = {"llm": "_llm", "step": "_step", "tool": "_tool
 SNAKE_CASE = re.compile(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)*")
 EVAL_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 EVAL_PREFIX = "eval-"
+_TEST_FILE = re.compile(r"test_.*|.*_test|conftest|tests")
+_TEST_FOLDER = re.compile(r"tests?|\w+_tests|tests_\w+")
 
 
 def role_of(node_name: str) -> Role | None:
@@ -37,6 +40,12 @@ def result_key(judge_name: str) -> str:
 def verdict_keys(judge_name: str) -> tuple[str, str]:
     """Both names that the standard has for that key."""
     return result_key(judge_name), f"{judge_name}_verdict"
+
+
+def is_test_code(path: Path, root: Path) -> bool:
+    """Whether a file is a test or helps tests, by its name and its folders below the project's root."""
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    return bool(_TEST_FILE.fullmatch(path.stem)) or any(map(_TEST_FOLDER.fullmatch, folders))
 
 
 def count_words(text: str) -> int:

@@ -28,6 +28,7 @@ _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.option("--ignore", multiple=True, metavar="R,..", help="Leave these rules or groups out.")
 @click.option("--strict/--no-strict", default=None, help="Fail on warnings too.")
 @click.option("--format", "output_format", type=click.Choice(FORMATS), default="text", help="How to print findings.")
+@click.option("--statistics", is_flag=True, help="Print how many findings each rule has, in place of the findings.")
 @click.option("--fix", is_flag=True, help="Apply the fixes that can't change behaviour.")
 @click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff: also rename nodes and state classes.")
 @click.option("--diff", is_flag=True, help="Print what --fix would change, and write nothing.")
@@ -42,6 +43,7 @@ def command(
     ignore: tuple[str, ...],
     strict: bool | None,
     output_format: str,
+    statistics: bool,
     fix: bool,
     unsafe_fixes: bool,
     diff: bool,
@@ -60,6 +62,9 @@ def command(
     if diff and (write_baseline or output_format not in ("text", "concise")):
         other = "--write-baseline" if write_baseline else f"--format {output_format}"
         raise AgentmeError(f"--diff prints a patch and nothing else. Run {other} without it.")
+    if statistics and (diff or write_baseline or output_format in ("sarif", "github")):
+        other = "--diff" if diff else "--write-baseline" if write_baseline else f"--format {output_format}"
+        raise AgentmeError(f"--statistics prints counts as text or JSON, and nothing else. Run {other} without it.")
     if select and not _words(select):
         raise AgentmeError("--select names no rule or group. `agentme rule` lists them.")
     with without_garbage_collection():
@@ -81,7 +86,9 @@ def command(
         result = run(paths, in_parts=True)
         if write_baseline and not result.crashes:
             return _write_baseline(result, write_baseline, output_format)
-        _print(result, output_format, offer_fixes=not (fix and unsafe_fixes))
+        may_fold = output_format == "text" and not (select or baseline)
+        sys.stdout.write(_report(result, output_format, paths, statistics=statistics, may_fold=may_fold))
+        _print_summary(result, output_format, offer_fixes=not (fix and unsafe_fixes))
         if result.crashes:
             return _report_crashes(result, verbose)
         return ExitStatus.FAILED if result.fails(strict) else ExitStatus.OK
@@ -91,10 +98,23 @@ def _words(options: Sequence[str]) -> list[str]:
     return ",".join(options).replace(",", " ").split()
 
 
-def _print(result: LintResult, output_format: str, *, offer_fixes: bool) -> None:
+def _report(result: LintResult, output_format: str, paths: Sequence[Path], *, statistics: bool, may_fold: bool) -> str:
+    from agentme_tools.lint.reporters.first_run import folded_report, is_first_run
+    from agentme_tools.lint.reporters.statistics import statistics_json, statistics_table
+
+    colour = wants_colour(sys.stdout)
+    if statistics:
+        return (
+            statistics_json(result.findings) if output_format == "json" else statistics_table(result.findings, colour)
+        )
+    if may_fold and is_first_run(result):
+        return folded_report(result, paths, colour)
+    return render(result, output_format, colour=colour)
+
+
+def _print_summary(result: LintResult, output_format: str, *, offer_fixes: bool) -> None:
     from agentme_tools.lint.reporters.summary import summary
 
-    sys.stdout.write(render(result, output_format, colour=wants_colour(sys.stdout)))
     sys.stdout.flush()
     if output_format not in ("json", "sarif"):
         stream = sys.stdout if output_format == "text" else sys.stderr

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from agentme_tools.errors import AgentmeError
 
 _T = TypeVar("_T")
+_FILES = ("pyproject.toml", "lib/pyproject.toml")
 
 
 def read_settings(root: Path, parse: Callable[[Mapping[str, Any]], _T]) -> _T:
@@ -15,13 +16,18 @@ def read_settings(root: Path, parse: Callable[[Mapping[str, Any]], _T]) -> _T:
 
     An `AgentmeError`, also from `parse`, names the file.
     """
-    for path in (root / "pyproject.toml", root / "lib" / "pyproject.toml"):
+    for path in (root / name for name in _FILES):
         try:
             if (table := _read_table(path)) is not None:
                 return parse(table)
         except AgentmeError as error:
             raise AgentmeError(f"{os.path.relpath(path)}: {error}") from error
     return parse({})
+
+
+def has_settings(root: Path) -> bool:
+    """Whether there is such a table, even an empty one."""
+    return any(_read_table(root / name) is not None for name in _FILES)
 
 
 def _read_table(path: Path) -> Mapping[str, Any] | None:

@@ -24,6 +24,7 @@ GROUPS = {
 }
 BUG_GROUPS = ("wiring", "agents", "prompts")
 """What `bugs` selects. These hold for any code, whatever its style."""
+CONVENTION_GROUPS = ("naming", "judge", "structure", "evals")
 
 
 @cache
@@ -36,6 +37,14 @@ def rule_groups() -> dict[str, str]:
         for file in sorted(os.listdir(folder / group))  # noqa: PTH208 - names alone are needed
         if file.endswith(".py") and not file.startswith(("_", "."))
     }
+
+
+def is_bug(rule: str) -> bool:
+    return rule_groups().get(rule) in BUG_GROUPS
+
+
+def is_convention(rule: str) -> bool:
+    return rule_groups().get(rule) in CONVENTION_GROUPS
 
 
 def load_rule(name: str) -> Rule:

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agentme_tools.conventions import is_test_code
 from agentme_tools.files.discovery import SUFFIXES, path_patterns
 from agentme_tools.lint import catalogue
 from agentme_tools.lint.context import Context
@@ -21,12 +22,19 @@ class Scope:
         self._ignored: dict[Path, set[str]] = {}
 
     def reports(self, finding: Finding) -> bool:
-        if self.leaves_out(finding.place.path):
+        if self.leaves_out(finding.place.path) or self._is_convention_in_tests(finding):
             return False
         if finding.rule == "unreadable-file":  # also for a file that those asked about need
             return True
         places = (finding.place, *(related.place for related in finding.related))
         return any(self.was_asked_about(place.path) for place in places)
+
+    def _is_convention_in_tests(self, finding: Finding) -> bool:
+        """Tests build odd graphs and verdicts on purpose. So it is also left out if only tests use the code so."""
+        if not catalogue.is_convention(finding.rule) or catalogue.rule_groups()[finding.rule] == "evals":
+            return False
+        in_tests = [is_test_code(related.place.path, self._project.root) for related in finding.related]
+        return is_test_code(finding.place.path, self._project.root) or (bool(in_tests) and all(in_tests))
 
     def was_asked_about(self, path: Path) -> bool:
         if path in self._sources:

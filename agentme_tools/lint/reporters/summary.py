@@ -3,6 +3,7 @@
 from collections import Counter
 
 from agentme_tools.files.plain_text import counted
+from agentme_tools.lint.catalogue import BUGS, expand, is_bug, is_convention
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.reporters.style import paint
 
@@ -16,6 +17,13 @@ def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> st
     clean = paint("No new findings" if accepted else "No findings", None if result.crashes else "good", colour)
     outcome = f"Found {' and '.join(counts)}" if counts else clean
     lines = [f"{outcome} ({counted(workflows, 'workflow')}, {counted(files, 'file')})."]
+    bugs = [finding for finding in result.findings if is_bug(finding.rule)]
+    if any(is_convention(finding.rule) for finding in result.findings):
+        if bugs:
+            verb = "is a bug" if len(bugs) == 1 else "are bugs"
+            lines.append(paint(f"{len(bugs):,} of them {verb}: `--select bugs` leaves out the rest.", "error", colour))
+        elif all(expand([BUGS]) <= set(project.rules) for project in result.projects) and not result.crashes:
+            lines.append("None of them is a bug.")
     if partial := sum(project.workflows.partial for project in result.projects):
         lines.append(f"{counted(partial, 'workflow')} could be read only in part: `agentme graph` says where.")
     if accepted:
@@ -28,5 +36,5 @@ def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> st
     if fixes[False]:
         lines.append(f"`--fix --unsafe-fixes` may mend {counted(fixes[False], 'finding')}; add `--diff` to preview.")
     if result.findings:
-        lines.append(f"To learn about a rule: `agentme rule {result.findings[0].rule}`.")
+        lines.append(f"To learn about a rule: `agentme rule {(bugs or result.findings)[0].rule}`.")
     return "".join(f"{line}\n" for line in lines)

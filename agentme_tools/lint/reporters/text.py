@@ -1,18 +1,20 @@
 """Each finding with its source lines, underlined and labelled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
-from agentme_tools.files.plain_text import printable, shown_path
+from agentme_tools.files.plain_text import counted, printable, shown_path
 from agentme_tools.files.text import Place
+from agentme_tools.lint.catalogue import is_bug, is_convention
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.reporters.style import location, paint
 
 _LINE_WIDTH = 140
+_HEADING_WIDTH = 80
 _LEAD = 40
 """Of a longer line, a window is shown that starts this far before the first mark."""
 
@@ -25,7 +27,16 @@ class _Mark(NamedTuple):
 
 
 def report(result: LintResult, colour: bool) -> str:
-    return "".join("\n".join(_finding(finding, colour)) + "\n\n" for finding in result.findings)
+    return listing(result.findings, colour, head_bugs=any(is_convention(finding.rule) for finding in result.findings))
+
+
+def listing(findings: Sequence[Finding], colour: bool, *, head_bugs: bool) -> str:
+    """The bugs come last, since the end is what a terminal shows. `head_bugs` sets them off with a heading."""
+    bugs = [_finding(finding, colour) for finding in findings if is_bug(finding.rule)]
+    blocks: list[Iterable[str]] = [_finding(finding, colour) for finding in findings if not is_bug(finding.rule)]
+    if bugs and head_bugs:
+        blocks.append([paint(f" {counted(len(bugs), 'bug')} ".center(_HEADING_WIDTH, "="), "error", colour)])
+    return "".join("\n".join(block) + "\n\n" for block in (*blocks, *bugs))
 
 
 def _finding(finding: Finding, colour: bool) -> Iterator[str]:

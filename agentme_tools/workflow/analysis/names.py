@@ -12,6 +12,10 @@ _NODE_FILLER = _FILLER | {"node", "call", "invoke", "task", "work", "evaluate", 
 _MAKERS = frozenset("build compile construct create define get init initialize make setup".split())
 _GRAPH_WORDS = frozenset("app builder compiled flow graph langgraph state subgraph wf workflow".split())
 _WORKFLOW_FILLER = _FILLER | _MAKERS | _GRAPH_WORDS | {"agent", "test"}
+_MACHINERY = frozenset(
+    "base controller engine factory helper impl lang manager orchestrator service system util utils wrapper".split()
+)
+"""They pass in a name that has been chosen, but a name that is made of them alone is no good advice."""
 _AGENT_FILLER = _FILLER | {"agent", "deep", "ai", "llm", "custom"}
 _JUDGING_WORDS = frozenset(
     "assess check critique eval evaluate evaluator grade grader judge review score validate verify".split()
@@ -73,7 +77,8 @@ def workflow_subject(*names: str) -> str | None:
     for name in names:
         words = [word for word in name_words(name) if word not in _GRAPH_WORDS]
         words = words[1:] if words and words[0] in _MAKERS else words
-        if _says_something(words, _WORKFLOW_FILLER) and SNAKE_CASE.fullmatch(subject := "_".join(words)):
+        words = words[:-1] if words and words[-1] in _MACHINERY else words
+        if _says_something(words, _WORKFLOW_FILLER | _MACHINERY) and SNAKE_CASE.fullmatch(subject := "_".join(words)):
             return subject
     return None
 

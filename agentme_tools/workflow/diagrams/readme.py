@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from agentme_tools.conventions import is_test_code
 from agentme_tools.errors import AgentmeError
 from agentme_tools.files.plain_text import shown_path
 from agentme_tools.files.text import Place, SourceFile
@@ -14,7 +15,6 @@ from agentme_tools.workflow.diagrams.comparison import Comparison
 from agentme_tools.workflow.diagrams.mermaid import declaration, escape, node_ids, render_mermaid, signed_name
 from agentme_tools.workflow.diagrams.mermaid_reader import Flowchart, read_flowcharts
 from agentme_tools.workflow.model.workflow import Workflow
-from agentme_tools.workflow.recovery.exploration import is_test
 
 README = "README.md"
 
@@ -46,8 +46,7 @@ class Diagram(NamedTuple):
 def needs_diagram(workflow: Workflow, project: Project) -> bool:
     """Graphs that tests build are not documented, unless their file is named."""
     path = workflow.place.path
-    is_for_tests = is_test(path, project.root) or path.name == "conftest.py"
-    return bool(workflow.nodes) and (not is_for_tests or path in project.named_files)
+    return bool(workflow.nodes) and (not is_test_code(path, project.root) or path in project.named_files)
 
 
 def find_diagrams(

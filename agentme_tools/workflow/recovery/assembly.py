@@ -143,6 +143,8 @@ class Assembly:
                 mention = mention._replace(place=_users_place(first, context))
                 if not mention.literals and action and mention.place == first.place:
                     mention = mention._replace(place=_users_place(action, context, otherwise=first.place))
+                if mention.place == first.place and mention.origin:
+                    mention = mention._replace(place=_argument_made_at(mention.origin, context) or first.place)
                 self._node(call, named, mention, given, keywords, inferred)
                 added.append((named, mention))
         return added
@@ -337,6 +339,15 @@ def _users_place(given: Argument, context: Context, otherwise: Place | None = No
             break
         place = outer
     return place or otherwise or given.place
+
+
+def _argument_made_at(origin: Place, context: Context) -> Place | None:
+    """Where a wrapper was given the string or the function from which it works out a node's name."""
+    for activation in context.stack:
+        for passed in (*activation.arguments.positional, *activation.arguments.keywords.values()):
+            if (getattr(passed.value, "result", None) or passed.value).place == origin:
+                return passed.place
+    return None
 
 
 def _same(passed: Value, value: Value) -> bool:

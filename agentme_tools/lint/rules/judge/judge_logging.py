@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Iterator
 
-from agentme_tools.conventions import name_words
+from agentme_tools.conventions import is_test_code, name_words
 from agentme_tools.lint.clauses import judge_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
@@ -15,7 +15,6 @@ from agentme_tools.workflow.model.effects import Call
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Workflow
 from agentme_tools.workflow.recovery.call_sites import CallSite, find_calls
-from agentme_tools.workflow.recovery.exploration import is_test
 
 _LOGGING = frozenset(
     """log_artifact log_assessment log_batch log_dict log_feedback log_metric log_metrics log_param log_params log_table
@@ -127,4 +126,4 @@ def _logging_sites(context: Context) -> list[CallSite]:
 
 
 def _is_product(site: CallSite, context: Context) -> bool:
-    return not is_test(site.block.path, context.root)
+    return not is_test_code(site.block.path, context.root)

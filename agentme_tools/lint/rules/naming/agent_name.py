@@ -10,11 +10,10 @@ from agentme_tools.workflow.analysis.chat_models import runnables_in
 from agentme_tools.workflow.analysis.names import is_descriptive_agent_name
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS
 from agentme_tools.workflow.recovery.call_sites import Block, CallSite, find_calls
-from agentme_tools.workflow.recovery.exploration import is_test
 
 _FACTORIES = ("create_deep_agent", "async_create_deep_agent")
 _AGENT_CLASS = re.compile(r"_*[A-Z][A-Za-z0-9]*Agent")
-_NO_PURPOSE = frozenset({"agent", "bot", "deep", "helper", "runner", "wrapper"})
+_NO_PURPOSE = frozenset({"agent", "bot", "deep", "factory", "helper", "manager", "runner", "service", "wrapper"})
 
 
 @project_rule(
@@ -75,8 +74,6 @@ def _wraps(owner: Block, site: CallSite, context: Context) -> bool:
     is_kept = site.block is owner or any(method.stores for method in owner.functions)
     is_named_as_one = bool(owner.definition and re.search(r"Agent\d*$", owner.definition.name))
     if not (is_kept or is_named_as_one or called & INVOKING_METHODS) or called & {"StateGraph", "add_node"}:
-        return False
-    if is_test(site.place.path, context.root) and owner.definition and "Test" in owner.definition.name:
         return False
     if any(re.search(r"Middleware|Tool", base.name or "") for base in owner.bases):
         return False

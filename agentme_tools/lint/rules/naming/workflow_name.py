@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from agentme_tools.conventions import pascal_case
+from agentme_tools.conventions import name_words, pascal_case
 from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
@@ -9,6 +9,7 @@ from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.workflow.analysis.names import is_workflow_name, workflow_subject
 from agentme_tools.workflow.model.workflow import Workflow
 
+_GRAPH_WORDS = frozenset({"flow", "graph", "subgraph", "workflow"})
 _ASSIGNED = re.compile(r"(\w+) *(?::[^=\n]+)?=[\s(]*\Z")
 
 
@@ -40,7 +41,10 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     state = schema.name if schema and schema.kind != "library" else ""
     subject = workflow_subject(*(each.name for each in named), state, workflow.name)
     new = f"{subject or 'order_triage'}_workflow"
-    if owner:
+    has_own_builder = workflow.variable is not None and workflow.variable.place.line_text == workflow.place.line_text
+    if has_own_builder and holder and _GRAPH_WORDS.isdisjoint(name_words(holder.name)[-1:]):
+        advice = f"Name the builder {{}}`{new}`."  # the class or function is more than this workflow
+    elif owner:
         advice = f"Rename the class `{owner.name}` to {{}}`{pascal_case(new)}`."
     elif workflow.enclosing:
         advice = f"Rename the function `{workflow.enclosing[0].name}` to {{}}`build_{new}`."

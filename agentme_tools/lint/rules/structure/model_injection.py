@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from agentme_tools.conventions import is_test_code
 from agentme_tools.files.text import Place
 from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
@@ -8,7 +9,6 @@ from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.workflow.analysis.activity import Activity
 from agentme_tools.workflow.analysis.injection import fixed_models
 from agentme_tools.workflow.model.workflow import Node, Workflow
-from agentme_tools.workflow.recovery.exploration import is_test
 
 
 @workflow_rule(
@@ -41,7 +41,7 @@ from agentme_tools.workflow.recovery.exploration import is_test
     enforces=structure_clause("04-a-model-should-be-passed-in"),
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    if is_test(workflow.place.path, context.root):
+    if is_test_code(workflow.place.path, context.root):
         return
     for node in workflow.nodes:
         behaviour = node.behaviour

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentme_tools.conventions import is_test_code
 from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
@@ -9,7 +10,6 @@ from agentme_tools.lint.rule import project_rule
 from agentme_tools.workflow.analysis.names import workflow_subject
 from agentme_tools.workflow.libraries.langgraph import Compiled
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.recovery.exploration import is_test
 
 _GRAPH = "graph = StateGraph(MessagesState).compile()"
 _NAMES_MORE = re.compile(rb"import \*|def __getattr__|\bglobal +graph\b|\bglobals\(\)")
@@ -55,7 +55,7 @@ def _workflow_folders(context: Context) -> list[Path]:
     return sorted(
         each
         for each in folders
-        if not each.name.startswith(("_", ".")) and not is_test(each / "graph.py", context.root)
+        if not each.name.startswith(("_", ".")) and not is_test_code(each / "graph.py", context.root)
     )
 
 

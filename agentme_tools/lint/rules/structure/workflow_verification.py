@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from agentme_tools.conventions import is_test_code
 from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
@@ -9,7 +10,6 @@ from agentme_tools.workflow.analysis.activity import Activity
 from agentme_tools.workflow.analysis.nesting import is_top_level
 from agentme_tools.workflow.analysis.verification import Verification
 from agentme_tools.workflow.model.workflow import Workflow
-from agentme_tools.workflow.recovery.exploration import is_test
 
 _NODES = """
     builder = StateGraph(MessagesState)
@@ -41,7 +41,7 @@ _NODES = """
     enforces=structure_clause("02-model-output-should-be-verified-before-the-end"),
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    if not workflow.nodes_known or is_test(workflow.place.path, context.root):
+    if not workflow.nodes_known or is_test_code(workflow.place.path, context.root):
         return
     findings = list(_findings(workflow, Verification(workflow, partial(context.shared, Activity))))
     if findings and is_top_level(workflow, context.workflows):

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.conventions import STATE, findings
+from tests.support.lint import lint_files
 
 PASCAL = {"pyproject.toml": '[tool.agentme]\nstate-style = "pascal"'}
 
@@ -151,3 +152,16 @@ def test_an_agent_is_found_in_any_spelling(code):
 )
 def test_other_classes_pass(code):
     assert findings("agent-name", code) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("WorkflowManager", "Name the builder something like `order_triage_workflow`."),
+        ("RefundGraphFactory", "Name the builder `refund_workflow`."),
+        ("RefundGraph", "Rename the class `RefundGraph` to `RefundWorkflow`."),
+    ],
+)
+def test_a_class_that_only_manages_a_workflow_lends_it_no_name(name, advice):
+    code = f"class {name}:\n    def build(self):\n        builder = StateGraph(MessagesState)"
+    assert [finding.help for finding in lint_files(code, "workflow-name")] == [advice]

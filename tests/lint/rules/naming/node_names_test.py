@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.conventions import STATE, body, findings, injected, node_findings, one_node
+from tests.support.lint import lint_files
 
 PLAIN = body('return {"draft": state["draft"].strip()}')
 MODEL = 'llm = ChatOpenAI(model="m")\n'
@@ -239,3 +240,20 @@ def test_a_node_that_may_run_an_agent_besides_a_model_is_not_made_an_llm():
 def test_the_example_for_a_generic_name_has_the_role_of_the_body():
     [finding] = node_findings("node-generic-name", "agent", CALLS_MODEL)
     assert "_llm`" in finding.help
+
+
+def test_a_node_is_reported_where_it_is_named_and_not_in_a_shared_wrapper():
+    code = """
+        class Base:
+            def add(self, function, name=None):
+                chosen = name or function.__name__
+                self.graph.add_node(chosen, lambda state: function(state))
+
+        class Orders(Base):
+            def fetch(self, state): ...
+            def build(self):
+                self.graph = StateGraph(MessagesState)
+                self.add(self.fetch)
+                self.add(self.fetch, "again")
+    """
+    assert [finding.place.text for finding in lint_files(code, "node-role")] == ["self.fetch", '"again"']
