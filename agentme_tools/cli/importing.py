@@ -15,7 +15,7 @@ def file_options(command: _Command) -> _Command:
         click.option(
             "--from",
             "rows_file",
-            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            type=click.Path(exists=True, path_type=Path),
             help="Import the rows of a JSONL, JSON, CSV, TSV or .xlsx file.",
         ),
         click.option("--input-column", metavar="NAME", help="The column of that file which holds the input."),

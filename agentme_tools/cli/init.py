@@ -9,15 +9,31 @@ import click
 
 from agentme_tools.cli.base import agentme_command
 from agentme_tools.errors import AgentmeError
+from agentme_tools.scaffold.starters import KEY_VARIABLES, STARTERS
+from agentme_tools.standard import NEWEST, OLDEST
 
-PROVIDERS = ("openai", "azure")
-DEFAULT_WORKFLOW = "support_reply"
+PROVIDERS = tuple(KEY_VARIABLES)
+EXAMPLE = """agentme init help-desk
+agentme init help-desk --standard 0.33 --template minimal --provider anthropic --no-input"""
 
 
-@agentme_command("init", example="agentme init help-desk\nagentme init help-desk --provider azure --no-input")
+@agentme_command("init", example=EXAMPLE)
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 @click.option("--package", metavar="NAME", help="The Python package.  [default: from DIR]")
-@click.option("--workflow", metavar="NAME", help=f"The first workflow.  [default: {DEFAULT_WORKFLOW}]")
+@click.option("--workflow", metavar="NAME", help="The first workflow.  [default: the template's]")
+@click.option(
+    "--template",
+    type=click.Choice(list(STARTERS)),
+    default="support",
+    show_default=True,
+    help="A workflow with a node of each role, a chat agent with an approval, or the least that passes.",
+)
+@click.option(
+    "--standard",
+    "version",
+    metavar="VERSION",
+    help=f"Set the project's version of the standard, from {OLDEST} to {NEWEST}.  [default: {OLDEST}, not set]",
+)
 @click.option("--provider", type=click.Choice(PROVIDERS), help="openai covers any compatible URL.  [default: openai]")
 @click.option(
     "--tools-source",
@@ -30,6 +46,8 @@ def command(
     folder: Path | None,
     package: str | None,
     workflow: str | None,
+    template: str,
+    version: str | None,
     provider: str | None,
     tools_source: str | None,
     no_input: bool,
@@ -56,12 +74,18 @@ def command(
 
     folder = folder or Path(answer(None, "Folder", ".", os.path.expanduser))
     package = answer(package, "Python package", package_for(folder.resolve().name), package_name)
-    workflow = answer(workflow, "First workflow", DEFAULT_WORKFLOW, workflow_name)
+    workflow = answer(workflow, "First workflow", STARTERS[template].workflow, workflow_name)
     if provider is None and asking:
         provider = click.prompt("Model provider", PROVIDERS[0], type=click.Choice(PROVIDERS), err=True)
 
     plan = plan_project(
-        folder, package=package, workflow=workflow, provider=provider or PROVIDERS[0], tools_source=tools_source
+        folder,
+        package=package,
+        workflow=workflow,
+        provider=provider or PROVIDERS[0],
+        tools_source=tools_source,
+        template=template,
+        version=version,
     )
     plan.apply()
 
@@ -73,7 +97,7 @@ def command(
         ("make setup" if in_git else "git init && make setup", "install the dependencies and git hooks"),
         ("make lint test", "offline, with no key"),
         ("make eval MODEL_PROVIDER=stand-in", "try the eval with no model"),
-        ("cp .env.example .env", "add your key, then: make eval"),
+        ("make setup-secrets" if version else "cp .env.example .env", "add your key, then: make eval"),
     ]
     print_advice(plan.notes, steps if plan.root == Path.cwd() else [(f"cd {for_shell(plan.root)}", ""), *steps])
 

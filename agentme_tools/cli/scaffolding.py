@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -10,11 +11,15 @@ import click
 from agentme_tools.files.plain_text import printable
 from agentme_tools.scaffold.plan import Plan
 
+_MOST_FILES_NAMED = 10
+
 
 def print_files(plan: Plan) -> None:
     for verb, paths in (("created", plan.new_files), ("updated", plan.extended_files)):
-        for path in sorted(paths):
-            click.echo(printable(f"{verb} {os.path.relpath(plan.root / path)}"))
+        for folder, files in groupby(sorted(paths), lambda path: path.parent):
+            names = [path.name for path in files]
+            for name in names if len(names) <= _MOST_FILES_NAMED else [f"({len(names):,} files)"]:
+                click.echo(printable(f"{verb} {os.path.relpath(plan.root / folder / name)}"))
 
 
 def print_advice(notes: Iterable[str], steps: Iterable[tuple[str, str]]) -> None:

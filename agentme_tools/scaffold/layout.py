@@ -6,6 +6,7 @@ from pathlib import Path
 
 SOURCE_FOLDERS = (Path("lib/src"), Path("src"), Path("lib"), Path())
 WORKFLOWS = Path("app/workflows")
+LANGGRAPH_CONFIG = Path("langgraph.json")
 CONNECTOR = "adapters.connectors.chat_model"
 NOT_PRODUCT_CODE = {"tests", "test", "evals", "examples", "docs", "scripts", "src", "lib"}
 
@@ -60,6 +61,17 @@ def installs_itself(root: Path) -> bool:
     makefile = _text(root / "lib/Makefile")
     has_target = re.search(r"^install:", makefile, re.MULTILINE) is not None
     return has_target and "../.venv" in makefile and "agentme-tools" in _text(root / "lib/pyproject.toml")
+
+
+def ty_skips_langgraph(root: Path) -> bool:
+    """Whether ty is told not to go by LangGraph's annotations, as in a project made by `init`."""
+    return re.search(r"replace-imports-with-any.*langgraph\.graph", _text(root / "lib/pyproject.toml")) is not None
+
+
+def ports_in_use(root: Path) -> set[int]:
+    """Those that the evals' Makefiles name, for their MLflow servers."""
+    makefiles = (path for pattern in ("evals/*/Makefile", "evals/*/*/Makefile") for path in root.glob(pattern))
+    return {int(port) for path in makefiles for port in re.findall(r"\b5\d{3}\b", _text(path))}
 
 
 def _text(path: Path) -> str:

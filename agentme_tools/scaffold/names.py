@@ -19,10 +19,10 @@ MAX_EVAL_LENGTH = 64
 # A project of such a name would replace a library or a command that it needs.
 _IN_EVERY_ENVIRONMENT = frozenset(
     """activate agentme agentme_tools alembic anthropic anyio attrs build click coverage cryptography deepagents docker
-    dotenv fastapi filelock flask google graphene gunicorn hatchling httpx identify jinja2 jsonschema langchain
-    langchain_core langchain_openai langgraph langsmith libcst matplotlib mlflow numpy openai packaging pandas pillow
-    pip pre_commit psutil pydantic pytest python python3 regex requests rich ruff scipy sklearn sqlalchemy starlette
-    tenacity tiktoken tqdm ty uv uvicorn virtualenv websockets yaml""".split()
+    dotenv fastapi filelock flask google graphene gunicorn hatchling httpx identify jinja2 jsonschema keyring langchain
+    langchain_anthropic langchain_core langchain_openai langgraph langsmith libcst matplotlib mlflow numpy openai
+    packaging pandas pillow pip pre_commit psutil pydantic pytest python python3 regex requests rich ruff scipy sklearn
+    sqlalchemy starlette tenacity tiktoken tqdm ty uv uvicorn virtualenv websockets yaml""".split()
 )
 
 
@@ -75,15 +75,28 @@ def workflow_values(package: str, workflow: str) -> dict[str, str]:
 
 def eval_folder_name(given: str) -> str:
     """`tone` and `eval-tone` both give `eval-tone`."""
-    name = given.removeprefix(EVAL_PREFIX)
+    return EVAL_PREFIX + _hyphenated(given.removeprefix(EVAL_PREFIX), "eval", "reply-tone")
+
+
+def component_name(given: str) -> str:
+    return _hyphenated(given, "component", "workflow-order-triage")
+
+
+def component_for(name: str, kind: str = "workflow") -> str:
+    """The folder for the evals of a workflow or an agent: `OrderTriageWorkflow` gives `workflow-order-triage`."""
+    words = [word for word in _joined(name, "-", MAX_EVAL_LENGTH).split("-") if word not in ("", kind)]
+    return "-".join([kind, *words])
+
+
+def _hyphenated(name: str, what: str, example: str) -> str:
     if not EVAL_NAME.fullmatch(name):
         problem = "must be lower-case words joined by hyphens"
     elif len(name) > MAX_EVAL_LENGTH:
         problem = f"must have at most {MAX_EVAL_LENGTH} characters"
     else:
-        return EVAL_PREFIX + name
-    near = _joined(name, "-", MAX_EVAL_LENGTH).removeprefix(EVAL_PREFIX) or "reply-tone"
-    raise ScaffoldError(f"The eval name {given!r} {problem}. Try `{near}`.")
+        return name
+    near = _joined(name, "-", MAX_EVAL_LENGTH).removeprefix(EVAL_PREFIX) or example
+    raise ScaffoldError(f"The {what} name {name!r} {problem}. Try `{near}`.")
 
 
 def _is_taken(name: str) -> bool:

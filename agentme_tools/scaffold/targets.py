@@ -1,79 +1,126 @@
 """Finding what an eval should call, without importing any of it."""
 
+import json
 import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agentme_tools.conventions import EVAL_PREFIX, name_words
+from agentme_tools.conventions import name_words
 from agentme_tools.lint.context import Context, open_projects
 from agentme_tools.scaffold.importing import USUAL_ANSWERS, USUAL_INPUTS
-from agentme_tools.scaffold.layout import module_name
+from agentme_tools.scaffold.layout import LANGGRAPH_CONFIG, module_name
+from agentme_tools.scaffold.names import component_for
 from agentme_tools.scaffold.plan import ScaffoldError
 from agentme_tools.workflow.diagrams.readme import needs_diagram
 from agentme_tools.workflow.model.schema import Field
 from agentme_tools.workflow.model.workflow import Workflow
 
+MESSAGES = "messages"
+LAST_REPLY = "messages[-1]"
 _ASIDE = re.compile(r"(^|/)(evals|examples?|docs?)/")
 
 
 @dataclass(frozen=True)
 class Target:
-    reference: str
-    """`MODULE:ATTR`."""
-    workflow: Workflow | None = None
+    references: tuple[str, ...]
+    """Each `MODULE:ATTR` that gives it. A graph that no module exposes has none."""
+    names: tuple[str, ...] = ()
+    """What the project calls it: in langgraph.json first, then in its code."""
+    kind: str = "workflow"
+    inputs: Mapping[str, Field | None] = field(default_factory=dict)
+    outputs: Mapping[str, Field | None] = field(default_factory=dict)
 
     @property
-    def inputs(self) -> dict[str, Field]:
-        return self._fields("input_schema")
+    def reference(self) -> str:
+        return self.references[0]
 
     @property
-    def outputs(self) -> dict[str, Field]:
-        return self._fields("output_schema")
+    def component(self) -> str | None:
+        return component_for(self.names[0], self.kind) if self.names else None
 
     def input_key(self, column: str = "input") -> str | None:
         """The key of the state that a plain input most likely belongs in."""
-        return _likeliest(list(self.inputs), [column, "input", *USUAL_INPUTS, "messages"])
+        return _likeliest(list(self.inputs), [column, "input", *USUAL_INPUTS, MESSAGES])
 
     def output_key(self, column: str = "expected", answers: Sequence[object] = ()) -> str | None:
         """The key of the state that is most likely to be compared with these answers."""
         admitting = [
             name
-            for name, field in self.outputs.items()
-            if answers and (choices := field.choices) and all(answer in choices for answer in answers)
+            for name, output in self.outputs.items()
+            if answers and output and (choices := output.choices) and all(answer in choices for answer in answers)
         ]
         preferred = [column, *(admitting if len(admitting) == 1 else ()), *USUAL_ANSWERS, "result", "response", "reply"]
-        return _likeliest(list(self.outputs), preferred)
+        if any(isinstance(answer, dict) for answer in answers):
+            preferred.append("structured_response")
+        key = _likeliest(list(self.outputs), [*preferred, MESSAGES])
+        return LAST_REPLY if key == MESSAGES else key
 
-    def _fields(self, argument: str) -> dict[str, Field]:
-        schema = self.workflow and (self.workflow.schema_of(argument) or self.workflow.schema)
-        return schema.fields if schema else {}
 
-
-def choose_target(root: Path, eval_folder: str, given: str | None, notes: list[str]) -> Target | None:
-    """The target that was given, else the project's one workflow, else the one that is named like the eval."""
-    reference = None if given is None else _checked_reference(root, given)
+def choose_target(root: Path, wanted: Sequence[str], given: str | None, notes: list[str]) -> Target | None:
+    """The target that was given, else the one that has a `wanted` name, else the project's only one."""
+    served = _served_graphs(root)
+    reference = None if given is None else served.get(given) or _checked_reference(root, given)
     (context,) = open_projects([root], use_cache=False)
-    workflows = [each for each in context.workflows if _is_product_code(each, context)]
-    exposed = {workflow: list(_references(workflow, context)) for workflow in workflows}
+    targets, parts = _targets_in(context, served)
     if reference:
-        return Target(reference, next((each for each in workflows if reference in exposed[each]), None))
+        found = next((target for target in (*targets, *parts) if reference in target.references), Target(()))
+        return replace(found, references=(reference,))
 
-    # Finding parents reads every node's code, which is wasted where no graph can be named anyway.
-    top_level = [each for each in workflows if not each.parents] if any(exposed.values()) else workflows
-    named = [each for each in top_level if _stem(each.name) == _stem(eval_folder.removeprefix(EVAL_PREFIX))]
-    candidates = named or top_level
-    if len(candidates) == 1 and (references := exposed[candidates[0]]):
-        notes.append(f"The target is {references[0]}.")
-        return Target(references[0], candidates[0])
+    named = [_named(targets, name) for name in wanted]
+    in_config = [target for target in targets if not set(served.values()).isdisjoint(target.references)]
+    candidates = next(filter(None, [*named, in_config]), targets)
+    if len(candidates) == 1 and candidates[0].references:
+        notes.append(f"The target is {candidates[0].reference}.")
+        return candidates[0]
 
-    notes.append("The target is a placeholder that measures nothing. Name the real one as `target` in the script.")
-    if options := [exposed[each][0] for each in top_level if exposed[each]]:
-        notes += ["The project's workflows:", *(f"  {option}" for option in options)]
-    elif top_level:
+    notes.append("The target is a placeholder that fails every case. Name the real one as `target` in the script.")
+    if options := [target.reference for target in targets if target.references]:
+        notes += ["The project's workflows and agents:", *(f"  {option}" for option in options)]
+    elif targets:
         notes.append("No module exposes a compiled workflow. A function that builds and calls one will do as well.")
     return None
+
+
+def _named(targets: list[Target], name: str) -> list[Target]:
+    """Those whose name is this one, or else is this one but for a word such as `workflow`."""
+    exact = [target for target in targets if name_words(name) in map(name_words, target.names)]
+    return exact or [target for target in targets if _stem(name) and _stem(name) in map(_stem, target.names)]
+
+
+def _targets_in(context: Context, served: Mapping[str, str]) -> tuple[list[Target], list[Target]]:
+    """The workflows and agents that stand alone or that langgraph.json names, and those that are parts of others."""
+    workflows = [workflow for workflow in context.workflows if _is_product_code(workflow, context)]
+    exposed = {workflow: _references(workflow.exports, context) for workflow in workflows}
+    whole: list[Target] = []
+    parts: list[Target] = []
+    for workflow, references in exposed.items():
+        keys = [name for name, reference in served.items() if reference in references]
+        inputs, outputs = (workflow.schema_of(side) or workflow.schema for side in ("input_schema", "output_schema"))
+        fields = (schema.fields if schema else {} for schema in (inputs, outputs))
+        target = Target(references, (*keys, workflow.name), "workflow", *fields)
+        # Finding parents reads every node's code, which is wasted where no graph can be named anyway.
+        is_part = not keys and any(exposed.values()) and workflow.parents
+        (parts if is_part else whole).append(target)
+    known = {reference for target in whole for reference in target.references}
+    whole += [Target((reference,), (name,)) for name, reference in served.items() if reference not in known]
+    return whole, parts
+
+
+def _served_graphs(root: Path) -> dict[str, str]:
+    """The `MODULE:ATTR` of each graph of langgraph.json, by its name there. Faults in that file are the linter's."""
+    try:
+        graphs = dict(json.loads((root / LANGGRAPH_CONFIG).read_bytes())["graphs"])
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return {}
+    served = {}
+    for name, entry in graphs.items():
+        place, _, attribute = str(entry.get("path") if isinstance(entry, dict) else entry).rpartition(":")
+        module = module_name(root, Path(os.path.normpath(root / place))) if place.endswith(".py") else place
+        if module and all(part.isidentifier() for part in f"{module}.{attribute}".split(".")):
+            served[name] = f"{module}:{attribute}"
+    return served
 
 
 def _checked_reference(root: Path, given: str) -> str:
@@ -93,10 +140,9 @@ def _is_product_code(workflow: Workflow, context: Context) -> bool:
     return path.suffix == ".py" and needs_diagram(workflow, context.project) and not _is_aside(path, context)
 
 
-def _references(workflow: Workflow, context: Context) -> Iterator[str]:
-    for path, name in workflow.exports:
-        if (module := module_name(context.root, path)) and not _is_aside(path, context):
-            yield f"{module}:{name}"
+def _references(exports: Iterable[tuple[Path, str]], context: Context) -> tuple[str, ...]:
+    modules = ((module_name(context.root, path), name) for path, name in exports if not _is_aside(path, context))
+    return tuple(f"{module}:{name}" for module, name in modules if module)
 
 
 def _is_aside(path: Path, context: Context) -> bool:
@@ -108,4 +154,4 @@ def _likeliest(keys: list[str], preferred: list[str]) -> str | None:
 
 
 def _stem(name: str) -> str:
-    return "".join(name_words(name)).removesuffix("workflow")
+    return "".join(word for word in name_words(name) if word not in ("workflow", "agent", "graph"))

@@ -5,12 +5,11 @@ import os
 from pathlib import Path
 
 from agentme_tools.errors import did_you_mean
-from agentme_tools.scaffold.layout import WORKFLOWS, Package, find_packages
+from agentme_tools.files.project_standard import project_standard
+from agentme_tools.scaffold.layout import LANGGRAPH_CONFIG, WORKFLOWS, Package, find_packages, ty_skips_langgraph
 from agentme_tools.scaffold.names import workflow_name, workflow_values
 from agentme_tools.scaffold.plan import Plan, ScaffoldError
 from agentme_tools.scaffold.rendering import render_tree
-
-LANGGRAPH_CONFIG = Path("langgraph.json")
 
 
 def plan_workflow(root: Path, name: str, *, package: str | None = None) -> Plan:
@@ -22,7 +21,9 @@ def plan_workflow(root: Path, name: str, *, package: str | None = None) -> Plan:
     names = workflow_values(home.name, workflow)
     values = {
         **names,
+        "standard": project_standard(root),
         "connector": home.connector,
+        "ty_rejects_states": not ty_skips_langgraph(root),
         "workflow_folder": folder.as_posix(),
         "tests_folder": home.tests_folder.as_posix(),
     }

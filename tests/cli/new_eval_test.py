@@ -51,18 +51,19 @@ def rows_of(root):
     return [(row.id, row.input, row.expected) for row in load_dataset(root / "evals/eval-tone/dataset").rows]
 
 
-def test_a_bare_eval_in_an_empty_folder_runs_at_once_and_says_that_it_measures_nothing(tmp_path):
+def test_a_bare_eval_in_an_empty_folder_runs_at_once_and_does_not_pass(tmp_path):
     root = tmp_path / "it's empty"
     root.mkdir()
     assert "placeholder" in succeed("new-eval", "tone", "--input-key", "in", "--output-key", "out", cwd=root)
     succeed("lint", "--strict", cwd=root)
 
     copy_store(root)
-    run("make", "eval", "ARGS=--no-tracing", cwd=root, env=outside_environment(PATH=f"{TOOLS}{os.pathsep}{os.defpath}"))
+    env = outside_environment(PATH=f"{TOOLS}{os.pathsep}{os.defpath}")
+    run("make", "eval", "ARGS=--no-tracing", cwd=root, env=env, status=2)
 
     report = (root / "evals/eval-tone/eval-report.md").read_text()
-    assert "**Overall: PASS**" in report
-    assert "measures no model" in report
+    assert "**Overall: FAIL**" in report
+    assert "The target is a placeholder" in report
 
 
 def test_the_makefile_prefers_the_projects_python_and_takes_another(tmp_path):

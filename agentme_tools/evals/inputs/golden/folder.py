@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from agentme_tools.evals.inputs.dataset import SCHEMA_FILE, Dataset, Record
+from agentme_tools.evals.inputs.dataset.conversations import is_conversation
 from agentme_tools.evals.inputs.dataset.limits import MAX_ENTRY_BYTES
 from agentme_tools.evals.inputs.dataset.rows import make_row, row_problems, texts_in
 from agentme_tools.evals.inputs.dataset.schema import RowSchema
@@ -17,8 +18,9 @@ from agentme_tools.evals.model.golden import bias_groups
 from agentme_tools.evals.model.row import Row
 from agentme_tools.standard import Standard
 
-ROW_FIELDS = ("expected_tools", "expected_nodes", "evaluators")
+ROW_FIELDS = ("expected_tools", "expected_nodes", "evaluators", "given", "tags")
 """The fields of an ordinary row that an entry may have too. Any other is the project's own."""
+_MAY_BE_THE_PROJECTS = ("given",)
 
 
 class _File(NamedTuple):
@@ -133,8 +135,19 @@ def _add_row(rows: list[Row], entry: dict[str, Any], path: Path, position: int) 
     """Keep an entry as a row, unless the fields that it shares with ordinary rows have problems."""
     del entry["$schema"]
     fields = {key: entry.pop(key) for key in ROW_FIELDS if key in entry}
-    fields |= {"id": path.stem, "input": entry.pop("input"), "expected": entry.pop("expected_output")}
-    if problems := list(row_problems(fields)):
+    fields |= {"id": path.stem, **_asked_and_expected(entry.pop("input"), entry.pop("expected_output"))}
+    if problems := list(row_problems(fields, _MAY_BE_THE_PROJECTS)):
         return problems
-    rows.append(replace(make_row(Record(1, fields), path, position), fields=entry))
+    row = make_row(Record(1, fields), path, position, _MAY_BE_THE_PROJECTS)
+    group = [f"group/{entry['group']}"] if "group" in entry else []
+    rows.append(replace(row, tags=(*row.tags, *group), fields={**entry, **row.fields}))
     return []
+
+
+def _asked_and_expected(given: Any, expected: Any) -> dict[str, Any]:
+    """An `input` that holds nothing but `turns` is a conversation, and `expected_output` is that of its last turn."""
+    if not (isinstance(given, dict) and list(given) == ["turns"] and is_conversation({**given, "input": given})):
+        return {"input": given, "expected": expected}
+    *earlier, last = given["turns"]
+    judged = expected is not None and isinstance(last, dict)
+    return {"turns": [*earlier, {**last, "expected": expected} if judged else last]}
