@@ -28,3 +28,13 @@ def definitions_in(
             yield from definitions_in(statement.body, statement.name.id)
         for block in blocks_of(statement):
             yield from definitions_in(block, owner)
+
+
+def names_bound(statement: syntax.Statement) -> list[str]:
+    """The names that a definition or a plain assignment binds."""
+    if isinstance(statement, syntax.FunctionDef):
+        return [statement.function.name]
+    if isinstance(statement, syntax.ClassDef):
+        return [statement.name.id]
+    targets = statement.targets if isinstance(statement, syntax.Assign) and statement.value else []
+    return [target.id for target in targets if isinstance(target, syntax.Name)]

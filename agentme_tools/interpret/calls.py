@@ -1,7 +1,7 @@
 """Calling any value: a function, a class, a method, or something of a library's."""
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import classes, containers, following, functions, methods
+from agentme_tools.interpret import classes, containers, following, functions, limits, methods
 from agentme_tools.interpret.choices import constant, for_each, later, options, resolve, resolved_so_far
 from agentme_tools.interpret.context import Class, Context, Declared, Function
 from agentme_tools.interpret.objects import CallResult, Instance, LibraryObject, library_object
@@ -39,7 +39,19 @@ def call(context: Context, callee: Value, arguments: Arguments, place: Place, *,
         if isinstance(callee, Deferred)
         else Deferred(lambda: callee, place, cheap=following.is_building(context))
     )
-    return later(context, waiting, place, lambda inner, option: _call(inner, option, arguments, place))
+    return later(context, waiting, place, lambda inner, option: _call_on_demand(inner, option, arguments, place))
+
+
+def _call_on_demand(context: Context, callee: Value, arguments: Arguments, place: Place) -> Value:
+    """After its trace, a call has a budget of its own, so that one question never starves the next."""
+    run = context.run
+    if not run.is_paused:
+        return _call(context, callee, arguments, place)
+    run.is_paused, run.steps_left = False, limits.STEPS_PER_TRACE
+    try:
+        return _call(context, callee, arguments, place)
+    finally:
+        run.is_paused, run.steps_left = True, limits.STEPS_PER_TRACE
 
 
 def call_now(context: Context, callee: Value, arguments: Arguments, place: Place) -> Value:
@@ -118,11 +130,13 @@ def initialise_from_outside(context: Context, instance: Instance, arguments: Arg
     instance.attributes.update({name: each.value for name, each in arguments.keywords.items()})
     if not classes.is_record(owner):
         return
-    fields = [name for name, each in classes.declared_fields(owner).items() if not _is_class_variable(each)]
+    fields = {name: field for name, field in classes.declared_fields(owner).items() if not _is_class_variable(field)}
     given = {**dict(zip(fields, arguments.values[: len(arguments.positional)], strict=False)), **instance.attributes}
     for name in fields:
         if name not in given:
             given[name] = _field_default(context, owner, name, place) if arguments.complete else Unknown(place)
+        if context.trace is not None and isinstance(given[name], Unknown):
+            context.trace.declared.setdefault(given[name].subject, fields[name].annotation)
     instance.attributes = {name: given[name] for name in (*fields, *given)}
     for hook in ("__post_init__", "model_post_init"):
         if isinstance(method := classes.find_member(owner, hook), Function):

@@ -4,15 +4,12 @@ from collections.abc import Callable, Hashable, Iterable
 from threading import local
 
 from agentme_tools.files.text import Place
+from agentme_tools.interpret import limits
 from agentme_tools.interpret.context import Context
 from agentme_tools.interpret.guards import ALWAYS, TRUTHY, Condition, Guard, exclusive
-from agentme_tools.interpret.values import Choice, Const, Deferred, Unknown, Value
+from agentme_tools.interpret.values import Choice, Const, CutOff, Deferred, Unknown, Value
 
-MAX_OPTIONS = 200
-_MAX_VAGUE_OPTIONS = 3
-_MAX_COMBINATIONS = 48
-_LONGEST_NAME = 80
-_MAX_FORCING_DEPTH = 60
+_TOO_MANY = "it has too many alternatives"
 
 
 class _Resolving(local):
@@ -27,8 +24,10 @@ def resolve(value: Value) -> Value:
     if not isinstance(value, Deferred):
         return value
     if value.result is None:
-        if value.compute is None or _resolving.depth >= _MAX_FORCING_DEPTH:
+        if value.compute is None:
             return Unknown(value.place)
+        if _resolving.depth >= limits.RESOLVING_DEPTH:
+            return CutOff(value.place, "it is defined through too many other values")
         compute, value.compute = value.compute, None
         _resolving.depth += 1
         try:
@@ -57,7 +56,7 @@ def options(
         return [(ALWAYS, resolved)]
     found: list[tuple[Guard, Value]] = []
     pending: list[tuple[Guard, Value, tuple[Hashable, ...]]] = [(ALWAYS, value, ())]
-    for _ in range(2 * MAX_OPTIONS):
+    for _ in range(2 * limits.OPTIONS):
         so_far, option, subjects = pending.pop()
         inner = using(option)
         if not isinstance(inner, Choice):
@@ -70,7 +69,9 @@ def options(
             pending.extend(reversed(possible))
         if not pending:
             break
-    return found if found and not pending else [(ALWAYS, Unknown(value.place, value))]
+    if pending:
+        return [(ALWAYS, CutOff(value.place, _TOO_MANY, value))]
+    return found or [(ALWAYS, Unknown(value.place, value))]
 
 
 def only(value: Value | None, guard: Guard = ALWAYS) -> Value | None:
@@ -136,15 +137,15 @@ def choose(alternatives: Iterable[tuple[Guard, Value]], place: Place) -> Value:
             if not exclusive(guard, inner_guard):
                 both = guard | inner_guard
                 merged[inner] = merged[inner] & both if inner in merged else both
-    vague = [value for value in merged if _is_vague(value)] if len(merged) > _MAX_VAGUE_OPTIONS else []
-    if len(vague) > _MAX_VAGUE_OPTIONS:
+    vague = [value for value in merged if _is_vague(value)] if len(merged) > limits.VAGUE_OPTIONS else []
+    if len(vague) > limits.VAGUE_OPTIONS:
         kinds = {getattr(value, "kind", None) for value in vague}
         anything = Unknown(place, *vague, kind=kinds.pop() if len(kinds) == 1 else None)
         merged[anything] = frozenset.intersection(*(merged.pop(value) for value in vague))
     if len(merged) == 1:
         return next(iter(merged))
-    if not merged or len(merged) > MAX_OPTIONS:
-        return Unknown(place, *merged)
+    if not merged or len(merged) > limits.OPTIONS:
+        return CutOff(place, _TOO_MANY, *merged) if merged else Unknown(place)
     return Choice([(guard, value) for value, guard in merged.items()], place)
 
 
@@ -153,7 +154,7 @@ def _is_vague(value: Value) -> bool:
     if isinstance(value, Deferred):
         return not value.name
     if isinstance(value, Const):
-        return isinstance(value.value, str) and (len(value.value) > _LONGEST_NAME or "\n" in value.value)
+        return isinstance(value.value, str) and (len(value.value) > limits.NAME_LENGTH or "\n" in value.value)
     return isinstance(value, Unknown) and not value.is_distinct
 
 
@@ -172,7 +173,7 @@ def for_each(context: Context, value: Value, apply: Callable[[Context, Value], V
         return apply(context, found[0][1])
     context.run.steps_left -= len(found) * 4
     if context.run.is_overdrawn:
-        return Unknown(value.place, value)
+        return context.cut_off(value.place)
     return choose([(guard, apply(context.under(guard), option)) for guard, option in found], value.place)
 
 
@@ -198,7 +199,7 @@ def combinations(values: list[Value], guard: Guard) -> list[tuple[Guard, list[Va
             for so_far, picked in picks
             for condition, option in options(value, guard | so_far if so_far else guard)
         ]
-        if len(picks) > _MAX_COMBINATIONS:
+        if len(picks) > limits.COMBINATIONS:
             return None
     return picks
 
@@ -209,7 +210,7 @@ def combine(context: Context, values: list[Value], place: Place, apply: Callable
     def compute() -> Value:
         picks = combinations(values, context.guard)
         if picks is None or (len(picks) > 1 and context.run.is_overdrawn):
-            return Unknown(place, *values)
+            return CutOff(place, _TOO_MANY, *values)
         context.run.steps_left -= len(picks)
         return choose([(guard, apply(picked)) for guard, picked in picks], place)
 

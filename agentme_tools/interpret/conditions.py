@@ -8,7 +8,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.interpret import stand_ins
 from agentme_tools.interpret.choices import option_key, options, resolve_if_loaded
 from agentme_tools.interpret.context import Class, Context
-from agentme_tools.interpret.guards import TRUTHY, Condition, Guard, exclusive
+from agentme_tools.interpret.guards import HAS_PART, TRUTHY, Condition, Guard, exclusive
 from agentme_tools.interpret.objects import Access, Instance, LibraryObject, Mapping, Sequence
 from agentme_tools.interpret.values import Const, Deferred, Unknown, Value
 
@@ -148,6 +148,8 @@ def _contains(context: Context, collection: Value, wanted: Value) -> Outcome:
     if isinstance(collection, Mapping):
         if collection.covers and key and isinstance(key.value, str):
             stand_ins.read(collection.covers, Access((key.value,), "contains", key.place, context, key))
+            if key.value not in collection.entries:
+                return undecided((HAS_PART, collection.covers.label, (key.value,)))
         members = [(entry.guard, entry.key) for entry in collection.entries.values()]
         complete = not (collection.unknown or collection.covers or filled_elsewhere(collection))
     elif isinstance(collection, Sequence):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import classes, stand_ins
+from agentme_tools.interpret import classes, limits, stand_ins
 from agentme_tools.interpret.choices import choose, constant, for_each, narrow, options, overridden, resolved_so_far
 from agentme_tools.interpret.conditions import filled_elsewhere
 from agentme_tools.interpret.context import Class, Context
@@ -20,9 +20,7 @@ from agentme_tools.interpret.objects import (
     StandIn,
     library_object,
 )
-from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value, derived
-
-MAX_ITEMS = 50_000
+from agentme_tools.interpret.values import Argument, Arguments, Const, CutOff, Unknown, Value, derived
 
 
 def sequence(context: Context, values: Iterable[Value], place: Place, kind: str = "list") -> Sequence:
@@ -38,7 +36,7 @@ def items_of(context: Context, value: Value) -> list[Item]:
         if not exclusive(item.guard, context.guard)
     ]
     context.run.steps_left -= len(items) // 10
-    return items if len(items) <= MAX_ITEMS else [Item(Unknown(value.place), spread=True)]
+    return items if len(items) <= limits.ITEMS else [Item(CutOff(value.place, "it has too many items"), spread=True)]
 
 
 def _items_of(context: Context, value: Value) -> list[Item]:
@@ -91,7 +89,7 @@ def forget_contents(target: Value, cause: Value) -> None:
 
 
 def add_items(context: Context, target: Sequence, items: list[Item]) -> None:
-    if outlives_trace(context, target) or len(target.items) > MAX_ITEMS:
+    if outlives_trace(context, target) or len(target.items) > limits.ITEMS:
         forget_contents(target, Unknown(target.place))
         return
     guard, many = change_guard(context, target), context.repeated and not target.made_in.repeated

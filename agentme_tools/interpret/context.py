@@ -7,13 +7,26 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from agentme_tools.files.text import Place, SourceFile
+from agentme_tools.interpret import limits
 from agentme_tools.interpret.guards import ALWAYS, TRUTHY, Condition, Guard
 from agentme_tools.interpret.library import Library
-from agentme_tools.interpret.values import NO_ARGUMENTS, Arguments, Deferred, Module, Unknown, Value
+from agentme_tools.interpret.values import NO_ARGUMENTS, Arguments, CutOff, Deferred, Module, Unknown, Value
 from agentme_tools.source import syntax
 from agentme_tools.source.project import Project
 
-_OVERDRAFT = 6_000
+
+class Moment(NamedTuple):
+    """A statement of a module's top level. What it sets off, however late, sees the names as they were then."""
+
+    module: Scope
+    statement: int
+
+
+class Fault(NamedTuple):
+    """An exception of the interpreter's own, and the code that it was following."""
+
+    place: Place
+    error: Exception
 
 
 class Scope:
@@ -30,8 +43,18 @@ class Scope:
         self.names: dict[str, Value] = {}
         self.declared_outer: set[str] = set()
         self.star_imports: list[Module | Unknown] = []
+        self.replaced: dict[str, list[tuple[int, Value]]] = {}
+        """The values of a module's names that were bound again, each with the statement that did so."""
         self.typing_only: set[str] = set()
         """Names that are imported under `if TYPE_CHECKING:`."""
+
+    def value_of(self, name: str, moment: Moment | None) -> Value:
+        """What a name that this scope holds is bound to, or was at `moment`."""
+        if moment and moment.module is self:
+            for replaced_at, value in self.replaced.get(name, ()):
+                if replaced_at >= moment.statement:
+                    return value
+        return self.names[name]
 
     def holder_of(self, name: str) -> Scope | None:
         scope: Scope | None = self
@@ -49,6 +72,7 @@ class Function(Value):
     """Those from outside the project."""
     receiver: Value | None = None
     owner: Class | None = None
+    defined_at: Moment | None = None
 
     def __init__(self, facts: syntax.Function, scope: Scope, defaults: dict[str, Value]) -> None:
         self.facts, self.scope, self.defaults = facts, scope, defaults
@@ -85,6 +109,10 @@ class Run:
     def __init__(self, steps: int) -> None:
         self.steps_left = steps
         """Once they are spent, no further call is followed."""
+        self.is_paused = False
+        """A traced call is over, and each call of it that is asked for now is a query of its own."""
+        self.cut_offs: dict[Place, str] = {}
+        """Where work was left undone, and why."""
         self.follows_effects = True
         """False where only eager calls matter."""
         self.defined: list[Function | Class] = []
@@ -94,7 +122,7 @@ class Run:
     @property
     def is_overdrawn(self) -> bool:
         """Even the bodies under way took too long: loops and alternatives now give unknown values."""
-        return self.steps_left < -_OVERDRAFT
+        return self.steps_left < -limits.OVERDRAFT
 
 
 class Catch(NamedTuple):
@@ -127,6 +155,8 @@ class Trace:
 
     def __init__(self) -> None:
         self.calls: list[Use] = []
+        self.declared: dict[Hashable, Value] = {}
+        """The annotations that variables, fields and returns give to unknown values, by the value's subject."""
         self.returns: list[tuple[int, syntax.Function, Returned]] = []
         """Each with the depth of its call and its function."""
 
@@ -149,6 +179,7 @@ class Evaluator(Protocol):
     rules: dict[type, Callable[[Frame, Any], Any]]
     """How each kind of statement and expression is evaluated."""
     objects: list[Unknown]
+    faults: list[Fault]
     module_runs: dict[Path, Run]
     eager_functions: set[syntax.Function]
 
@@ -175,9 +206,21 @@ class Context(NamedTuple):
     repeated: bool = False
     """Inside a loop that runs an unknown number of times."""
     trace: Trace | None = None
+    moment: Moment | None = None
 
     def under(self, guard: Guard) -> Context:
         return self if guard <= self.guard else self._replace(guard=self.guard | guard)
+
+    def cut_off(self, place: Place, reason: str = "following it takes too many steps") -> CutOff:
+        """Note that a budget ran out at `place`. Gives the value that stands for what wasn't followed."""
+        if reason not in self.run.cut_offs.values():
+            self.run.cut_offs[place] = reason
+        return CutOff(place, reason)
+
+    def note_fault(self, place: Place, error: Exception) -> None:
+        """An exception of ours costs only what was being followed."""
+        self.world.faults.append(Fault(place, error))
+        self.cut_off(place, f"agentme failed on it ({type(error).__name__})")
 
 
 class Returned(NamedTuple):

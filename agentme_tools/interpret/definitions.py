@@ -21,7 +21,7 @@ def function(frame: Frame, facts: syntax.Function) -> Function:
     defaults = {each.name.id: frame.evaluate(each.default) for each in facts.parameters if each.default}
     scope = frame.scope
     made = Function(facts, scope.parent if scope.owner and scope.parent else scope, defaults)
-    made.owner = scope.owner
+    made.owner, made.defined_at = scope.owner, frame.context.moment
     return made
 
 

@@ -28,7 +28,7 @@ def _name(frame: Frame, expression: syntax.Name) -> Value:
     holder = frame.scope.holder_of(name)
     if holder is None:
         return context.world.undefined_name(frame.scope, name, frame.place(expression))
-    value = holder.names[name]
+    value = holder.value_of(name, context.moment) if holder.replaced else holder.names[name]
     if holder is not frame.scope and name in holder.module.rebound and isinstance(value, Const):
         changed = Unknown(frame.place(expression))
         changed.identity = (holder, name)

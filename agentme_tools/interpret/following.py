@@ -1,21 +1,18 @@
 """Which calls are entered at once, which wait until their result is needed, and which are too deep."""
 
-from agentme_tools.interpret import methods, stand_ins
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import limits, methods, stand_ins
 from agentme_tools.interpret.choices import options, resolved_so_far
 from agentme_tools.interpret.context import Class, Context, Function
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mutable
-from agentme_tools.interpret.values import Arguments, Deferred, Method, Value
+from agentme_tools.interpret.values import Arguments, CutOff, Deferred, Method, Value
 from agentme_tools.source import syntax
 
 LOGGING_METHODS = ("debug", "info", "warning", "error", "exception", "critical", "print")
-_MAX_DEPTH = 16
-_MAX_HELPER_DEPTH = 4
-_MAX_DEPTH_IN_NODE = 6
-_DEPTH_TO_FOLLOW_STATE = 4
 
 
 def must_run(context: Context, callee: Function | Class | Deferred, arguments: Arguments, for_effect: bool) -> bool:
-    if any(made.is_built_in_steps for value in arguments.values for made in objects_in(value)):
+    if _is_given_built_object(arguments.values):
         return True
     if context.trace is not None:
         return _must_run_in_trace(context, callee, arguments, for_effect)
@@ -46,12 +43,21 @@ def _builds(context: Context, function: Function) -> bool:
     )
 
 
-def is_too_deep(context: Context, function: Function) -> bool:
-    if context.trace is not None:
-        return len(context.stack) >= _MAX_DEPTH_IN_NODE
-    recent = [*(each.function for each in context.stack[-_MAX_HELPER_DEPTH:]), function]
-    is_far_from_building = len(recent) > _MAX_HELPER_DEPTH and not any(_builds(context, each) for each in recent)
-    return len(context.stack) >= _MAX_DEPTH or (is_far_from_building and function.facts.name != "__init__")
+def refusal(context: Context, function: Function, given: list[Value], place: Place) -> CutOff | None:
+    """What stands for a call that is past a budget."""
+    if context.run.steps_left <= 0:
+        return context.cut_off(place)
+    if len(context.stack) >= limits.CALL_DEPTH:
+        return context.cut_off(place, "the calls go too deep")
+    if context.trace is None and len(context.stack) >= limits.HELPER_DEPTH and function.facts.name != "__init__":
+        recent = [*(activation.function for activation in context.stack[-limits.HELPER_DEPTH :]), function]
+        if not any(_builds(context, caller) for caller in recent) and not _is_given_built_object(given):
+            return CutOff(place, "the calls go too deep")
+    return None
+
+
+def _is_given_built_object(given: list[Value]) -> bool:
+    return any(made.is_built_in_steps for value in given for made in objects_in(value))
 
 
 def _must_run_in_trace(
@@ -59,10 +65,7 @@ def _must_run_in_trace(
 ) -> bool:
     given = [*arguments.values, *filter(None, [getattr(callee, "receiver", None)])]
     if _follows_stand_in(given):
-        if len(context.stack) < _DEPTH_TO_FOLLOW_STATE:
-            return True
-        for value in given:
-            stand_ins.note_escape(value, callee.place)
+        return True
     if not isinstance(callee, Function):
         return isinstance(callee, Deferred) and callee.cheap and callee.name in methods.MUTATORS
     if callee.scope.is_traced:

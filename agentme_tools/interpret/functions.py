@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import containers, following, stand_ins
-from agentme_tools.interpret.choices import choose
+from agentme_tools.interpret.choices import choose, resolved_so_far
 from agentme_tools.interpret.context import Activation, Context, Frame, Function, Returned, Scope
 from agentme_tools.interpret.objects import CallResult, Instance, Item, Sequence
 from agentme_tools.interpret.values import (
@@ -24,6 +24,17 @@ from agentme_tools.source import syntax
 def annotation(scope: Scope, context: Context, expression: syntax.Expr) -> Value:
     frame = Frame(scope, context._replace(trace=None))
     return Deferred(lambda: frame.evaluate(expression), frame.place(expression), cheap=False)
+
+
+def hint(function: Function, context: Context, expression: syntax.Expr) -> Value:
+    """An annotation in a function's signature, with the names that were bound when it was defined."""
+    return annotation(function.scope, context._replace(moment=function.defined_at), expression)
+
+
+def declare(scope: Scope, context: Context, value: Value, expression: syntax.Expr) -> None:
+    """Note the type that an annotation gives to a value which may be unknown."""
+    if context.trace is not None and isinstance(value, Unknown | Deferred):
+        context.trace.declared[value.subject] = annotation(scope, context, expression)
 
 
 def unknown_result(context: Context, callee: Value, arguments: Arguments, place: Place) -> Unknown:
@@ -66,7 +77,7 @@ def unknown_parameter(context: Context, function: Function, parameter: syntax.Pa
     value = Unknown(Place(function.scope.file, parameter.name.start, parameter.name.end))
     value.parameters, value.step = frozenset({parameter}), parameter.name.id
     if parameter.annotation is not None and parameter.kind in ("positional", "keyword"):
-        value.annotation = annotation(function.scope, context, parameter.annotation)
+        value.annotation = hint(function, context, parameter.annotation)
     return value
 
 
@@ -103,9 +114,14 @@ def _inside(
 
 def _run(context: Context, function: Function, names: dict[str, Value], arguments: Arguments, place: Place) -> Value:
     facts = function.facts
-    too_deep = following.is_too_deep(context, function)
-    if too_deep or context.run.steps_left <= 0 or sum(each.function.facts is facts for each in context.stack) > 1:
-        return unknown_result(context, function, arguments.after(*filter(None, [function.receiver])), place)
+    given = arguments.after(*filter(None, [function.receiver]))
+    if cut_off := following.refusal(context, function, given.values, place):
+        unknown_result(context, cut_off, given, place)
+        for value in arguments.values:
+            containers.forget_contents(resolved_so_far(value), cut_off)
+        return cut_off
+    if sum(activation.function.facts is facts for activation in context.stack) > 1:
+        return unknown_result(context, function, given, place)  # Recursion shows nothing new after its second round.
     context.run.executed.add(facts)
     if isinstance(function.receiver, Instance) and context.trace is None:
         function.receiver.methods_run.add(facts)
@@ -124,6 +140,8 @@ def _run(context: Context, function: Function, names: dict[str, Value], argument
     if not facts.body and function.owner:
         return derived(function, "()", place, arguments)
     result = choose([(each.guard - context.guard, each.value) for each in frame.returns], place)
+    if facts.returns:
+        declare(function.scope, context, result, facts.returns)
     return Pending("await", result, place) if facts.is_async else result
 
 

@@ -1,11 +1,12 @@
 """The conditions under which a statement runs, so that exclusive branches are never merged into one graph."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from functools import lru_cache
-from itertools import combinations
 from typing import NamedTuple
 
 TRUTHY = ("truthy",)
+HAS_PART = "has part"
+"""Starts the subject of `key in stand_in`, before the stand-in's label and the path."""
 
 
 class Condition(NamedTuple):
@@ -48,11 +49,3 @@ def exclusive(first: Guard, second: Guard) -> bool:
 @lru_cache(maxsize=256)
 def _equalities(guard: Guard) -> dict[Hashable, Hashable]:
     return {subject: value for subject, value, holds in guard if holds and value is not TRUTHY}
-
-
-def certainly_together(guards: Iterable[Guard]) -> bool:
-    """Whether some run surely meets them all: one of them implies the rest.
-
-    Two unrelated conditions don't count, since they may be exclusive in a way that the source doesn't show.
-    """
-    return all(first <= second or second <= first for first, second in combinations(set(guards), 2))

@@ -3,16 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from agentme_tools.interpret import blocks, conditions, containers, paths, targets
+from agentme_tools.interpret import blocks, conditions, containers, limits, paths, targets
 from agentme_tools.interpret.choices import choose, overridden, resolved_so_far
 from agentme_tools.interpret.context import Frame, Scope, fresh_condition
 from agentme_tools.interpret.objects import Item, Mapping, Sequence
 from agentme_tools.interpret.paths import Path
 from agentme_tools.interpret.values import Const, Deferred, Unknown, Value
 from agentme_tools.source import syntax
-
-_MAX_ROUNDS_IN_NODE = 8
-_STEPS_PER_ROUND = 15
 
 
 def loop(frame: Frame, statement: syntax.Loop) -> None:
@@ -43,13 +40,13 @@ def _items(frame: Frame, value: Value) -> Iterator[Item]:
     if frame.context.trace is not None and isinstance(waiting, Deferred) and not (waiting.cheap or waiting.name):
         value = Unknown(value.place)  # A callback loops over what a call gives; that is hardly ever worth a file.
     items = containers.items_of(frame.context, value)
-    if frame.context.trace is not None and len(items) > _MAX_ROUNDS_IN_NODE:
+    if frame.context.trace is not None and len(items) > limits.ROUNDS_IN_TRACE:
         items = [Item(choose([(item.guard, containers.element_of(item)) for item in items], value.place), many=True)]
     for item in items:
         if frame.context.run.is_overdrawn:
-            yield Item(Unknown(value.place), spread=True)
+            yield Item(frame.context.cut_off(value.place), spread=True)
             return
-        frame.context.run.steps_left -= _STEPS_PER_ROUND
+        frame.context.run.steps_left -= limits.STEPS_PER_ROUND
         yield item
 
 

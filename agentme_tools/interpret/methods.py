@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import containers, stand_ins
+from agentme_tools.interpret import containers, limits, stand_ins
 from agentme_tools.interpret.choices import combine, constant, resolved_so_far
 from agentme_tools.interpret.context import Context
 from agentme_tools.interpret.objects import Access, Item, Mapping, Sequence, StandIn, library_object
@@ -28,7 +28,6 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "FloorDivide": operator.floordiv,
     "Modulo": operator.mod,
 }
-_MAX_TEXT = 100_000
 _UNSAFE_FORMAT = re.compile(r"\{[^}]*(?:\d{4}|[{.\[])")
 _UNSAFE_PERCENT = re.compile(r"%[^a-zA-Z%]*(?:\d{4}|\*)")
 """Such formats could reach into objects or fill the memory."""
@@ -72,7 +71,9 @@ def _string_method(
     if isinstance(result, list | tuple):
         return containers.sequence(context, (Const(part, place) for part in result), place)
     return (
-        unknown if isinstance(result, str) and len(result) > _MAX_TEXT else made_of(Const(result, place), text, *values)
+        unknown
+        if isinstance(result, str) and len(result) > limits.TEXT_LENGTH
+        else made_of(Const(result, place), text, *values)
     )
 
 
@@ -161,7 +162,7 @@ def formatted(value: Value) -> str | None:
 
 def join_text(parts: list[Value], place: Place) -> Value:
     texts = [text for part in parts if (text := formatted(part)) is not None]
-    if len(texts) < len(parts) or sum(map(len, texts)) > _MAX_TEXT:
+    if len(texts) < len(parts) or sum(map(len, texts)) > limits.TEXT_LENGTH:
         return made_of(Unknown(place, *parts, kind="text"), *parts)
     whole = parts[0] if len(parts) == 1 else None
     literals = whole.literals if isinstance(whole, Const) and whole.value == texts[0] else ()
@@ -210,7 +211,7 @@ def _fold(context: Context, name: str, left: Value, right: Value) -> str | int |
     except (TypeError, ValueError, ArithmeticError):
         return None
     if isinstance(result, str):
-        return result if len(result) <= _MAX_TEXT else None
+        return result if len(result) <= limits.TEXT_LENGTH else None
     return result if isinstance(result, int | float) and abs(result) < 2**63 else None
 
 

@@ -4,7 +4,17 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import attributes, calls, conditions, containers, functions, methods, stand_ins, type_tests
+from agentme_tools.interpret import (
+    attributes,
+    calls,
+    conditions,
+    containers,
+    functions,
+    limits,
+    methods,
+    stand_ins,
+    type_tests,
+)
 from agentme_tools.interpret.choices import combine, constant, for_each, later, only, resolve, resolved_so_far, text_of
 from agentme_tools.interpret.context import Class, Context, Declared, Function, Scope
 from agentme_tools.interpret.library import Library
@@ -29,7 +39,6 @@ LIBRARY.class_kinds.add(["typing.TypedDict"], "typed dict")
 LIBRARY.class_kinds.add(["typing.NamedTuple"], "record")
 _STAR_EXPORTS = "TypedDict Annotated Literal Optional Union NotRequired Required List Dict Any".split()
 LIBRARY.star_exports.add((f"typing.{name}" for name in _STAR_EXPORTS), True)
-_LONGEST_RANGE_IN_NODE = 8
 
 
 def _models(*names: str) -> Callable[[_Model], _Model]:
@@ -200,7 +209,7 @@ def _range(context: Context, arguments: Arguments, place: Place) -> Value:
         if len(numbers) != len(bounds) or not 0 < len(numbers) <= 3 or numbers[2:] == [0]:
             return Unknown(place, *bounds)
         span = range(*numbers)
-        if span[containers.MAX_ITEMS if context.trace is None else _LONGEST_RANGE_IN_NODE :]:
+        if span[limits.ITEMS if context.trace is None else limits.ROUNDS_IN_TRACE :]:
             return Unknown(place)
         return containers.sequence(context, (Const(number, place) for number in span), place, "tuple")
 

@@ -29,6 +29,8 @@ def _assign(frame: Frame, statement: syntax.Assign) -> None:
         owner.declared[first.id] = Declared(frame.place(first), declared)
     if statement.value is not None:
         value = frame.evaluate(statement.value)
+        if statement.annotation and frame.context.trace is not None:
+            functions.declare(frame.scope, frame.context, value, statement.annotation)
         for target in statement.targets:
             targets.assign(frame, target, value)
 

@@ -111,6 +111,16 @@ class Unknown(Value):
         return bool(self.name and self.name.startswith(f"{package}.") and self.name.rpartition(".")[2] in names)
 
 
+class CutOff(Unknown):
+    """A value that is unknown only because a limit was reached."""
+
+    is_distinct = True
+
+    def __init__(self, place: Place, reason: str, *sources: Value) -> None:
+        super().__init__(place, *sources)
+        self.reason = reason
+
+
 class NeverReturns(Unknown):
     """The result of a call that always raises or exits."""
 

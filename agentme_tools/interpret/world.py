@@ -2,16 +2,17 @@
 
 import builtins
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import blocks, expressions, loops, statements
+from agentme_tools.interpret import blocks, expressions, limits, loops, statements
 from agentme_tools.interpret.choices import resolve
-from agentme_tools.interpret.context import Class, Context, Frame, Function, Run, Scope
+from agentme_tools.interpret.context import Class, Context, Fault, Frame, Function, Moment, Run, Scope
 from agentme_tools.interpret.library import Library
 from agentme_tools.interpret.objects import LibraryObject
-from agentme_tools.interpret.values import Deferred, Module, Unknown, Value, external
+from agentme_tools.interpret.values import CutOff, Deferred, Module, Unknown, Value, external
 from agentme_tools.source import syntax
 from agentme_tools.source.limits import allow_deep_recursion
 from agentme_tools.source.project import Project
@@ -22,8 +23,6 @@ _RULES: dict[type, Callable[[Frame, Any], Any]] = {
     syntax.Comprehension: loops.comprehension,
 }
 _Made = TypeVar("_Made", bound=LibraryObject)
-_STEPS_PER_RUN = 400_000
-_MAX_IMPORT_DEPTH = 40
 
 
 class World:
@@ -31,6 +30,7 @@ class World:
         allow_deep_recursion()
         self.project, self.library, self.rules = project, library, _RULES
         self.objects: list[Unknown] = []
+        self.faults: list[Fault] = []
         self.eager_files: set[Path] = set()
         """Importing one of these can change a library's object, so it is followed at once."""
         self.eager_names: set[str] = set(library.building_methods)
@@ -42,7 +42,7 @@ class World:
         self._leading_names: dict[tuple[Path, tuple[str, ...]], set[str]] = {}
 
     def new_context(self) -> Context:
-        return Context(self, Run(_STEPS_PER_RUN))
+        return Context(self, Run(limits.STEPS_PER_RUN))
 
     def made(self, kind: type[_Made]) -> Iterator[_Made]:
         """The objects of one kind in the order that they were made, those made during the iteration too."""
@@ -88,7 +88,7 @@ class World:
     def scope_of(self, path: Path, imported_by: Path | None = None) -> Scope | None:
         """A module's names, after its top level is evaluated. In an import cycle they are those so far."""
         module = self.project.module(path, imported_by=imported_by)
-        if path in self._scopes or self._import_depth >= _MAX_IMPORT_DEPTH:
+        if path in self._scopes or self._import_depth >= limits.IMPORT_DEPTH:
             return self._scopes.get(path)
         scope = self._scopes[path] = module and Scope(module.file)
         if module and scope:
@@ -96,10 +96,8 @@ class World:
             frame = Frame(scope, self.new_context())
             self.module_runs[path] = frame.context.run
             self._import_depth += 1
-            for statement in module.facts.body:
-                # An exit at the top level, such as for a missing key, doesn't hide the definitions after it.
-                frame.alive = True
-                frame.execute([statement])
+            for index, statement in enumerate(module.facts.body):
+                _run_top_level(frame, Moment(scope, index), statement)
             self._import_depth -= 1
         return scope
 
@@ -149,6 +147,8 @@ class World:
 
         def look_up() -> Value:
             scope = self.scope_of(location, place.path) if location.suffix == ".py" else None
+            if location not in self._scopes and self._import_depth >= limits.IMPORT_DEPTH:
+                return CutOff(place, "the imports go too deep")
             found = scope and (scope.names.get(name) or self._from_stars(scope, name, place, {location}))
             if found and scope and name in scope.rebound and not getattr(resolve(found), "is_built_in_steps", False):
                 found = None
@@ -184,3 +184,19 @@ class World:
         unknown = Unknown(place)
         unknown.identity, unknown.step = (scope.module, name), name
         return unknown
+
+
+def _run_top_level(frame: Frame, moment: Moment, statement: syntax.Statement) -> None:
+    scope = frame.scope
+    for name in blocks.names_bound(statement):
+        if name in scope.names:
+            scope.replaced.setdefault(name, []).append((moment.statement, scope.names[name]))
+    # An exit at the top level, such as for a missing key, doesn't hide the definitions after it.
+    frame.alive, frame.context = True, frame.context._replace(moment=moment)
+    context = frame.context
+    try:
+        frame.execute([statement])
+    except Exception as error:
+        frame.context = context
+        spans = (part for part in syntax.walk(statement) if isinstance(part, syntax.Expr))
+        context.note_fault(frame.place(min(spans, key=attrgetter("start"), default=syntax.Opaque(0, 0))), error)

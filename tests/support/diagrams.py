@@ -6,8 +6,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from agentme_tools.files.text import Place, SourceFile
-from agentme_tools.interpret.guards import ALWAYS
 from agentme_tools.workflow.diagrams.mermaid_reader import read_flowcharts
+from agentme_tools.workflow.model.guards import ALWAYS
 from agentme_tools.workflow.model.workflow import END, START, Edge, Mention, Node, Workflow
 from tests.support.npm import npm_folder
 

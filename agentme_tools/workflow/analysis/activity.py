@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
+from agentme_tools.interpret import limits
 from agentme_tools.workflow.analysis.chat_models import (
     MODEL_METHODS,
     Kind,
@@ -45,7 +46,6 @@ _RUNS_AN_AGENT = re.compile(
 )
 _CONTENT = re.compile(r"\)?\.content\b")
 _CALLS_ITS_ARGUMENT = ("map", "filter", "reduce", "starmap")
-_MOST_FILES = 4
 
 
 class Use(NamedTuple):
@@ -94,7 +94,7 @@ class Activity:
         files: set[Path] = set()
         for call in self._behaviour.calls(None):
             files.add(call.place.path)
-            if len(files) > _MOST_FILES:
+            if len(files) > limits.FILES_PER_ACTIVITY:
                 return "unknown"
             reaches = {"inside"} if call.place in known else {_reach_of(each, call) for each in call.callee.options}
             if reaches != {"inside"}:

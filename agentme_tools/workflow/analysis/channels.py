@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from agentme_tools.workflow.model.guards import Guard, keys_present
 from agentme_tools.workflow.model.schema import Field, Schema
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import START, Behaviour, Workflow
@@ -63,6 +64,15 @@ class Channels:
             nodes = self._workflow.by_name.get(node_name, [])
             return self.input_of(nodes[0].behaviour, node_name) if len(nodes) == 1 else None
         return self._workflow.schema
+
+    def never_holds(self, guard: Guard, behaviour: Behaviour, node_name: str) -> bool:
+        """Whether the conditions need a key that the function tests for and isn't given, as in a shared function."""
+        needed = keys_present(guard)
+        given = self.input_of(behaviour, node_name) if needed and node_name not in self.sent_to else None
+        if not (given and given.complete and given.fields):
+            return False
+        tested = {read.path[0] for read in behaviour.reads if read.style in ("contains", "get")}
+        return bool((needed & tested) - given.fields.keys() - {change.path[0] for change in behaviour.mutations})
 
     def payloads_of(self, node_name: str) -> list[Shape]:
         """All that a node can be given, if it only ever runs for a `Send`; else nothing."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from agentme_tools.conventions import name_words
-from agentme_tools.interpret import classes
+from agentme_tools.interpret import classes, limits
 from agentme_tools.interpret.context import Function
 from agentme_tools.interpret.objects import Instance
 from agentme_tools.interpret.values import Unknown
@@ -26,7 +26,6 @@ _CONFIGURING_METHODS = frozenset(
 _OTHER_AGENTS = frozenset({"create_react_agent", "create_agent", "AgentExecutor", "initialize_agent"})
 _NO_CHAT = frozenset({"embed", "embedding", "embeddings", "rerank", "reranker", "ml", "data"})
 _PROMPT = re.compile(r"^langchain.*PromptTemplate")
-_LONGEST_CHAIN = 12
 
 
 class Runnable(NamedTuple):
@@ -49,7 +48,7 @@ def runnables_in(shape: Shape, trail: tuple[Shape, ...] = ()) -> Iterator[Runnab
 
 def _runnables(shape: Shape, trail: tuple[Shape, ...]) -> Iterator[Runnable]:
     method = called_method(shape)
-    if len(trail) > _LONGEST_CHAIN:
+    if len(trail) > limits.CHAIN_LINKS:
         yield Runnable("unknown", trail)
     elif shape.step == "BitOr" and shape.parent:
         # What a prompt is piped into is a model.

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from agentme_tools.files.text import Place
+from agentme_tools.interpret import limits
 from agentme_tools.interpret.choices import options, resolved_so_far
 from agentme_tools.interpret.context import Activation, Function, Scope
 from agentme_tools.interpret.objects import Instance, Mapping
@@ -15,7 +16,6 @@ from agentme_tools.workflow.model import callables
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import Behaviour
 
-_MOST_GIVEN = 500
 _MODEL_SIGNS = ("import Chat", "import AzureChat", "init_chat_model")
 _NO_MODEL_USERS = ("builtins.", "logging.", "typing.")
 
@@ -117,7 +117,7 @@ class _Origins:
         found: set[Value] = set()
         node = self._node
         pending = [*_held_by(self._behaviour.shape.value), *(_held_by(node) if node else ())] if node else []
-        while pending and len(found) < _MOST_GIVEN:
+        while pending and len(found) < limits.VALUES_HELD:
             for _, value in options(pending.pop(), using=resolved_so_far):
                 if value not in found:
                     found.add(value)

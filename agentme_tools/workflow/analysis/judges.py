@@ -57,9 +57,7 @@ class Judge:
             # The node is a model or a chain, and its reply is all that it returns.
             reply = Return(behaviour.shape, behaviour.place)
             return [Outcome(reply, "bare") if answer else Outcome(reply, "none", instead=behaviour.shape)]
-        return [
-            each for returned in behaviour.returns if self._can_happen(returned) for each in self._outcomes(returned)
-        ]
+        return [each for returned in behaviour.returns for each in self._outcomes(returned)]
 
     @cached_property
     def is_decorated(self) -> bool:
@@ -81,16 +79,6 @@ class Judge:
     @property
     def never_has_verdict(self) -> bool:
         return all(each.kind == "none" for each in self.outcomes)
-
-    def _can_happen(self, returned: Return) -> bool:
-        """A function doesn't fall off its end after a test for every value that a field's type allows."""
-        schema = self._workflow.schema if returned.implicit else None
-        for name, field in schema.fields.items() if schema else ():
-            subject = ("state", (name,))
-            refused = {each.value for each in returned.shape.guard if each.subject == subject and not each.holds}
-            if refused and field.choices and refused.issuperset(field.choices):
-                return False
-        return True
 
     def _outcomes(self, returned: Return) -> Iterator[Outcome]:
         shape, behaviour = returned.shape, self.node.behaviour

@@ -6,7 +6,7 @@ from agentme_tools.conventions import Role, role_of, snake_case
 from agentme_tools.files.text import Place
 from agentme_tools.workflow.analysis.activity import Activity
 from agentme_tools.workflow.analysis.names import node_name
-from agentme_tools.workflow.analysis.verdicts import VERDICT, promises_verdict, returned_verdicts
+from agentme_tools.workflow.analysis.verdicts import promises_verdict, returned_verdicts
 from agentme_tools.workflow.model.workflow import Behaviour, Node
 
 
@@ -20,9 +20,6 @@ class Evidence(NamedTuple):
 def judging_evidence(behaviour: Behaviour) -> Evidence | None:
     if behaviour.has_judge_decorator:
         return Evidence("judge", "is decorated with `@judge`", behaviour.place)
-    # Working out what a node returns can read many files, so there must be a sign of verdicts first.
-    if not behaviour.project.any_file_mentions(VERDICT, "ask_judge"):
-        return None
     for returned, verdict in returned_verdicts(behaviour):
         # A plain dict with a verdict's keys may just report one.
         if verdict.kind != "dict" or verdict.class_name:

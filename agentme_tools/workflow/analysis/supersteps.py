@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret.guards import ALWAYS, Guard, certainly_together, exclusive
 from agentme_tools.workflow.model.effects import Exit, Return
+from agentme_tools.workflow.model.guards import ALWAYS, Guard, certainly_together, exclusive
 from agentme_tools.workflow.model.schema import Schema
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import END, START, Behaviour, Branch, Edge, EdgeKind, Workflow

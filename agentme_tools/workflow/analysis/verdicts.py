@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from agentme_tools.conventions import LEVELS
-from agentme_tools.interpret import classes
+from agentme_tools.interpret import classes, limits
 from agentme_tools.interpret.context import Class
 from agentme_tools.interpret.objects import Instance, Mapping
 from agentme_tools.interpret.values import Const
@@ -22,7 +22,6 @@ _LIKELY_LEVELS = {
     **dict.fromkeys(("APPROVED", "GOOD", "PASS", "PASSED", "SUCCESS"), "OK"),
     **dict.fromkeys(("BAD", "CRITICAL", "FAIL", "FAILED", "FATAL", "REJECTED"), "ERROR"),
 }
-_DEEPEST = 4
 
 
 def is_class(shape: Shape, name: str = VERDICT) -> bool:
@@ -126,7 +125,7 @@ def strongest(answers: Iterable[bool | None]) -> bool | None:
 
 def holds_verdict(shape: Shape, depth: int = 0) -> bool | None:
     """Whether a value, in any of its alternatives, is a verdict or a list or dict with one."""
-    return strongest(_holds(option, depth) for option in shape.options) if depth < _DEEPEST else None
+    return strongest(_holds(option, depth) for option in shape.options) if depth < limits.VERDICT_DEPTH else None
 
 
 def _holds(shape: Shape, depth: int) -> bool | None:

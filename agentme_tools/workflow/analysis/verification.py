@@ -12,19 +12,24 @@ _VERIFIER = re.compile(r"(?:evaluate|verify|validate)(?:_|$)")
 _REDOES = re.compile(
     r"(?:^|_)(?:correct|fix|improve|redo|redraft|refine|regenerate|repair|retry|revise|rewrite)(?:_|$)"
 )
-_DEEPEST_SUBGRAPH = 5
 
 
 class Verification:
-    def __init__(self, workflow: Workflow, activity_of: Callable[[Behaviour], Activity], depth: int = 0) -> None:
-        self._workflow, self._activity_of, self._depth = workflow, activity_of, depth
+    def __init__(
+        self, workflow: Workflow, activity_of: Callable[[Behaviour], Activity], outer: tuple[Workflow, ...] = ()
+    ) -> None:
+        self._workflow, self._activity_of, self._path = workflow, activity_of, (*outer, workflow)
         self._inner: dict[Node, list[Verification]] = {}
 
     def _subgraphs(self, node: Node) -> list["Verification"]:
         if node not in self._inner:
-            uses = self._activity_of(node.behaviour).uses if self._depth < _DEEPEST_SUBGRAPH else []
+            uses = self._activity_of(node.behaviour).uses
             graphs = (node.behaviour.workflow_behind(use.runnable.origin) for use in uses if use.kind == "graph")
-            self._inner[node] = [Verification(each, self._activity_of, self._depth + 1) for each in graphs if each]
+            self._inner[node] = [
+                Verification(graph, self._activity_of, self._path)
+                for graph in graphs
+                if graph and graph not in self._path
+            ]
         return self._inner[node]
 
     @cached_property

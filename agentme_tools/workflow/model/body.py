@@ -7,13 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import calls, stand_ins
+from agentme_tools.interpret import calls, limits, stand_ins
 from agentme_tools.interpret.choices import resolve, resolved_so_far
-from agentme_tools.interpret.context import Catch, Context, Function, Trace, Use
+from agentme_tools.interpret.context import Catch, Context, Function, Moment, Returned, Run, Trace, Use
 from agentme_tools.interpret.objects import Usage
-from agentme_tools.interpret.values import NO_ARGUMENTS, Argument, Arguments, Const, Deferred, Unknown, Value
+from agentme_tools.interpret.values import NO_ARGUMENTS, Argument, Arguments, Const, CutOff, Deferred, Unknown, Value
 from agentme_tools.workflow.libraries.langgraph import END, state_usage
 from agentme_tools.workflow.model import callables, effects
+from agentme_tools.workflow.model.domains import Domains
 from agentme_tools.workflow.model.effects import Call, Comparison, Handler, Mutation, Read, Return
 from agentme_tools.workflow.model.schema import Schema
 from agentme_tools.workflow.model.shapes import Shape
@@ -24,7 +25,6 @@ _TRANSPARENT_DECORATORS = frozenset(
     "override retry start_as_current_span staticmethod trace traceable track typechecked validate_call".split()
 )
 """They leave what a function returns as it is; `judge` is accounted for in `updates`."""
-_STEPS_PER_NODE = 2_500
 
 
 class Definition(NamedTuple):
@@ -42,7 +42,11 @@ class Body:
         """What was passed to the library."""
         self.place = action.place
         self.project = context.world.project
+        self.moment: Moment | None = None
+        """When it is called, if a top level does that; else it sees every module's names as they end up."""
         self._context = context
+        self._run = Run(limits.STEPS_PER_TRACE)
+        self._schema: Schema | None = None
         self._state = state_usage()
         self._callee = callables.identify(self.shape.value)
         self.kind = self._callee.kind
@@ -111,17 +115,22 @@ class Body:
 
     def _state_stand_in(self, context: Context, schema: Schema | None) -> Value:
         """A state whose use is recorded in `reads`, `mutations` and the like."""
+        self._schema = schema
         return stand_ins.mapping(context, self._state, self.place, schema.owner if schema else None)
 
     @cached_property
     def _trace(self) -> Trace:
         trace = Trace()
-        if self._callee.target is None or not self.followed:
+        if self._callee.target is None or self._function is None or not self.followed:
             return trace
-        context = self._context.world.new_context()._replace(guard=self._context.guard, trace=trace)
-        context.run.steps_left = _STEPS_PER_NODE
-        calls.call_now(context, self._callee.target, self._arguments(context), self.place)
-        context.run.steps_left = _STEPS_PER_NODE  # for the calls that are followed on demand
+        context = Context(self._context.world, self._run, self._context.guard, trace=trace, moment=self.moment)
+        try:
+            calls.call_now(context, self._callee.target, self._arguments(context), self.place)
+        except Exception as error:
+            context.note_fault(self.place, error)
+            trace.returns = [(0, self._function.facts, Returned(Unknown(self.place), self.place, context.guard))]
+            self._state.escapes.append(((), self.place))
+        self._run.is_paused = True
         return trace
 
     @property
@@ -133,23 +142,38 @@ class Body:
     def returns(self) -> list[Return]:
         if self.shape.is_from("langgraph", "tools_condition"):
             return [Return(Shape(Const(name, self.place), self.shape.guard), self.place) for name in ("tools", END)]
-        if not (self.followed and self._is_transparent):
-            return [Return(Shape(Unknown(self.place)), self.place)]
+        if self.followed and self._is_transparent:
+            try:
+                return self._returns_traced()
+            except Exception as error:
+                self._context._replace(run=self._run).note_fault(self.place, error)
+        return [Return(Shape(Unknown(self.place)), self.place)]
+
+    def _returns_traced(self) -> list[Return]:
         outermost = [each for depth, _, each in self._trace.returns if depth == 0]
         own = [
             each
             for depth, facts, each in self._trace.returns
             if depth and self._function and facts is self._function.facts
         ]
-        found = []
+        found, domains = [], Domains(self._schema, self._trace.declared)
         for returned in outermost:
             for option in Shape(returned.value, returned.guard).options:
+                if option.constant is None and domains.exhausts(option.guard):
+                    continue
                 # Through a decorator, point at the function's own `return`.
                 origin = next(
                     (each for each in own if each.guard <= option.guard and _may_be(each.value, option)), returned
                 )
                 found.append(Return(option, origin.place, origin.implicit))
         return found
+
+    @property
+    def cut_offs(self) -> dict[Place, str]:
+        """Where a budget ran out, or the interpreter failed, in following it and what it returns."""
+        returned = [shape for found in self.returns for shape, _ in effects.spread_out(found.shape)]
+        cut = {shape.place: shape.value.reason for shape in returned if isinstance(shape.value, CutOff)}
+        return self._run.cut_offs or cut
 
     def is_from_helper(self, shape: Shape) -> bool:
         """Whether a returned value is what another function returned to this one."""
@@ -215,7 +239,8 @@ class Body:
 
     def _may_lead_to(self, callee: Value, names: Collection[str]) -> bool:
         project = self._context.world.project
-        if not project.any_file_mentions(*names):
+        if len(self._trace.calls) > limits.CALLS_PER_TRACE:
+            self._run.cut_offs.setdefault(self.place, "it makes too many calls")
             return False
         if isinstance(callee, Deferred):
             home = callee.home
@@ -237,7 +262,14 @@ def _call(name: str, made: Use) -> Call:
     handlers = [[_handler(catch) for catch in catches] for catches in reversed(made.context.catches)]
     receiver = made.receiver and Shape(made.receiver, guard)
     return Call(
-        name, made.place, Shape(made.subject, guard), receiver, positional, keywords, Shape(made.result, guard), handlers
+        name,
+        made.place,
+        Shape(made.subject, guard),
+        receiver,
+        positional,
+        keywords,
+        Shape(made.result, guard),
+        handlers,
     )
 
 

@@ -58,7 +58,7 @@ class Signature:
         return Place(self._function.scope.file, expression.start, expression.end)
 
     def _hint(self, written: syntax.Expr | None) -> Shape | None:
-        return written and Shape(functions.annotation(self._function.scope, self._context, written))
+        return written and Shape(functions.hint(self._function, self._context, written))
 
     @cached_property
     def returns(self) -> Shape | None:

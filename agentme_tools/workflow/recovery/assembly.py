@@ -9,7 +9,7 @@ from agentme_tools.interpret.choices import options
 from agentme_tools.interpret.context import Context
 from agentme_tools.interpret.guards import Condition, Guard, exclusive
 from agentme_tools.interpret.objects import Mapping, RecordedCall, Sequence
-from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value, parameters_of
+from agentme_tools.interpret.values import Argument, Arguments, Const, CutOff, Unknown, Value, parameters_of
 from agentme_tools.source import syntax
 from agentme_tools.workflow.libraries.langgraph import Builder
 from agentme_tools.workflow.model import callables
@@ -51,7 +51,15 @@ class Assembly:
         self._added: set[str] = set()
         self._joined: dict[str, tuple[Context, Mention]] = {}
         self._default_handler: tuple[Argument, Context] | None = None
-        self._read_builder()
+        try:
+            self._read_builder()
+        except Exception as error:
+            builder.made_in.note_fault(builder.place, error)
+        for run in dict.fromkeys(
+            context.run for context in (builder.made_in, *(call.context for call in builder.calls))
+        ):
+            for place, reason in run.cut_offs.items():
+                self._gap(place, f"this wasn't followed: {reason}", "nodes", None)
 
     def is_same_graph(self, other: "Assembly") -> bool:
         schemas = ([shape.value for shape in each.workflow.schema_arguments.values()] for each in (self, other))
@@ -91,6 +99,7 @@ class Assembly:
             self._default_handler = (handler, call.context)
 
     def _gap(self, place: Place, reason: str, about: _About, cause: Value | None, source: str | None = None) -> None:
+        reason += f": {cause.reason}" if isinstance(cause, CutOff) else ""
         if (gap := Unresolved(place, reason, about, source)) not in self.workflow.unresolved:
             self.workflow.unresolved.append(gap)
         if cause is not None and (parameters := parameters_of(cause)):
@@ -185,7 +194,9 @@ class Assembly:
                 node.error_handler = self._behaviour(handler, inner, name.name)
 
     def _behaviour(self, action: Argument, context: Context, node_name: str | None) -> Behaviour:
-        return Behaviour(action, context, self.workflow, self._workflow_of, node_name)
+        behaviour = Behaviour(action, context, self.workflow, self._workflow_of, node_name)
+        behaviour.moment = next((call.context.moment for _, call in self.builder.invocations), None)
+        return behaviour
 
     def _add_sequence(self, call: RecordedCall, arguments: Arguments) -> None:
         given = arguments.get(0, "nodes")

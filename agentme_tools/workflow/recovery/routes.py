@@ -21,13 +21,24 @@ from agentme_tools.workflow.model.workflow import (
 
 def add_routes(workflow: Workflow) -> None:
     edges: dict[tuple[str, str, str, str | None, Guard], Edge] = {}
-    found = [edge for branch in workflow.branches for edge in _of_branch(workflow, branch)]
+    found: list[Edge] = []
+    for branch in workflow.branches:
+        found += _followed(workflow, branch.source.name, branch.router, _of_branch(workflow, branch))
     for node in workflow.nodes:
         for behaviour in filter(None, (node.behaviour, node.error_handler)):
-            found.extend(_of_node(workflow, node, behaviour))
+            found += _followed(workflow, node.name, behaviour, _of_node(workflow, node, behaviour))
     for edge in found:
         edges.setdefault((*edge[:4], edge.guard), edge)
     workflow.edges.extend(edges.values())
+
+
+def _followed(workflow: Workflow, source: str, behaviour: Behaviour, edges: Iterator[Edge]) -> list[Edge]:
+    """The edges of one node or router. What couldn't be followed in its function is listed as unresolved."""
+    found = list(edges)
+    who = f"the router after `{source}`" if behaviour.is_router else f"`{source}`"
+    for place, reason in behaviour.cut_offs.items():
+        workflow.unresolved.append(Unresolved(place, f"{who} wasn't followed to its end: {reason}", "routes", source))
+    return found
 
 
 def _mention(workflow: Workflow, shape: Shape, place: Place) -> str | None:

@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from agentme_tools.interpret.guards import TRUTHY, exclusive
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
@@ -8,6 +7,7 @@ from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subjec
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.analysis.supersteps import Supersteps
 from agentme_tools.workflow.model.effects import Mutation, Return
+from agentme_tools.workflow.model.guards import exclusive, keys_missing
 from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 
@@ -55,7 +55,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if key not in channels.fields or not returns or any(_keeps(behaviour, each, key) for each in returns):
                 continue
             is_shown = not (returns[0].implicit or behaviour.is_router)
-            is_scratch = _fills_gap(mutation) or (behaviour.reads_back(key) and not behaviour.is_router)
+            is_default = key in keys_missing(mutation.guard)
+            is_scratch = is_default or (behaviour.reads_back(key) and not behaviour.is_router)
             cure = _how_to_keep(key, name, behaviour, channels, context.shared(Supersteps, workflow))
             yield Finding(
                 mutation.place,
@@ -76,16 +77,6 @@ def _how_to_keep(key: str, name: str, behaviour: Behaviour, channels: Channels, 
     if steps.runs_in_parallel(name):
         return "return it from a node before the branches split, since parallel nodes can't both write it"
     return f'return it: `return {{"{key}": ...}}`'
-
-
-def _fills_gap(mutation: Mutation) -> bool:
-    """Whether the key is assigned only when it is missing or empty, as a cache or a default is."""
-    key, part = mutation.path[0], ("state", mutation.path)
-    return any(
-        (subject == part and holds == (value is None) and value in (None, TRUTHY))
-        or (isinstance(subject, tuple) and subject[:2] == ("in", ("constant", key)) and not holds)
-        for subject, value, holds in mutation.guard
-    )
 
 
 def _changes_own_copy(mutation: Mutation, channels: Channels, behaviour: Behaviour, name: str) -> bool:

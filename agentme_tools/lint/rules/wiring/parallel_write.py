@@ -3,13 +3,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret.guards import Guard, certainly_together, exclusive
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, declaration
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.analysis.supersteps import Running, Supersteps
+from agentme_tools.workflow.model.guards import Guard, certainly_together, exclusive
 from agentme_tools.workflow.model.workflow import Node, Workflow
 
 

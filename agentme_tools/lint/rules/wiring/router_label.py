@@ -6,6 +6,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, shown, spelling
+from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.effects import Exit
 from agentme_tools.workflow.model.workflow import END, START, Branch, Workflow
 
@@ -49,6 +50,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         labels = _labels(branch)
         for way in branch.router.exits:
             if way.kind != "label" or ... in labels or not branch.path_map_known:
+                continue
+            if context.shared(Channels, workflow).never_holds(way.target.guard, branch.router, branch.source.name):
                 continue
             label = way.target.constant
             if _is_of_wrong_kind(way, labels):

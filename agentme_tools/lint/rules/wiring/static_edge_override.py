@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from agentme_tools.interpret.guards import certainly_together, exclusive
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
 from agentme_tools.workflow.analysis.supersteps import Supersteps
+from agentme_tools.workflow.model.guards import certainly_together, exclusive
 from agentme_tools.workflow.model.workflow import END, Workflow
 
 

@@ -65,6 +65,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if key in given.fields:
                 continue
             is_provided_for = read.path in tested or (read.in_try and not _is_own(read, behaviour))
+            is_provided_for |= channels.never_holds(read.guard, behaviour, name)
             if _is_suspect(key, given, workflow, channels) if read.style == "get" else not is_provided_for:
                 yield _finding(subject(name, behaviour), read, given, channels)
 

@@ -50,6 +50,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 )
                 if is_judges or write.key in channels.fields or write.key.startswith("__") or not channels.complete:
                     continue
+                if channels.never_holds(write.value.guard, node.behaviour, node.name):
+                    continue
                 name = workflow.schema.name if workflow.schema else "the state"
                 is_parallel = context.shared(Supersteps, workflow).runs_in_parallel(node.name)
                 declare = f"Declare the key in `{name}`{' with a reducer' if is_parallel else ''}"

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from agentme_tools.errors import did_you_mean
 from agentme_tools.files.text import Place
-from agentme_tools.interpret.guards import exclusive
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, spelling
+from agentme_tools.workflow.model.guards import exclusive
 from agentme_tools.workflow.model.workflow import END, START, Workflow
 
 

@@ -1,0 +1,35 @@
+"""Every budget of evaluation and of what is derived from it. They count steps, not time, and hold for one query."""
+
+# Work. Where one of these runs out, `Context.cut_off` notes the place, and the workflow lists it as unresolved.
+STEPS_PER_RUN = 400_000
+STEPS_PER_TRACE = 20_000
+"""For a callback's body, and again for each call in it whose result is asked for later."""
+OVERDRAFT = 6_000
+"""Once the steps are spent no call is entered; after this many more, no loop or alternative is followed either."""
+STEPS_PER_ROUND = 15
+"""What one round of a loop costs, besides its body."""
+CALL_DEPTH = 32
+CALLS_PER_TRACE = 3_000
+IMPORT_DEPTH = 40
+
+# Size. A value past one of these is a `CutOff`, which is listed where a name or a return needs it.
+HELPER_DEPTH = 4
+"""Calls in a row through functions that build nothing, outside a callback."""
+RESOLVING_DEPTH = 100
+OPTIONS = 200
+COMBINATIONS = 48
+ITEMS = 50_000
+TEXT_LENGTH = 100_000
+
+# Precision. Past these, values are summed up in a coarser one and nothing is left out.
+VAGUE_OPTIONS = 3
+NAME_LENGTH = 80
+"""A longer text is prose, and counts as vague."""
+ROUNDS_IN_TRACE = 8
+"""A longer loop in a callback is followed once, with all its items as alternatives."""
+
+# Evidence for the conventions. Past these the answer is "unknown", and the rule says nothing.
+FILES_PER_ACTIVITY = 4
+VALUES_HELD = 500
+VERDICT_DEPTH = 4
+CHAIN_LINKS = 12
