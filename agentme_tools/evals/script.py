@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
@@ -35,6 +35,8 @@ def _command(name: str, settings: dict[str, Any]) -> click.Command:
             text += f"  [default: {default:g}]"
         return click.Option([flag], help=text, **details)
 
+    names = settings.get("variants")
+    variants = f"  [{'|'.join(map(str, names))}]" if isinstance(names, Mapping) and names else ""
     options = [
         option("--no-enforce", "Exit 0 whatever the result.", is_flag=True),
         option("--concurrency", "Cases to run at once.", type=int, metavar="N"),
@@ -43,9 +45,14 @@ def _command(name: str, settings: dict[str, Any]) -> click.Command:
         option("--repeats", "Run each case N times, and report those that flip.", type=int, metavar="N"),
         option("--limit", "Run the first N cases. Such a run can't pass.", type=int, metavar="N"),
         option("--only", "Run these cases. Such a run can't pass.", multiple=True, metavar="ID,.."),
+        option(
+            "--tag", "Run the cases with any of these tags. Such a run can't pass.", multiple=True, metavar="TAG,.."
+        ),
+        option("--variant", f"Try another target, leaving the baseline alone.{variants}", metavar="NAME"),
+        option("--reuse", "Call the target and the judges only for what is new or changed.", is_flag=True),
         option("--resume", "Go on with the last run, and repeat no finished call.", is_flag=True),
         option("--rescore", "Score the last run's outputs again, without calling the target.", is_flag=True),
-        option("--journal", "The run to resume or rescore, if not the last.", type=click.Path(True, dir_okay=False)),
+        option("--journal", "The run to resume, rescore or reuse.", type=click.Path(True, dir_okay=False)),
         option("--junit", "Also write JUnit XML.", type=_FILE),
         option("--html", "Also write an HTML report.", type=_FILE),
         option("--no-tracing", "Log no traces, which is faster.", is_flag=True),

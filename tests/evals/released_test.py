@@ -116,6 +116,11 @@ def test_a_finished_run_is_rescored(run_script):
     assert (calls, run.result, outcomes(run)["money"]) == ([], "FAIL", "failed")
 
 
+def test_a_finished_run_is_reused(run_script):
+    run, calls = run_script("eval-replies", reuse=True)
+    assert (calls, run.reused.calls, run.summary.passed) == ([], 4, 3)
+
+
 def test_a_fresh_run_gives_the_same_scores_and_meets_its_stored_baseline(shop, run_script):
     run, calls = run_script("eval-replies")
     assert calls == ["A-1", "A-2", "A-3", *["judge"] * 4, "policy.txt"]

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from agentme_tools.conventions import LEVELS, FindingLevel
@@ -24,7 +25,26 @@ from agentme_tools.evals.model.results import (
 _Pairs = Counter[tuple[str, str | None]]
 
 
-def summarise(cases: Sequence[CaseResult], labels: Labels, min_accuracy: float | None, min_f1: float | None) -> Summary:
+def summarise(
+    cases: Sequence[CaseResult],
+    labels: Labels,
+    min_accuracy: float | None,
+    min_f1: float | None,
+    min_accuracy_by_tag: Mapping[str, float] | None = None,
+) -> Summary:
+    """The figures of all the cases, and under `by_tag` those of each tag's, in the order of the tags' names."""
+    tagged: dict[str, list[CaseResult]] = {}
+    for case in cases:
+        for tag in case.tags:
+            tagged.setdefault(tag, []).append(case)
+    least = min_accuracy_by_tag or {}
+    by_tag = {tag: _summarise(tagged[tag], labels, least.get(tag), None) for tag in sorted(tagged)}
+    return replace(_summarise(cases, labels, min_accuracy, min_f1), by_tag=by_tag)
+
+
+def _summarise(
+    cases: Sequence[CaseResult], labels: Labels, min_accuracy: float | None, min_f1: float | None
+) -> Summary:
     counts = Counter(case.outcome for case in cases)
     passed, failed, total = counts["passed"], counts["failed"], len(cases)
     measured = [case for case in cases if case.outcome != "inconclusive"]
@@ -66,13 +86,16 @@ def summarise(cases: Sequence[CaseResult], labels: Labels, min_accuracy: float |
         flipped=tuple(
             name for name, repeats in groups.items() if {"passed", "failed"} <= {case.outcome for case in repeats}
         ),
+        pass_every=_pass_rate(groups.values(), all),
+        pass_any=_pass_rate(groups.values(), any),
         tokens=sum(tokens) if tokens else None,
         cost=_total_cost(cases),
     )
 
 
 def overall_result(summary: Summary, *, partial: bool) -> Result:
-    statuses = {summary.accuracy.status, summary.f1.status}
+    parts = (summary, *summary.by_tag.values())
+    statuses = {metric.status for part in parts for metric in (part.accuracy, part.f1)}
     if "FAIL" in statuses:
         return "FAIL"
     if "INCONCLUSIVE" in statuses:
@@ -82,6 +105,17 @@ def overall_result(summary: Summary, *, partial: bool) -> Result:
 
 def _status(threshold: float, worst: float, best: float) -> Status:
     return "PASS" if worst >= threshold else "FAIL" if best < threshold else "INCONCLUSIVE"
+
+
+def _pass_rate(groups: Collection[list[CaseResult]], enough: Callable[[Iterable[bool]], bool]) -> Metric | None:
+    """The share of cases with enough passes, among those whose every repeat was measured. None without repeats."""
+    if all(len(repeats) == 1 for repeats in groups):
+        return None
+    whole = [repeats for repeats in groups if all(case.outcome != "inconclusive" for case in repeats)]
+    if not whole:
+        return Metric(None)
+    share = sum(enough(case.outcome == "passed" for case in repeats) for repeats in whole) / len(whole)
+    return Metric(share, wilson_interval(share, len(whole)))
 
 
 def _pass_f1(passed: int, total: int) -> float:

@@ -107,8 +107,8 @@ class EvalHistory:
                 yield f"The metric {metric.name} {doubt}. {_UNDECIDED if metric.rule.gate else 'It was not recorded.'}"
         if any(_dataset_changed(check, run, ids) for check in checks):
             yield "The dataset has changed since earlier runs, so a change in a metric may come from the rows."
-        if run.rescored and self._declared:
-            yield "A rescored run is compared with the baselines, but is not added to the metric history."
+        if (kind := _kind_not_recorded(run)) and self._declared:
+            yield f"{kind} is compared with the baselines, but is not added to the metric history."
         for check in checks:
             yield from (fault.text_from(self._folder.parent.parent) for fault in check.series.faults)
 
@@ -132,14 +132,19 @@ def _why_not_compared(run: EvalRun) -> str | None:
     return "is partial" if run.partial else "is inconclusive" if run.result == "INCONCLUSIVE" else None
 
 
+def _kind_not_recorded(run: EvalRun) -> str | None:
+    kinds = {"A rescored run": run.rescored, "A run with --reuse": run.reused, "A trial of a variant": run.trial}
+    return next((kind for kind, holds in kinds.items() if holds), None)
+
+
 def _is_recorded(run: EvalRun) -> bool:
-    return run.result != "INCONCLUSIVE" and not run.rescored
+    return run.result != "INCONCLUSIVE" and not _kind_not_recorded(run)
 
 
 def _check(metric: _Tracked, series: Series, run: EvalRun, labels: Labels, ids: set[str], sha: str | None) -> _Check:
     if recorded := next((entry for entry in series.runs if entry.run_id in ids), None):
         return _Check(metric, series, recorded)
-    if metric.value == "$duration" and run.rescored:  # the time to score again says nothing about the target
+    if metric.value == "$duration" and (run.rescored or run.reused):  # such a run's time says nothing about the target
         if not series.runs:
             return _Check(metric, series, None)
         found: Measured | Unmeasured = Measured(series.runs[-1].value)

@@ -17,8 +17,13 @@ class Settings:
     script: str | Path
     """The eval's script, normally `__file__`. Its folder is the eval."""
     _: KW_ONLY
-    target: object
-    """`MODULE:ATTR`, anything with `invoke`, or a function, sync or async."""
+    target: object = None
+    """`MODULE:ATTR`, anything with `invoke`, or a function, sync or async. By default, the first of `variants`."""
+    variants: Mapping[str, object] | None = None
+    """Other targets to try, by name."""
+    variant: str | None = None
+    params: Mapping[str, Any] | None = None
+    """What the target was made with, such as a prompt's version. It is logged, and tells saved runs apart."""
     prepare: Callable[[], object] | None = None
     """Called once before the first call of the target. If it raises, the eval ends with that message."""
     input_key: str | None = None
@@ -26,6 +31,7 @@ class Settings:
     min_accuracy: float | None = None
     min_f1: float | None = None
     """With neither threshold, every case must pass."""
+    min_accuracy_by_tag: Mapping[str, float] | None = None
     labels: Collection[Any] | None = None
     positive_label: Any = None
     scorers: Sequence[Callable[..., Any]] = ()
@@ -45,7 +51,9 @@ class Settings:
     """By default 1, or what the saved run had."""
     limit: int | None = None
     only: Sequence[str] = ()
+    tag: str | Sequence[str] = ()
     resume: bool = False
+    reuse: bool = False
     rescore: bool = False
     journal: str | Path | None = None
     junit: str | Path | None = None
@@ -60,22 +68,48 @@ class Settings:
             unset = value is None and name in ("repeats", "limit")
             self._expect(name, unset or (type(value) is int and value >= least), f"a whole number, {least} or more")
         self._expect("timeout", _is_number(self.timeout) and self.timeout > 0, "a number of seconds above 0")
-        for name in ("input_key", "output_key", "model_name"):
+        for name in ("input_key", "output_key", "model_name", "variant"):
             self._expect(name, isinstance(getattr(self, name), str | None), "text")
         for name in ("scorers", "metrics", "only"):
             self._expect(name, isinstance(getattr(self, name), list | tuple), "a list")
+        self._expect("tag", isinstance(self.tag, str | list | tuple), "a list")
+        self._expect("variants", _is_named(self.variants), '{"name": target}')
+        self._expect("params", _is_named(self.params), '{"name": value}')
+        by_tag = self.min_accuracy_by_tag
+        are_shares = _is_named(by_tag) and all(
+            _is_number(least) and 0 <= least <= 1 for least in (by_tag or {}).values()
+        )
+        self._expect("min_accuracy_by_tag", are_shares, '{"tag": a number from 0 to 1}')
         self._expect("prepare", self.prepare is None or callable(self.prepare), "a function")
         is_list = isinstance(self.labels, Collection | None) and not isinstance(self.labels, str)
         self._expect("labels", is_list, "a list")
         self._expect("prices", _are_prices(self.prices or {}), '{"model": (input, output)}, per million tokens')
         if self.resume and self.rescore:
             raise AgentmeError("--resume and --rescore exclude each other. Finish the run first, then rescore it.")
-        if self.journal and not (self.resume or self.rescore):
-            raise AgentmeError("--journal names a saved run. Add --resume or --rescore.")
+        if self.reuse and (self.resume or self.rescore):
+            raise AgentmeError("--reuse excludes --resume and --rescore. Alone, it takes all that can be kept.")
+        if self.journal and not (self.resume or self.rescore or self.reuse):
+            raise AgentmeError("--journal names a saved run. Add --resume, --rescore or --reuse.")
+        if self.target is None and not self.variants:
+            raise AgentmeError('An eval needs a target. Pass target="MODULE:ATTR", a graph or a function.')
+        if self.variant is not None and self.variant not in (known := self.variants or {}):
+            listed = f" It has {', '.join(known)}." if known else ' Pass variants={"name": target} in the script.'
+            raise AgentmeError(
+                f"The eval has no variant `{self.variant}`.{did_you_mean(self.variant, known) or listed}"
+            )
 
     def _expect(self, name: str, holds: bool, wanted: str) -> None:
         if not holds:
             raise AgentmeError(f"`{name}` must be {wanted}, not {getattr(self, name)!r}.")
+
+    @property
+    def chosen_variant(self) -> str | None:
+        """The variant that runs. None for `target`."""
+        return self.variant or (next(iter(self.variants)) if self.target is None and self.variants else None)
+
+    @property
+    def chosen_target(self) -> object:
+        return self.variants[self.chosen_variant] if self.variants and self.chosen_variant else self.target
 
     @property
     def folder(self) -> Path:
@@ -87,8 +121,6 @@ def read_settings(script: str | Path, given: Mapping[str, Any]) -> Settings:
     for name in given:
         if name not in known:
             raise AgentmeError(f"An eval has no setting `{name}`.{did_you_mean(name, known)}")
-    if "target" not in given:
-        raise AgentmeError('An eval needs a target. Pass target="MODULE:ATTR", a graph or a function.')
     # The target may change the working folder.
     paths = {name: Path(given[name]).absolute() for name in ("journal", "junit", "html") if given.get(name)}
     return Settings(Path(script).absolute(), **{**given, **paths})
@@ -101,6 +133,10 @@ def with_signature_of(_: Callable[P, object]) -> Callable[[Callable[..., R]], Ca
 
 def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _is_named(values: object) -> bool:
+    return values is None or (isinstance(values, Mapping) and all(isinstance(name, str) and name for name in values))
 
 
 def _are_prices(prices: object) -> bool:

@@ -125,8 +125,22 @@ class Summary:
     """For each judge node, its count of verdicts at each level."""
     flipped: tuple[str, ...] = ()
     """The cases that passed in one repeat and failed in another."""
+    pass_every: Metric | None = None
+    """With k repeats, pass^k: the share of cases that passed in all of them."""
+    pass_any: Metric | None = None
+    """With k repeats, pass@k: the share of cases that passed in at least one."""
+    by_tag: Mapping[str, "Summary"] = field(default_factory=dict)
+    """The same figures for the cases of each tag. Their statuses count towards the run's result."""
     tokens: int | None = None
     cost: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reused:
+    """How much a run took from the saved runs."""
+
+    calls: int
+    scores: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -152,8 +166,14 @@ class EvalRun:
     stand_in: bool = False
     partial: bool = False
     rescored: bool = False
+    reused: Reused | None = None
+    """Set in a run with `--reuse`."""
+    variant: str | None = None
+    trial: bool = False
+    """Whether the variant was asked for by name. Such a run never moves a baseline."""
+    params: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    """Plain sentences from the metric history, such as a regression."""
+    """Plain sentences about the files that were read and from the metric history, such as a regression."""
     run_id: str = ""
     experiment: str = ""
     experiment_id: str = ""

@@ -1,11 +1,21 @@
-"""JUnit XML for CI: a test for each case, and one for the eval's own result."""
+"""JUnit XML for CI: a test for each case and for each tag with a threshold, and one for the eval's own result."""
 
+from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from agentme_tools.evals.model.results import CaseResult, EvalRun
 from agentme_tools.evals.reports import notes
-from agentme_tools.evals.wording.values import as_text, case_title, format_thresholds, format_value, one_line
+from agentme_tools.evals.wording.messages import shown_actual
+from agentme_tools.evals.wording.values import (
+    as_text,
+    case_title,
+    format_interval,
+    format_thresholds,
+    format_value,
+    named_figures,
+    one_line,
+)
 from agentme_tools.files.plain_text import printable_lines
 
 _VALUE_LENGTH = 4000
@@ -16,12 +26,18 @@ _RESULT_TAGS = {"FAIL": "failure", "INCONCLUSIVE": "error", "PARTIAL": "skipped"
 def render_junit(run: EvalRun) -> bytes:
     suite = Element("testsuite", name=printable_lines(run.name), timestamp=run.started[:19], time=f"{run.duration:.3f}")
     properties = SubElement(suite, "properties")
-    for name, value in (("result", run.result), ("mlflow.run_id", run.run_id)):
-        SubElement(properties, "property", name=name, value=value)
+    for name, value in _properties(run):
+        SubElement(properties, "property", name=printable_lines(name), value=printable_lines(value))
     for case in run.cases:
         test = _test(suite, case_title(case, run.repeats), case.observation.duration)
         if tag := _CASE_TAGS.get(case.outcome):
             SubElement(test, tag, type=case.outcome, message=one_line(case.reason, 500)).text = _describe(case)
+    for name, part in run.summary.by_tag.items():
+        if (status := part.accuracy.status) is not None:
+            test = _test(suite, f"tag {name}", 0)
+            if tag := _RESULT_TAGS.get(status):
+                figure = f"accuracy {format_value(part.accuracy)} (needs {format_thresholds(part)})"
+                SubElement(test, tag, message=f"{status}: {figure}")
     overall = _test(suite, "overall result", 0)
     if tag := _RESULT_TAGS.get(run.result):
         summary = run.summary
@@ -37,6 +53,18 @@ def render_unfinished_junit(name: str) -> bytes:
     return _document(suite)
 
 
+def _properties(run: EvalRun) -> Iterator[tuple[str, str]]:
+    yield from (("result", run.result), ("mlflow.run_id", run.run_id))
+    if run.variant:
+        yield "variant", run.variant
+    if run.reused:
+        yield "reused", str(run.reused.calls)
+    figures = {name: metric for name, metric in named_figures(run.summary, run.repeats).items() if "pass" in name}
+    figures |= {f"tag.{name}.accuracy": part.accuracy for name, part in run.summary.by_tag.items()}
+    for name, metric in figures.items():
+        yield name, f"{format_value(metric)} {format_interval(metric)}"
+
+
 def _test(suite: Element, name: str, seconds: float) -> Element:
     return SubElement(
         suite, "testcase", classname=suite.attrib["name"], name=printable_lines(name), time=f"{seconds:.3f}"
@@ -46,7 +74,7 @@ def _test(suite: Element, name: str, seconds: float) -> Element:
 def _describe(case: CaseResult) -> str:
     values = {"reason": case.reason, "input": case.input, "expected": case.expected}
     if case.observation.error is None:
-        values["actual"] = case.observation.output
+        values["actual"] = shown_actual(case)
     return printable_lines("\n".join(f"{name}: {as_text(value)[:_VALUE_LENGTH]}" for name, value in values.items()))
 
 

@@ -22,6 +22,13 @@ def caveats(run: EvalRun) -> Iterator[str]:
         yield f"This run was limited to {summary.samples:,} of {counted(run.dataset_size, 'case')}, so it can't pass."
     if run.rescored:
         yield "The target was not called: the scorers were applied to the outputs of an earlier run."
+    if run.reused:
+        yield (
+            f"Reused {run.reused.calls:,} of {counted(len(run.cases), 'result')} and "
+            f"{counted(run.reused.scores, 'score')} from saved runs, which show no later change in the target's code."
+        )
+    if run.trial:
+        yield f"This is a trial of the variant {run.variant}, which moves no baseline."
     if summary.accuracy.value is None:
         yield "Nothing was measured: every case is inconclusive."
     elif run.result == "INCONCLUSIVE" and summary.inconclusive:
@@ -55,6 +62,26 @@ def flips(run: EvalRun) -> Iterator[str]:
     yield f"Each case ran {run.repeats} times, and {len(flipped):,} flipped between passing and failing{names}."
 
 
+def pass_rate_basis(run: EvalRun) -> Iterator[str]:
+    if run.summary.pass_every:
+        left_out = " Cases with an inconclusive repeat are left out of both." if run.summary.inconclusive else ""
+        yield (
+            f"pass^{run.repeats} is the share of cases that passed every time, "
+            f"and pass@{run.repeats} of those that passed at least once.{left_out}"
+        )
+
+
+def missed_thresholds(summary: Summary) -> list[str]:
+    named = {"Accuracy": summary.accuracy, "F1": summary.f1}
+    for tag, part in summary.by_tag.items():
+        named |= {f"Accuracy of {one_line(tag, 60)}": part.accuracy, f"F1 of {one_line(tag, 60)}": part.f1}
+    return [
+        f"{name} is {format_value(metric)}, under its threshold of {format_threshold(metric.threshold)}."
+        for name, metric in named.items()
+        if metric.status == "FAIL" and metric.threshold is not None
+    ]
+
+
 def confusions(summary: Summary) -> Iterator[str]:
     wrong = [cell for cell in summary.confusion if cell.predicted != cell.expected][:_LISTED]
     if wrong:
@@ -75,7 +102,7 @@ def metric_basis(summary: Summary) -> str:
         return "Precision, recall and F1 are macro averages over the labels that occur."
     return (
         "The expected values are no labels, so every case is expected to pass: "
-        "precision is 1 (0 if none passed) and recall is accuracy."
+        "recall is accuracy, and there is no precision to measure. F1 takes it as 1."
     )
 
 
@@ -100,6 +127,8 @@ def verdict_counts(summary: Summary) -> Iterator[str]:
 def usage(run: EvalRun) -> Iterator[str]:
     model = run.model or ("none" if run.stand_in else "not recorded")
     yield f"Model: {model}{' (a stand-in)' if run.stand_in else ''}."
+    if run.params:
+        yield f"Parameters: {', '.join(f'{name}={one_line(value, 200)}' for name, value in run.params.items())}."
     if run.summary.tokens is not None:
         cost = "" if run.summary.cost is None else f", at a cost of {run.summary.cost:,.4f}"
         yield f"The target used {counted(run.summary.tokens, 'token')}{cost}."

@@ -7,7 +7,9 @@ import click
 
 from agentme_tools.evals.model.results import EvalRun
 from agentme_tools.evals.reports import notes
-from agentme_tools.evals.wording.values import MARKS, MISSING, case_title, metric_rows, one_line
+from agentme_tools.evals.wording.columns import align
+from agentme_tools.evals.wording.messages import shown_input
+from agentme_tools.evals.wording.values import MARKS, MISSING, TAG_COLUMNS, case_title, metric_rows, one_line, tag_rows
 from agentme_tools.files.plain_text import printable
 
 _LISTED = 20
@@ -25,6 +27,7 @@ def render_summary(run: EvalRun, report: Path) -> str:
         list(_problems(run, "failed")),
         list(_problems(run, "inconclusive")),
         list(_figures(run)),
+        list(_tags(run)),
         [one_line(remark, 2000) for remark in remarks],
         [
             printable(f"Report: {report.relative_to(here) if report.is_relative_to(here) else report}"),
@@ -41,16 +44,29 @@ def _problems(run: EvalRun, outcome: str) -> Iterator[str]:
         yield click.style(f"{outcome.capitalize()} ({len(cases):,})", bold=True)
     for case in cases[:_LISTED]:
         title = click.style(f"{MARKS[outcome]} {one_line(case_title(case, run.repeats), 80)}", fg=_COLOURS[outcome])
-        yield f"  {title}  {one_line(case.input, 80)}"
+        yield f"  {title}  {one_line(shown_input(case), 80)}"
         yield f"      {one_line(case.reason, 300)}"
     if len(cases) > _LISTED:
         yield f"  … and {len(cases) - _LISTED:,} more, all in the report"
 
 
+def _tags(run: EvalRun) -> Iterator[str]:
+    """Of many tags, those that miss a threshold and then the worst."""
+    figures = [part.accuracy for part in run.summary.by_tag.values()]
+    ranked = sorted(range(len(figures)), key=lambda at: (figures[at].status in (None, "PASS"), figures[at].value or 0))
+    rows = tag_rows(run.summary)
+    width = 6 if any(figure.threshold is not None for figure in figures) else 4
+    if shown := [rows[at][:width] for at in sorted(ranked[:_LISTED])]:
+        yield align(TAG_COLUMNS[:width], [[*row[:3], *(cell.strip(MISSING) for cell in row[3:])] for row in shown])
+    if len(rows) > _LISTED:
+        yield f"… and {len(rows) - _LISTED:,} more, all in the report"
+
+
 def _figures(run: EvalRun) -> Iterator[str]:
     rows = [
         (name, value, *("" if cell == MISSING else cell for cell in rest))
-        for name, value, *rest in metric_rows(run.summary)
+        for name, value, *rest in metric_rows(run.summary, run.repeats)
+        if name != "Precision" or run.summary.labels
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -10,7 +10,7 @@ from agentme_tools.evals.stages.plan import Plan
 def load_target(plan: Plan) -> Target:
     """Import the target and let the script prepare it. A run that calls nothing needs neither."""
     settings = plan.settings
-    found = settings.target
+    found = settings.chosen_target
     if isinstance(found, str):
         found = import_target(found, plan.folder, plan.project_root)
     target = Target(found, settings.input_key, settings.output_key)

@@ -11,6 +11,7 @@ from agentme_tools.evals.model.faults import Fault, InvalidFilesError, shorten, 
 from agentme_tools.evals.model.labels import Labels
 from agentme_tools.evals.model.plain_data import plain_data
 from agentme_tools.evals.running.importing import extend_import_path
+from agentme_tools.evals.stages.selection import read_tags
 from agentme_tools.evals.stages.setup import Setup, load_setup
 from agentme_tools.files.project_root import find_project_root
 
@@ -37,6 +38,9 @@ def make_plan(settings: Settings) -> Plan:
         if path is not None and Path(path).is_dir():
             raise AgentmeError(f"{option} needs a file's name, and {path} is a folder.")
     min_accuracy = 1.0 if settings.min_accuracy is None and settings.min_f1 is None else settings.min_accuracy
+    by_tag = settings.min_accuracy_by_tag or {}
+    if read_tags(setup.dataset, by_tag, "`min_accuracy_by_tag`") != sorted(by_tag):
+        raise AgentmeError("`min_accuracy_by_tag` takes one tag in each key, without blanks around it.")
     labels = _read_labels(settings, setup.dataset)
     history = EvalHistory(folder, project_root, setup.metrics)
     history.require_sound_gates(has_prices=bool(settings.prices))

@@ -12,15 +12,16 @@ from agentme_tools.evals.storage.journal.file import Journal
 from agentme_tools.evals.storage.journal.folder import JournalFolder
 from agentme_tools.evals.storage.mlflow.recorder import Recorder
 from agentme_tools.evals.storage.mlflow.run_log import RunRequest
-from agentme_tools.evals.storage.mlflow.saved_runs import EVAL_TAG, FLAG_TAGS, experiment_name
+from agentme_tools.evals.storage.mlflow.saved_runs import EVAL_TAG, FLAG_TAGS, VARIANT_TAG, experiment_name
 from agentme_tools.files.plain_text import counted
 from agentme_tools.runtime.runs.store import tracking_uri
+from agentme_tools.runtime.verdicts.metrics import clean_name
 
 
 @contextmanager
 def open_run(plan: Plan, start: Start, journals: JournalFolder, recorder: Recorder) -> Iterator[Journal]:
     """Yields the run's journal, with its MLflow run open. An error marks that run as unfinished."""
-    with closing(start.open_journal(journals)) as journal:
+    with closing(start.open_journal(journals, plan.setup.dataset)) as journal:
         try:
             recorder.open(_run_request(plan, start, journal), on_open=journal.set_run_id)
             yield journal
@@ -46,13 +47,18 @@ def _run_request(plan: Plan, start: Start, journal: Journal) -> RunRequest:
     header, earlier = journal.header, start.earlier
     terms = {**header.target, **header.criteria, "dataset_hash": header.dataset, "repeats": header.repeats}
     terms |= {"limit": header.limit, "only": header.only, "pass_threshold": plan.setup.scorers.pass_threshold}
+    terms["tags"] = header.tags
+    own = terms.pop("params", None) or {}
+    terms |= {clean_name(f"params.{name}" if name in terms else name): value for name, value in own.items()}
     flags = {"partial": header.partial, "rescored": header.rescored, "stand_in": header.target["stand_in"]}
+    flags |= {"reused": header.reused is not None, "trial": header.trial}
     return RunRequest(
         uri=tracking_uri(plan.project_root),
         experiment=experiment_name(plan.folder.name),
         params={name: str(value) for name, value in terms.items() if value not in (None, [])},
         tags={
             EVAL_TAG: plan.folder.name,
+            **({VARIANT_TAG: header.variant} if header.variant else {}),
             "mlflow.source.name": Path(plan.settings.script).name,
             **{FLAG_TAGS[name]: str(value).lower() for name, value in flags.items()},
         },

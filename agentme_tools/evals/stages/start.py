@@ -1,4 +1,4 @@
-"""Where a run starts from: nothing, an earlier run's calls and scores (`--resume`), or its calls (`--rescore`)."""
+"""Where a run starts from: nothing, an earlier run (`--resume`), its calls (`--rescore`), or any run (`--reuse`)."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -6,14 +6,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from agentme_tools.errors import AgentmeError
+from agentme_tools.evals.inputs.dataset import Dataset
 from agentme_tools.evals.model.faults import shorten, show
+from agentme_tools.evals.model.plain_data import plain_data
 from agentme_tools.evals.model.row import Case, Key
 from agentme_tools.evals.running.case_results import result_of
 from agentme_tools.evals.running.target import name_of
 from agentme_tools.evals.stages.plan import Plan
-from agentme_tools.evals.stages.selection import list_cases, select_rows
+from agentme_tools.evals.stages.reuse import read_journals, reusable_calls
+from agentme_tools.evals.stages.selection import list_cases, read_tags, select_rows
 from agentme_tools.evals.storage.journal.file import Header, Journal, SavedCall, is_finished
 from agentme_tools.evals.storage.journal.folder import JournalFolder
+from agentme_tools.evals.wording.values import as_text
 from agentme_tools.files.plain_text import counted
 
 
@@ -34,21 +38,24 @@ class Start:
     def needs_target(self) -> bool:
         return any(case.key not in self.calls for case in self.cases)
 
-    def open_journal(self, folder: JournalFolder) -> Journal:
+    def open_journal(self, folder: JournalFolder, dataset: Dataset) -> Journal:
         if self.earlier and self.continues_earlier:
             journal = self.earlier
             journal.calls = self.calls
         else:
-            journal = Journal.create(folder.next_path(), self.header, self.calls, self.elapsed)
+            hashes = {case.row.id: dataset.scoring_digests(case.row) for case in self.cases if case.repeat == 1}
+            journal = Journal.create(folder.next_path(), self.header, self.calls, self.elapsed, hashes)
         journal.open()
         return journal
 
 
 def choose_start(plan: Plan, folder: JournalFolder) -> Start:
     settings = plan.settings
+    if settings.reuse:
+        return _reusing(plan, folder)
     if not (settings.resume or settings.rescore):
         return _fresh(plan, folder)
-    path = settings.journal or (folder.to_resume() if settings.resume else folder.to_rescore())
+    path = settings.journal or (folder.to_resume if settings.resume else folder.to_rescore)(settings.chosen_variant)
     if path is None and settings.rescore:
         raise AgentmeError("There are no saved outputs to rescore. Run the eval once without --rescore.")
     if path is None:
@@ -72,16 +79,29 @@ def _fresh(plan: Plan, folder: JournalFolder) -> Start:
     return start
 
 
+def _reusing(plan: Plan, folder: JournalFolder) -> Start:
+    start = replace(_fresh(plan, folder), notices=[])
+    paths = [Path(plan.settings.journal)] if plan.settings.journal else folder.newest_first()
+    journals = read_journals(paths, start.header, start.notices)
+    start.calls = reusable_calls(journals, start.cases, start.header, plan.setup)
+    scores = sum(len(call.scores) for call in start.calls.values())
+    start.header = replace(start.header, reused=[len(start.calls), scores])
+    start.notices.append(f"Reusing {len(start.calls):,} of {counted(len(start.cases), 'call')}.")
+    return start
+
+
 def _resumed(plan: Plan, earlier: Journal) -> Start:
     saved, scorers = earlier.header, plan.setup.scorers
     header = _header(plan, saved, keep_selection=not earlier.finished)
     if header.dataset != saved.dataset:
         raise AgentmeError(
             f"{earlier.path} is the journal of another dataset: rows or files in data/ have changed since that run. "
-            "Restore them, or run without --resume."
+            "Restore them, run without --resume, or use --reuse to keep the calls that still hold."
         )
     _require_same_target(earlier, header, *(("input_key", "output_key") if saved.rescored else header.target))
-    start = _empty_start(plan, replace(header, target=saved.target, rescored=saved.rescored), earlier)
+    start = _empty_start(
+        plan, replace(header, target=saved.target, rescored=saved.rescored, reused=saved.reused), earlier
+    )
     unchanged = {name for name, digest in header.measures.items() if saved.measures.get(name) == digest}
     start.calls = {
         key: replace(
@@ -131,7 +151,7 @@ def _rescored(plan: Plan, earlier: Journal) -> Start:
 
 
 def _empty_start(plan: Plan, header: Header, earlier: Journal | None = None) -> Start:
-    rows = select_rows(plan.setup.dataset, header.limit, header.only)
+    rows = select_rows(plan.setup.dataset, header.limit, header.only, header.tags)
     return Start(header, list_cases(plan.setup.dataset, rows, header.repeats), earlier=earlier)
 
 
@@ -139,12 +159,16 @@ def _header(plan: Plan, saved: Header | None = None, keep_selection: bool = Fals
     """The terms that the settings ask for. What they leave open stays as the saved run had it."""
     settings = plan.settings
     limit, only = settings.limit, sorted({str(name) for name in settings.only})
-    if saved and keep_selection and limit is None and not only:
-        limit, only = saved.limit, saved.only
+    tags = read_tags(plan.setup.dataset, settings.tag, "--tag")
+    if saved and keep_selection and limit is None and not (only or tags):
+        limit, only, tags = saved.limit, saved.only, saved.tags
+    by_tag = {"min_accuracy_by_tag": dict(settings.min_accuracy_by_tag)} if settings.min_accuracy_by_tag else {}
     return Header(
         dataset=plan.setup.dataset.digest,
         target={
-            "target": name_of(settings.target),
+            "variant": settings.chosen_variant,
+            "target": name_of(settings.chosen_target),
+            "params": {name: as_text(plain_data(value)) for name, value in (settings.params or {}).items()} or None,
             "input_key": settings.input_key,
             "output_key": settings.output_key,
             "model_name": settings.model_name,
@@ -157,10 +181,13 @@ def _header(plan: Plan, saved: Header | None = None, keep_selection: bool = Fals
             "min_f1": plan.min_f1,
             "labels": sorted(plan.labels.names),
             "positive_label": plan.labels.positive,
+            **by_tag,
         },
         repeats=settings.repeats or (saved.repeats if saved else 1),
         limit=limit,
         only=only,
+        tags=tags,
+        trial=settings.variant is not None or bool(saved and saved.trial),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
     )
 
@@ -177,7 +204,7 @@ def _require_same_target(earlier: Journal, header: Header, *names: str) -> None:
 def _require_outputs(start: Start, earlier: Journal) -> None:
     if missing := list(dict.fromkeys(case.row.id for case in start.cases if case.key not in start.calls)):
         unfinished = not earlier.finished and not earlier.header.rescored
-        cure = "Finish that run with --resume" if unfinished else "Run the eval afresh"
+        cure = "Finish that run with --resume" if unfinished else "Run it with --reuse"
         raise AgentmeError(
             f"{earlier.path} has no output for the present input of {counted(len(missing), 'case')} "
             f"({shorten(', '.join(missing))}), so there is nothing to rescore. {cure}, or choose cases with --only."

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from agentme_tools.evals.grading.summary import overall_result, summarise
-from agentme_tools.evals.model.results import CaseResult, EvalRun
+from agentme_tools.evals.model.results import CaseResult, EvalRun, Reused
 from agentme_tools.evals.stages.plan import Plan
 from agentme_tools.evals.storage.journal.file import Header
 from agentme_tools.evals.storage.mlflow.saved_runs import experiment_name
@@ -11,7 +11,7 @@ from agentme_tools.evals.storage.mlflow.saved_runs import experiment_name
 
 def summarise_run(plan: Plan, header: Header, cases: list[CaseResult], duration: float) -> EvalRun:
     dataset = plan.setup.dataset
-    summary = summarise(cases, plan.labels, plan.min_accuracy, plan.min_f1)
+    summary = summarise(cases, plan.labels, plan.min_accuracy, plan.min_f1, plan.settings.min_accuracy_by_tag)
     models_seen = sorted({model for case in cases for model in case.observation.models})
     return EvalRun(
         name=plan.folder.name,
@@ -29,6 +29,10 @@ def summarise_run(plan: Plan, header: Header, cases: list[CaseResult], duration:
         stand_in=header.target["stand_in"],
         partial=header.partial,
         rescored=header.rescored,
+        reused=Reused(*header.reused) if header.reused else None,
+        variant=header.variant,
+        trial=header.trial,
+        params=header.target.get("params") or {},
         notes=tuple(notice.text_from(plan.folder) for notice in dataset.notices),
         experiment=experiment_name(plan.folder.name),
     )

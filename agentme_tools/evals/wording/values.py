@@ -8,6 +8,7 @@ from agentme_tools.files.plain_text import printable
 
 MISSING = "—"
 MARKS = {"passed": "✓", "failed": "✗", "inconclusive": "?", "PASS": "✓", "FAIL": "✗", "INCONCLUSIVE": "?"}
+TAG_COLUMNS = ("Tag", "Cases", "Accuracy", "95% CI", "Threshold", "Status")
 
 
 def as_text(value: Any) -> str:
@@ -41,32 +42,49 @@ def format_interval(metric: Metric) -> str:
 
 
 def format_thresholds(summary: Summary) -> str:
-    named = (("accuracy", summary.accuracy.threshold), ("F1", summary.f1.threshold))
-    return ", ".join(f"{name} ≥ {format_threshold(least)}" for name, least in named if least is not None)
+    named = {"accuracy": summary.accuracy, "F1": summary.f1}
+    named |= {f"accuracy of {one_line(tag, 60)}": part.accuracy for tag, part in summary.by_tag.items()}
+    limits = ((name, metric.threshold) for name, metric in named.items())
+    return ", ".join(f"{name} ≥ {format_threshold(least)}" for name, least in limits if least is not None)
 
 
-def metric_rows(summary: Summary) -> list[tuple[str, str, str, str, str]]:
-    """Name, value, interval, threshold and status of each overall figure."""
-    named = {
-        "Accuracy": summary.accuracy,
-        "F1 Score": summary.f1,
-        "Precision": summary.precision,
-        "Recall": summary.recall,
-    }
-    rows = [
-        (
-            name,
-            format_value(metric),
-            format_interval(metric),
-            MISSING if metric.threshold is None else f"≥ {format_threshold(metric.threshold)}",
-            MISSING if metric.status is None else f"{MARKS[metric.status]} {metric.status}",
-        )
-        for name, metric in named.items()
-    ]
+def named_figures(summary: Summary, repeats: int = 1) -> dict[str, Metric]:
+    """The overall figures. Without labels nothing can be a false alarm, so precision has no value."""
+    named = {"Accuracy": summary.accuracy}
+    if summary.pass_every and summary.pass_any:
+        named |= {f"pass^{repeats}": summary.pass_every, f"pass@{repeats}": summary.pass_any}
+    precision = summary.precision if summary.labels else Metric(None)
+    return named | {"F1 Score": summary.f1, "Precision": precision, "Recall": summary.recall}
+
+
+def metric_cells(metric: Metric) -> tuple[str, str, str, str]:
+    """A figure's value, interval, threshold and status."""
+    return (
+        format_value(metric),
+        format_interval(metric),
+        MISSING if metric.threshold is None else f"≥ {format_threshold(metric.threshold)}",
+        MISSING if metric.status is None else f"{MARKS[metric.status]} {metric.status}",
+    )
+
+
+def metric_rows(summary: Summary, repeats: int = 1) -> list[tuple[str, ...]]:
+    """The name and the cells of each overall figure."""
+    rows = [(name, *metric_cells(metric)) for name, metric in named_figures(summary, repeats).items()]
     rows.append(("Samples", str(summary.samples), MISSING, MISSING, MISSING))
     if summary.inconclusive:
         rows.append(("Inconclusive", str(summary.inconclusive), MISSING, MISSING, MISSING))
     return rows
+
+
+def tag_rows(summary: Summary) -> list[tuple[str, ...]]:
+    """Under `TAG_COLUMNS`, each tag's name, its number of cases, and the cells of its accuracy."""
+    return [
+        (one_line(tag, 60), count_cases(part), *metric_cells(part.accuracy)) for tag, part in summary.by_tag.items()
+    ]
+
+
+def count_cases(summary: Summary) -> str:
+    return f"{summary.samples:,}" + (f" ({summary.inconclusive:,} inconclusive)" if summary.inconclusive else "")
 
 
 def case_title(case: CaseResult, repeats: int) -> str:

@@ -54,6 +54,11 @@ class Dataset:
         own = {key: value for key, value in row.fields.items() if not (key == "turns" and row.turns)}
         return self._hash_with_files({"$row": [row.input, own]})
 
+    def scoring_digests(self, row: Row) -> list[str]:
+        """A hash of all that a scorer can read of a row but its id, and then one of each turn's `expected`."""
+        answers = [turn.expected for turn in row.turns] or [row.expected]
+        return [self._hash_with_files(_content(row)[1:]), *map(_hash, answers)]
+
     def _hash_with_files(self, sent: Any) -> str:
         if not self._data_files:
             return _hash(sent)

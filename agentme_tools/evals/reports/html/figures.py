@@ -4,7 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from agentme_tools.evals.model.results import Confusion, EvalRun, Metric, Summary
-from agentme_tools.evals.wording.values import format_threshold, format_value
+from agentme_tools.evals.reports.notes import missed_thresholds
+from agentme_tools.evals.wording.values import named_figures
 from agentme_tools.files.plain_text import counted
 
 MAX_LABELS = 20
@@ -26,13 +27,8 @@ class Matrix(NamedTuple):
 def headline(run: EvalRun) -> str:
     """The cause of the result, in a sentence."""
     summary = run.summary
-    missed = [
-        f"{name} is {format_value(metric)}, under its threshold of {format_threshold(metric.threshold)}"
-        for name, metric in (("Accuracy", summary.accuracy), ("F1", summary.f1))
-        if metric.status == "FAIL" and metric.threshold is not None
-    ]
-    if missed:
-        return f"{'. '.join(missed)}."
+    if missed := missed_thresholds(summary):
+        return " ".join(missed)
     return {
         "PASS": "Every threshold holds.",
         "FAIL": "The thresholds hold, but a gated metric regressed.",
@@ -41,9 +37,9 @@ def headline(run: EvalRun) -> str:
     }[run.result]
 
 
-def figures(summary: Summary) -> dict[str, Metric]:
-    named = {"Accuracy": summary.accuracy, "F1 score": summary.f1, "Precision": summary.precision}
-    return named | {"Recall": summary.recall, "Mean score": summary.mean_score}
+def figures(run: EvalRun) -> dict[str, Metric]:
+    named = named_figures(run.summary, run.repeats) | {"Mean score": run.summary.mean_score}
+    return {name: metric for name, metric in named.items() if name != "Precision" or run.summary.labels}
 
 
 def confusion_matrix(summary: Summary) -> Matrix | None:

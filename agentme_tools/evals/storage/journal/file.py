@@ -30,12 +30,20 @@ class Header:
     repeats: int
     limit: int | None
     only: list[str]
+    tags: list[str] = field(default_factory=list)
     rescored: bool = False
+    reused: list[int] | None = None
+    """In a run with `--reuse`, the numbers of calls and of scores that it took."""
+    trial: bool = False
     started: str = field(compare=False)
 
     @property
     def partial(self) -> bool:
-        return self.limit is not None or bool(self.only)
+        return self.limit is not None or bool(self.only or self.tags)
+
+    @property
+    def variant(self) -> str | None:
+        return self.target.get("variant")
 
 
 class ScoreKey(NamedTuple):
@@ -61,6 +69,8 @@ class Journal:
     def __init__(self, path: Path, header: Header) -> None:
         self.path, self.header = path, header
         self.calls: dict[Key, SavedCall] = {}
+        self.row_hashes: Mapping[str, list[str]] = {}
+        """For each row's id, what `Dataset.scoring_digests` gave. Empty in version 1."""
         self.run_ids: list[str] = []
         """The MLflow runs that it was logged to: more than one if it was resumed on another store."""
         self.elapsed = 0.0
@@ -71,9 +81,16 @@ class Journal:
         self._lock = threading.Lock()
 
     @classmethod
-    def create(cls, path: Path, header: Header, calls: Mapping[Key, SavedCall], elapsed: float = 0.0) -> Self:
+    def create(
+        cls,
+        path: Path,
+        header: Header,
+        calls: Mapping[Key, SavedCall],
+        elapsed: float = 0.0,
+        row_hashes: Mapping[str, list[str]] | None = None,
+    ) -> Self:
         journal = cls(path, header)
-        journal.calls, journal.elapsed = dict(calls), elapsed
+        journal.calls, journal.elapsed, journal.row_hashes = dict(calls), elapsed, row_hashes or {}
         write_atomically(path, b"".join(map(_line, journal._records())))
         return journal
 
@@ -153,6 +170,7 @@ class Journal:
 
     def _records(self) -> Iterator[dict[str, Any]]:
         yield {"version": VERSION, **asdict(self.header)}
+        yield {"kind": "rows", "hashes": self.row_hashes}
         for key, call in self.calls.items():
             yield _call_record(key, call, self.elapsed)
             yield from (_score_record(key, scored, score) for scored, score in call.scores.items())
@@ -166,6 +184,8 @@ class Journal:
         elif record["kind"] == "score" and (call := self.calls.get((record["id"], record["repeat"]))):
             scored = ScoreKey(record["scorer"], record.get("turn"))
             call.scores[scored] = SavedScore(record["value"], record["reason"], record["details"])
+        elif record["kind"] == "rows":
+            self.row_hashes = dict(record["hashes"])
         elif record["kind"] == "mlflow":
             self.run_ids.append(record["run_id"])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from agentme_tools.errors import AgentmeError, needs_runtime_extra
@@ -39,24 +40,38 @@ class JournalFolder:
         last = max((int(path.stem) for path in self.newest_first()), default=0)
         return self.path / f"{last + 1:04}.jsonl"
 
-    def to_resume(self) -> Path | None:
-        """The last run, unless only finished spot checks (`--limit`, `--only`) came after an unfinished one."""
-        journals = self.newest_first()
-        main = next((path for path in journals if not (is_finished(path) and read_header(path).partial)), None)
-        return main if main and not is_finished(main) else next(iter(journals), None)
+    def to_resume(self, variant: str | None) -> Path | None:
+        """The variant's last run, unless only finished spot checks (`--limit`, `--only`) followed an unfinished one.
 
-    def to_rescore(self) -> Path | None:
-        """The last run of the whole dataset, else the last run."""
+        The very last run counts whatever its variant if it is unfinished, so that a forgotten `--variant` is noticed.
+        """
         journals = self.newest_first()
-        return next((path for path in journals if not read_header(path).partial), next(iter(journals), None))
+        if journals and not is_finished(journals[0]) and variant is None:
+            return journals[0]
+        own = (path for path in journals if read_header(path).variant == variant)
+        last = next(own, None)
+        since = chain([last] if last else [], own)
+        main = next((path for path in since if not (is_finished(path) and read_header(path).partial)), None)
+        return main if main and not is_finished(main) else last
+
+    def to_rescore(self, variant: str | None) -> Path | None:
+        """The variant's last run of the whole dataset, else its last run."""
+        last = None
+        for path in self.newest_first():
+            if (header := read_header(path)).variant == variant:
+                if not header.partial:
+                    return path
+                last = last or path
+        return last
 
     def prune(self) -> None:
-        """Keep the last few whole runs and the last few spot checks. An unfinished run is never removed."""
-        finished: dict[bool, list[Path]] = {True: [], False: []}
+        """Keep each variant's last few whole runs and last few spot checks. An unfinished run is never removed."""
+        finished: dict[tuple[str | None, bool], list[Path]] = {}
         for path in self.newest_first():
             with suppress(AgentmeError, OSError):
                 if is_finished(path):
-                    finished[read_header(path).partial].append(path)
+                    header = read_header(path)
+                    finished.setdefault((header.variant, header.partial), []).append(path)
         for paths in finished.values():
             for path in paths[KEPT:]:
                 path.unlink(missing_ok=True)

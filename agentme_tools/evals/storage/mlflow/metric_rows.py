@@ -29,8 +29,11 @@ def series_rows(run: EvalRun) -> Iterator[MetricRow]:
 def total_rows(run: EvalRun) -> list[MetricRow]:
     summary = run.summary
     totals = {name: getattr(summary, name) for name in (*COUNTS, "tokens", "cost")} | {"duration": run.duration}
-    for name in FIGURES:
-        metric = getattr(summary, name)
+    figures = {name: getattr(summary, name) for name in FIGURES}
+    if summary.pass_every and summary.pass_any:
+        figures |= {"pass_hat_k": summary.pass_every, "pass_at_k": summary.pass_any}
+    figures |= {clean_name(f"tag.{tag}.accuracy"): part.accuracy for tag, part in summary.by_tag.items()}
+    for name, metric in figures.items():
         totals[name] = metric.value
         totals[f"{name}.ci_low"], totals[f"{name}.ci_high"] = metric.interval or (None, None)
     totals |= {clean_name(f"scorer.{entry.scorer.name}"): entry.mean for entry in summary.scorers}

@@ -22,7 +22,8 @@ VERSION = 2
 ARTIFACT = "eval-run.json"
 EVAL_TAG = "agentme.eval"
 RESULT_TAG = "agentme.result"
-FLAG_TAGS = {"partial": "agentme.partial", "rescored": "agentme.rescored", "stand_in": "agentme.stand_in"}
+VARIANT_TAG = "agentme.variant"
+FLAG_TAGS = {name: f"agentme.{name}" for name in ("partial", "rescored", "stand_in", "reused", "trial")}
 FIGURES = ("accuracy", "f1", "precision", "recall", "mean_score")
 COUNTS = ("samples", "passed", "failed", "inconclusive")
 
@@ -35,6 +36,9 @@ class RunHeading:
     partial: bool
     rescored: bool
     stand_in: bool
+    reused: bool
+    trial: bool
+    variant: str | None
 
 
 def experiment_name(eval_name: str) -> str:
@@ -104,5 +108,6 @@ def _heading(run: Any) -> RunHeading:
         run_id=run.info.run_id,
         started=datetime.fromtimestamp(run.info.start_time / 1000, UTC).isoformat(timespec="seconds"),
         result=tags.get(RESULT_TAG, ""),
+        variant=tags.get(VARIANT_TAG),
         **{name: tags.get(tag) == "true" for name, tag in FLAG_TAGS.items()},
     )
