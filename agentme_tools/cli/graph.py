@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 )
 @click.option("--write", is_flag=True, help="Bring the diagram in each workflow's README up to date.")
 @click.option("--check", is_flag=True, help="Exit with 1 if --write would change a file.")
-@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
-def command(paths: tuple[Path, ...], output_format: str, write: bool, check: bool, no_cache: bool) -> int:
+@click.option("--no-cache", is_flag=True, hidden=True, expose_value=False)  # accepted, though drawing uses no cache
+def command(paths: tuple[Path, ...], output_format: str, write: bool, check: bool) -> int:
     """Draw the workflows in some files or folders, without running them."""
     if write and check:
         raise AgentmeError("--write changes files and --check doesn't. Pass one of them.")
@@ -37,7 +37,7 @@ def command(paths: tuple[Path, ...], output_format: str, write: bool, check: boo
     with without_garbage_collection():
         from agentme_tools.lint.context import open_projects
 
-        contexts = open_projects(paths, use_cache=not no_cache)
+        contexts = open_projects(paths)
         workflows = [workflow for context in contexts for workflow in context.recovery.checked_workflows]
         status = ExitStatus.OK
         if output_format == "json":
@@ -69,7 +69,7 @@ def _diagrams(context: Context) -> list[Diagram]:
     from agentme_tools.workflow.diagrams.readme import find_diagrams, needs_diagram
 
     documented = [workflow for workflow in context.workflows if needs_diagram(workflow, context.project)]
-    return find_diagrams(documented, context.root, context.text_file, needs_labels=context.settings.standard.declared)
+    return find_diagrams(documented, context.project, needs_labels=context.settings.standard.declared)
 
 
 def _write(contexts: list[Context]) -> None:
@@ -115,8 +115,8 @@ def _check(contexts: list[Context]) -> ExitStatus:
 
 def _problems(context: Context) -> list[Problem]:
     for path in context.project.named_files:
-        context.project.module(path)
-    return context.project.problems
+        context.project.whole_module(path)
+    return [problem for problem in context.project.problems if context.project.is_source(problem.place.path)]
 
 
 def _tell_problems(contexts: list[Context]) -> bool:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from agentme_tools.files.plain_text import counted, shown_path
 from agentme_tools.lint.reporters import FORMATS, render
 
 if TYPE_CHECKING:
-    from agentme_tools.lint.engine import LintResult
+    from agentme_tools.lint.engine import LintResult, RuleChoice
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
@@ -68,22 +67,18 @@ def command(
     if select and not _words(select):
         raise AgentmeError("--select names no rule or group. `agentme rule` lists them.")
     with without_garbage_collection():
-        from agentme_tools.lint.engine import lint
+        from agentme_tools.lint.engine import RuleChoice, lint
 
-        run = partial(
-            lint,
-            select=_words(select) or None,
-            ignore=_words(ignore),
-            baseline=False if no_baseline or write_baseline else baseline,
-            use_cache=not no_cache,
+        choice = RuleChoice(
+            _words(select) or None, _words(ignore), False if no_baseline or write_baseline else baseline
         )
         if fix or diff:
-            changes = _fix(run, paths, unsafe=unsafe_fixes, preview=diff)
+            changes = _fix(choice, paths, unsafe=unsafe_fixes, preview=diff)
             if diff:
                 return ExitStatus.FAILED if changes else ExitStatus.OK
         elif unsafe_fixes:
             tell("note: --unsafe-fixes changes nothing by itself. Add --fix to apply the fixes, or --diff to see them.")
-        result = run(paths, in_parts=True)
+        result = lint(paths, choice, use_cache=not no_cache)
         if write_baseline and not result.crashes:
             return _write_baseline(result, write_baseline, output_format)
         may_fold = output_format == "text" and not (select or baseline)
@@ -122,15 +117,14 @@ def _print_summary(result: LintResult, output_format: str, *, offer_fixes: bool)
         stream.flush()
 
 
-def _fix(run: Callable[..., LintResult], paths: Sequence[Path], *, unsafe: bool, preview: bool) -> bool:
+def _fix(choice: RuleChoice, paths: Sequence[Path], *, unsafe: bool, preview: bool) -> bool:
     """Returns whether any file changes."""
     from agentme_tools.lint.context import paths_by_project
+    from agentme_tools.lint.engine import Linter
     from agentme_tools.lint.fixes import plan_fixes, write_plans
 
-    def relint(own_paths: Sequence[Path], overlay: Mapping[Path, bytes]) -> LintResult:
-        return run(own_paths, overlay=overlay)
-
-    plans = [plan_fixes(partial(relint, own_paths), unsafe=unsafe) for own_paths in paths_by_project(paths).values()]
+    linters = [Linter(root, own_paths, choice) for root, own_paths in paths_by_project(paths).items()]
+    plans = [plan_fixes(linter.check, unsafe=unsafe) for linter in linters]
     contents = {path for plan in plans for path in plan.contents}
     if preview:
         click.echo(b"".join(plan.diff() for plan in plans), nl=False)
@@ -161,12 +155,12 @@ def _write_baseline(result: LintResult, path: Path, output_format: str) -> int:
 
 def _report_crashes(result: LintResult, verbose: bool) -> int:
     for crash in result.crashes:
-        where = f" on {shown_path(crash.workflow.place.path)}:{crash.workflow.place.line}" if crash.workflow else ""
-        tell(f"error: the rule `{crash.rule}` crashed{where}: {type(crash.error).__name__}: {crash.error}")
+        tell(f"error: {crash.description}")
         if verbose:
             import traceback
 
             traceback.print_exception(crash.error)
-    names = ",".join(dict.fromkeys(crash.rule for crash in result.crashes))
-    tell(f"That is a bug in agentme-tools; the other rules ran. --verbose shows where, and --ignore {names} avoids it.")
+    names = ",".join(dict.fromkeys(crash.rule for crash in result.crashes if crash.rule))
+    way_round = f"--ignore {names}" if all(crash.rule for crash in result.crashes) else "excluding the file"
+    tell(f"That is a bug in agentme-tools; all else was checked. --verbose shows where, and {way_round} avoids it.")
     return ExitStatus.COULD_NOT_RUN

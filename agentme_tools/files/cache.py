@@ -1,76 +1,56 @@
-"""Facts cached as JSON, by content and by the code that made them. A bad cache only costs time."""
+"""The cache on disk. An entry that is stale, damaged or can't be written only costs time."""
 
+import json
 import os
+import sys
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
-from agentme_tools import __version__
-from agentme_tools.files.text import SourceFile
+import agentme_tools
 from agentme_tools.files.writing import write_atomically
-from agentme_tools.source import syntax
 
 CACHE_FOLDER = Path(".cache", "agentme")
+_NO_PART_OF_LINTING = ("__pycache__", "cli", "editor", "runtime", "scaffold", "templates", "testing")
 
 
-class SealedStore:
-    """Named entries, each sealed with its key and its own bytes, so that stale and damaged ones are both missed."""
+class CacheEntry:
+    """JSON, sealed with a key, with the installed code and with its own bytes."""
 
-    def __init__(self, root: Path) -> None:
-        self._folder = root / CACHE_FOLDER
-        self._prepared = False
+    def __init__(self, root: Path, name: str, key: str) -> None:
+        self._path, self._key = root / CACHE_FOLDER / f"{name}.json", repr((key, root, _installed_code()))
 
-    def load(self, name: str, key: bytes) -> bytes | None:
+    def load(self) -> Any:
+        """None if there is no valid entry."""
         try:
-            seal, _, payload = self._entry(name).read_bytes().partition(b"\n")
+            seal, _, payload = self._path.read_bytes().partition(b"\n")
         except OSError:
             return None
-        return payload if seal == _seal(key, payload) else None
+        return json.loads(payload) if seal == self._seal(payload) else None
 
-    def save(self, name: str, key: bytes, payload: bytes) -> None:
+    def save(self, data: object) -> None:
+        payload = json.dumps(data, separators=(",", ":")).encode()
         with suppress(OSError):
-            if not self._prepared:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                write_atomically(self._folder / ".gitignore", b"*\n")
-                self._prepared = True
-            write_atomically(self._entry(name), _seal(key, payload) + b"\n" + payload)
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.with_name(".gitignore").write_bytes(b"*\n")
+            write_atomically(self._path, self._seal(payload) + b"\n" + payload)
 
-    def _entry(self, name: str) -> Path:
-        return self._folder / blake2b(os.fsencode(name), digest_size=12).hexdigest()
-
-
-def _seal(key: bytes, payload: bytes) -> bytes:
-    digest = blake2b(key, digest_size=16)
-    digest.update(payload)
-    return digest.hexdigest().encode()
-
-
-class FactsCache:
-    """One entry for each source path, so that edits don't make it grow."""
-
-    def __init__(self, root: Path) -> None:
-        self._store = SealedStore(root)
-
-    def load(self, file: SourceFile) -> syntax.ModuleFacts | None:
-        payload = self._store.load(str(file.path), _key(file))
-        with suppress(RecursionError):
-            facts: syntax.ModuleFacts | None = syntax.from_json(payload.decode()) if payload else None
-            return facts
-        return None
-
-    def store(self, file: SourceFile, facts: syntax.ModuleFacts) -> None:
-        with suppress(RecursionError):
-            self._store.save(str(file.path), _key(file), syntax.to_json(facts).encode())
-
-
-def _key(file: SourceFile) -> bytes:
-    return _tool_fingerprint() + file.text.encode(errors="surrogatepass")
+    def _seal(self, payload: bytes) -> bytes:
+        return blake2b(self._key.encode(errors="replace") + payload, digest_size=16).hexdigest().encode()
 
 
 @cache
-def _tool_fingerprint() -> bytes:
-    """Installs from git share a version number, so the code that lowers a tree counts too."""
-    here = Path(__file__).parents[1] / "source"
-    sources = [here / "syntax.py", here / "limits.py", *sorted((here / "lowering").glob("*.py"))]
-    return blake2b(__version__.encode() + b"".join(path.read_bytes() for path in sources)).digest()
+def _installed_code() -> list[tuple[str, int]]:
+    """Changes with any edit of the linter, even under one version number, and when a library is upgraded."""
+    libraries = [folder for folder in sys.path if folder.endswith("-packages") and Path(folder).is_dir()]
+    found = [(sys.version, 0), *((folder, Path(folder).stat().st_ctime_ns) for folder in libraries)]
+    pending = [str(Path(agentme_tools.__file__).parent)]
+    while pending:
+        for entry in os.scandir(pending.pop()):
+            if entry.name.endswith(".py"):
+                found.append((entry.path, entry.stat().st_ctime_ns))
+            elif entry.name not in _NO_PART_OF_LINTING and entry.is_dir():
+                pending.append(entry.path)
+    return sorted(found)

@@ -75,7 +75,7 @@ class World:
         called = {name for each in functions for name in each.calls}
         names = {name for name in called if any(word.strip(".(") in name for word in words)}
         for each in imports:
-            home = self.project.locator.locate(path, each.module, each.level)
+            home = self.project.locate(path, each.module, each.level)
             is_named = any(word in f"{each.module} {each.name}{' as' if each.alias else ''}" for word in words)
             if is_named or (home and home.suffix == ".py" and self.project.mentions(home, words)):
                 if each.name is None and is_named:
@@ -85,12 +85,12 @@ class World:
             names |= leading
         return names
 
-    def scope_of(self, path: Path, imported_by: Path | None = None) -> Scope | None:
+    def scope_of(self, path: Path) -> Scope | None:
         """A module's names, after its top level is evaluated. In an import cycle they are those so far."""
-        module = self.project.module(path, imported_by=imported_by)
+        module = self.project.module(path)
         if path in self._scopes or self._import_depth >= limits.IMPORT_DEPTH:
             return self._scopes.get(path)
-        scope = self._scopes[path] = module and Scope(module.file)
+        scope = self._scopes[path] = Scope(module.file) if module else None
         if module and scope:
             scope.rebound = frozenset(module.facts.rebound)
             frame = Frame(scope, self.new_context())
@@ -118,7 +118,7 @@ class World:
             scope.names[statement.alias or statement.name] = self._imported(source, statement.name, place)
 
     def _module(self, dotted: str, level: int, place: Place) -> Module | Unknown:
-        location = self.project.locator.locate(place.path, dotted, level)
+        location = self.project.locate(place.path, dotted, level)
         return Module(location, place) if location else Unknown(place) if level else self._external(dotted, place)
 
     def _external(self, name: str, place: Place) -> Unknown:
@@ -135,18 +135,18 @@ class World:
 
     def _follow_if_eager(self, source: Module | Unknown, place: Place) -> None:
         if isinstance(source, Module) and source.location in self.eager_files:
-            self.scope_of(source.location, place.path)
+            self.scope_of(source.location)
 
     def member_of(self, module: Module, name: str, place: Place) -> Value:
         location = module.location
-        submodule = self.project.locator.submodule(location, name)
+        submodule = self.project.submodule(location, name)
         if submodule:
             self._follow_if_eager(Module(submodule, place), place)
             if location.suffix != ".py" or place.path == location or not self.project.mentions(location, [name]):
                 return Module(submodule, place)
 
         def look_up() -> Value:
-            scope = self.scope_of(location, place.path) if location.suffix == ".py" else None
+            scope = self.scope_of(location) if location.suffix == ".py" else None
             if location not in self._scopes and self._import_depth >= limits.IMPORT_DEPTH:
                 return CutOff(place, "the imports go too deep")
             found = scope and (scope.names.get(name) or self._from_stars(scope, name, place, {location}))
@@ -171,7 +171,7 @@ class World:
                 seen.add(source.location)
                 if not self.project.mentions(source.location, [name, "import *"]):
                     continue
-                inner = self.scope_of(source.location, scope.file.path)
+                inner = self.scope_of(source.location)
                 if found := inner and (inner.names.get(name) or self._from_stars(inner, name, place, seen)):
                     return found
         return None

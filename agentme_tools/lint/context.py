@@ -2,59 +2,68 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from agentme_tools.errors import AgentmeError
-from agentme_tools.files.plain_text import decode_text
 from agentme_tools.files.project_root import find_project_root
 from agentme_tools.files.text import Place, SourceFile
+from agentme_tools.files.tree import require_existing
 from agentme_tools.lint.finding import line_place, path_place
 from agentme_tools.lint.settings import Settings, load_settings
 from agentme_tools.source.project import Project
 
 if TYPE_CHECKING:
+    from agentme_tools.workflow.model.body import Definition
     from agentme_tools.workflow.model.workflow import Workflow
     from agentme_tools.workflow.recovery.project import Recovery
+    from agentme_tools.workflow.recovery.unit import Unit
 
 _T = TypeVar("_T")
 _MAX_TEXT_BYTES = 200_000_000  # that of a file of rows, the largest that a finding points into
 
 
 class Context:
-    def __init__(self, project: Project, settings: Settings, overlay: Mapping[Path, bytes] | None = None) -> None:
+    """Read files only through `project`: it notes what is read, so that a finding is redone when that changes."""
+
+    def __init__(
+        self,
+        project: Project,
+        settings: Settings,
+        path: Path | None = None,
+        units: Mapping[Path, Context] | None = None,
+    ) -> None:
+        """`path` is the file that is being checked, and `units` are the contexts that files were checked in."""
         self.project, self.settings, self.root = project, settings, project.root
-        self._recovery: Recovery | None = None
-        self._overlay = overlay or {}
-        self.text_files: dict[Path, SourceFile | None] = {}
+        self.path = path or project.root
+        self._units = units or {}
         self._shared: dict[tuple[Any, ...], Any] = {}
 
-    @property
+    @cached_property
     def recovery(self) -> Recovery:
-        if self._recovery is None:
-            from agentme_tools.workflow.recovery.project import recover
+        """The workflows of any file. Each file that is asked for costs an evaluation, so ask last."""
+        from agentme_tools.workflow.recovery.project import Recovery
 
-            self._recovery = recover(self.project)
-        return self._recovery
+        return Recovery(self.project, {path: context.unit for path, context in self._units.items()})
+
+    @property
+    def unit(self) -> Unit:
+        """What the file that is being checked makes."""
+        return self.recovery.unit(self.path)
 
     @property
     def workflows(self) -> list[Workflow]:
-        """All of the project's: a file asked about may hold just a router, a state or a constant of any of them."""
-        return self.recovery.workflows
+        """Those of the file that is being checked, or else all of the project's."""
+        return self.recovery.workflows if self.path == self.root else self.unit.workflows
+
+    def workflows_using(self, function: Definition) -> list[Workflow]:
+        """The file's own, and those of other files that may use a function too."""
+        return [*self.workflows, *self.shared(self.recovery.workflows_using, function.place.path, function.name)]
 
     def text_file(self, path: Path) -> SourceFile | None:
-        """A README, a Makefile or other text that isn't Python. None if it is missing, unreadable or huge."""
-        if path not in self.text_files:
-            try:
-                content = self._overlay.get(path)
-                if content is None and path.is_file() and path.stat().st_size <= _MAX_TEXT_BYTES:
-                    content = path.read_bytes()
-            except OSError:
-                content = None
-            self.text_files[path] = None if content is None else decode_text(path, content)
-        return self.text_files[path]
+        """A README, a Makefile or other text that isn't Python. None if it is missing or unreadable."""
+        return self.project.text_file(path)
 
     def place(self, path: Path, line: int | None = None) -> Place:
         """A line of a file that isn't Python or, without a line, a whole file or folder."""
@@ -72,20 +81,17 @@ class Context:
 def paths_by_project(paths: Sequence[Path]) -> dict[Path, list[Path]]:
     """The paths (by default the working folder) under the root of the project that each belongs to."""
     grouped: dict[Path, list[Path]] = {}
+    require_existing(paths)
     for path in paths or [Path()]:
-        if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
-            raise AgentmeError(f"{path}: no such file or folder.")
         grouped.setdefault(find_project_root(path), []).append(path)
     return grouped
 
 
-def open_projects(
-    paths: Sequence[Path], *, use_cache: bool = True, overlay: Mapping[Path, bytes] | None = None
-) -> list[Context]:
+def open_projects(paths: Sequence[Path]) -> list[Context]:
     """One context for each project that the paths lie in, with that project's own settings."""
     contexts = []
     for root, own_paths in paths_by_project(paths).items():
         settings = load_settings(root)
-        project = Project(root, own_paths, exclude=settings.exclude, use_cache=use_cache, overlay=overlay)
-        contexts.append(Context(project, settings, overlay))
+        project = Project(root, own_paths, exclude=settings.exclude)
+        contexts.append(Context(project, settings))
     return contexts

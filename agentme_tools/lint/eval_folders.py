@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from agentme_tools.evals.model.faults import Fault
     from agentme_tools.lint.context import Context
 
+_OTHER_SCHEMA = re.compile(r'"\$\w*[rR]ef"\s*:\s*"(?!#)')
 EXAMPLE = "evals/eval-basic"
 EXAMPLE_PROJECT = {
     "Makefile": "eval:\n\t$(MAKE) -C evals/eval-basic eval\n",
@@ -36,6 +38,7 @@ def clause(heading: str) -> Clause:
 def folders_in_evals(context: Context) -> list[Path]:
     """Every folder of `evals/` that ought to be an eval."""
     evals = context.root / "evals"
+    context.project.stamp(evals)  # The runner's checks read straight from disk.
     try:
         folders = sorted(path for path in evals.iterdir() if path.is_dir() and not path.name.startswith(("_", ".")))
     except OSError:
@@ -56,12 +59,10 @@ def eval_folders(context: Context) -> list[Path]:
 
 
 def checked_evals(context: Context) -> Iterator[CheckedEval]:
-    """The runner's own check of each eval that was asked about, unless it is cached as having no fault."""
+    """The runner's own check of each eval that was asked about."""
     for folder in eval_folders(context):
-        if context.shared(Scope, context).was_asked_about(folder) and (
-            checked := context.shared(_check, context, folder)
-        ):
-            yield checked
+        if context.shared(Scope, context).was_asked_about(folder):
+            yield context.shared(_check, context, folder)
 
 
 def findings_of(faults: Iterable[Fault], context: Context) -> Iterator[Finding]:
@@ -71,18 +72,18 @@ def findings_of(faults: Iterable[Fault], context: Context) -> Iterator[Finding]:
         )
 
 
-def _check(context: Context, folder: Path) -> CheckedEval | None:
-    from agentme_tools.lint.eval_cache import CleanEval
+def _check(context: Context, folder: Path) -> CheckedEval:
+    from agentme_tools.evals.inputs.checking import check_eval
+    from agentme_tools.evals.inputs.config.custom_script import CustomScriptConfig
 
     # The script is never run, so the names of any functions that it passes as scorers are unknown.
     script = context.text_file(folder / f"{folder.name}.py")
     may_pass_functions = script is None or "scorers" in script.text or "**" in script.text
-    clean = CleanEval(context.root, folder, may_pass_functions) if context.project.uses_cache else None
-    if clean and clean.is_known:
-        return None
-    from agentme_tools.evals.inputs.checking import check_eval
-
     checked = check_eval(folder, None if may_pass_functions else ())
-    if clean:
-        clean.remember_if_clean(checked)
+    for entry in checked.config.content.evaluators if checked.config else ():
+        if isinstance(entry.config, CustomScriptConfig) and entry.config.path:
+            context.project.stamp(folder / entry.config.file_and_name[0])
+    schemas = (context.text_file(path) for path in folder.glob("*/*.schema.json"))
+    if checked.config_faults or any(schema and _OTHER_SCHEMA.search(schema.text) for schema in schemas):
+        context.project.read_unseen()
     return checked

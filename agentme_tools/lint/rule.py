@@ -7,8 +7,9 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict, Unpack
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar, Unpack
 
 from agentme_tools.lint.finding import Finding, Severity
 
@@ -36,8 +37,25 @@ class Clause(NamedTuple):
     heading: str
 
 
+_Subject = TypeVar("_Subject")
+
+
+class Subjects(NamedTuple, Generic[_Subject]):
+    """A kind of thing that rules check, file by file."""
+
+    names: tuple[str, ...]
+    """A file holds none of them unless its code has one of these names."""
+    find: Callable[[Context], Sequence[_Subject]]
+    """Those of `context.path`. Each has a `place`."""
+    noun: str = ""
+    """What the summary counts them as, if it does. Each then has a `name`, and may have `files` and `complete`."""
+
+
+WORKFLOWS: Subjects[Workflow] = Subjects(("StateGraph",), lambda context: context.workflows, "workflow")
+
+
 class Description(TypedDict):
-    """The arguments of `workflow_rule` and `project_rule`: see `Rule`."""
+    """The arguments of `subject_rule` and its kin: see `Rule`."""
 
     severity: Severity
     summary: str
@@ -53,7 +71,8 @@ class Description(TypedDict):
 class Rule(NamedTuple):
     module: str
     check: Callable[..., Iterable[Finding]]
-    per_workflow: bool
+    subjects: Subjects[Any] | None
+    """What `check` is called for. None for a rule about the project as a whole."""
     severity: Severity
     summary: str
     """One sentence that names the fault."""
@@ -84,16 +103,30 @@ class Rule(NamedTuple):
         return shown_files(self.given or {}) | own
 
 
+def subject_rule(
+    subjects: Subjects[_Subject], **description: Unpack[Description]
+) -> Callable[[Callable[[_Subject, Context], Iterable[Finding]]], Rule]:
+    """Declare a rule whose `check` is called for each subject."""
+    return lambda check: Rule(check.__module__, check, subjects, **description)
+
+
+def file_rule(
+    names: Sequence[str], **description: Unpack[Description]
+) -> Callable[[Callable[[Path, Context], Iterable[Finding]]], Rule]:
+    """Declare a rule whose `check` is called for each file whose code has one of these names."""
+    return subject_rule(Subjects(tuple(names), lambda context: [context.path]), **description)
+
+
 def workflow_rule(
     **description: Unpack[Description],
 ) -> Callable[[Callable[[Workflow, Context], Iterable[Finding]]], Rule]:
     """Declare a rule whose `check` is called for each workflow."""
-    return lambda check: Rule(check.__module__, check, per_workflow=True, **description)
+    return subject_rule(WORKFLOWS, **description)
 
 
 def project_rule(**description: Unpack[Description]) -> Callable[[Callable[[Context], Iterable[Finding]]], Rule]:
-    """Declare a rule whose `check` is called once."""
-    return lambda check: Rule(check.__module__, check, per_workflow=False, **description)
+    """Declare a rule whose `check` is called once. Any edit of a file that it reads runs all of it again."""
+    return lambda check: Rule(check.__module__, check, None, **description)
 
 
 def shown_files(example: Example) -> dict[str, str]:

@@ -62,7 +62,7 @@ def choose_target(root: Path, wanted: Sequence[str], given: str | None, notes: l
     """The target that was given, else the one that has a `wanted` name, else the project's only one."""
     served = _served_graphs(root)
     reference = None if given is None else served.get(given) or _checked_reference(root, given)
-    (context,) = open_projects([root], use_cache=False)
+    (context,) = open_projects([root])
     targets, parts = _targets_in(context, served)
     if reference:
         found = next((target for target in (*targets, *parts) if reference in target.references), Target(()))

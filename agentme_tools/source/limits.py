@@ -4,9 +4,10 @@ import re
 import sys
 
 from agentme_tools.files.text import SourceError
+from agentme_tools.files.tree import MAX_FILE_BYTES
 
-MAX_FILE_BYTES = 2_000_000
-MAX_NOTEBOOK_BYTES = 50_000_000
+MAX_STATEMENT_SIZE = 150_000
+"""Characters of code in one statement, apart from strings and the bodies of functions and classes."""
 MAX_BRACKET_DEPTH = 100
 MAX_EXPRESSION_DEPTH = 250
 MAX_CHAIN_LINKS = 3_000

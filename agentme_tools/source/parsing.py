@@ -3,13 +3,11 @@
 import gc
 import re
 import threading
-import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from agentme_tools.files.text import SourceError
 from agentme_tools.source.limits import allow_deep_recursion, check_nesting, check_size
-from agentme_tools.source.syntax import ModuleFacts
 
 if TYPE_CHECKING:
     import libcst
@@ -17,18 +15,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _STACK_BYTES = 250 * 1024 * 1024
 _DEPTH_FOR_MAIN_STACK = 150
-
-
-def parse_facts(text: str) -> ModuleFacts:
-    """Raises `SourceError` for text that doesn't parse or is past a limit."""
-
-    def lower(tree: "libcst.Module") -> ModuleFacts:
-        from agentme_tools.source.lowering.statements import ModuleLowering
-
-        with warnings.catch_warnings(action="ignore"):  # unknown escapes in the user's strings
-            return ModuleLowering(text).module(tree)
-
-    return with_tree(text, lower)
 
 
 def with_tree(text: str, use: Callable[["libcst.Module"], T]) -> T:

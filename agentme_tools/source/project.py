@@ -1,40 +1,24 @@
-"""A project's source files, each read and parsed at most once, and only when asked for."""
+"""A project's Python modules, each parsed at most once and only when asked for, and the imports between them."""
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from agentme_tools.errors import AgentmeError
-from agentme_tools.files.cache import FactsCache
-from agentme_tools.files.discovery import SUFFIXES, find_sources
+from agentme_tools.conventions import is_test_code
 from agentme_tools.files.text import Place, SourceError, SourceFile, decode_python
-from agentme_tools.source import limits
-from agentme_tools.source.imports import ModuleLocator
-from agentme_tools.source.syntax import ModuleFacts
+from agentme_tools.files.tracking import Topic, question
+from agentme_tools.files.tree import LAYOUT, MAX_FILE_BYTES, FileTree, size_limit
+from agentme_tools.source import limits, searching
+from agentme_tools.source.imports import ImportLine, ModuleLocator, import_lines, may_be_local
 
-_IMPORT = re.compile(rb"import\b(?: *\([^)]*|[^\n]*)")
-_PROSE = re.compile(
-    rb'''"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*+"""|\#[^\r\n]*'''
-    rb"""|'''[^'\\]*+(?:(?:\\.|'(?!''))[^'\\]*+)*+'''"""
-    rb"""|("(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\\\r\n]|\\.)*+')""",
-    re.DOTALL,
-)
-"""A triple-quoted string, a comment, or (in group 1, to be kept) any other string."""
-_WORD = re.compile(rb"\w+")
+if TYPE_CHECKING:
+    from agentme_tools.source.modules import Module
 
-
-class Module(NamedTuple):
-    file: SourceFile
-    facts: ModuleFacts
-
-    @property
-    def directives(self) -> list[Place]:
-        """The `# agentme:` comments, each to the end of its line."""
-        return [Place(self.file, start, end) for start, end in self.facts.directives]
+IMPORTS = "imports"
+"""The topic of which file imports which."""
 
 
 class Problem(NamedTuple):
@@ -44,196 +28,248 @@ class Problem(NamedTuple):
     reason: str
 
 
-class Project:
-    """`paths` are what the user asked about; the whole of `root` is still there to resolve against.
+class Project(FileTree):
+    def __init__(self, root: Path, paths: Sequence[Path] = (), *, exclude: Sequence[str] = ()) -> None:
+        super().__init__(root, paths, exclude=exclude)
+        self._unusable: dict[Path, Problem] = {}
+        # Modules outlive this state of the files, so all states and views share the place that they report to.
+        self._broken_bodies: dict[Path, Problem] = {}
 
-    `overlay` gives bytes to use in place of files on disk, to check edits before they are written.
-    """
+    def tracking(self, unusable: Iterable[Problem] = ()) -> Self:
+        """The view takes the files of `unusable` for ones that don't parse."""
+        view = super().tracking()
+        view._unusable = {problem.place.path: problem for problem in unusable}
+        self._broken_bodies.clear()
+        return view
 
-    def __init__(
-        self,
-        root: Path,
-        paths: Sequence[Path] = (),
-        *,
-        exclude: Sequence[str] = (),
-        use_cache: bool = True,
-        overlay: Mapping[Path, bytes] | None = None,
-    ) -> None:
-        for path in paths:
-            if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
-                raise AgentmeError(f"{path}: no such file or folder.")
-        self.root = absolute(root)
-        self.paths = [absolute(path) for path in paths] or [self.root]
-        self.exclude = exclude
-        self.uses_cache = use_cache
-        self._code: dict[Path, bytes] = {}
-        self._decoded: dict[Path, SourceFile] = {}
-        self._cache = FactsCache(self.root) if use_cache else None
-        self._contents = dict(overlay or {})
-        self._mentioned: dict[tuple[Path, tuple[str, ...]], bool] = {}
-        self._modules: dict[Path, Module | None] = {}
-        self._problems: dict[Path, Problem] = {}
-        self._imported: dict[Path, set[Path]] = defaultdict(set)
-
-    @cached_property
-    def named_files(self) -> list[Path]:
-        """The sources named one by one. They count even where they are ignored or excluded."""
-        return [path for path in self.paths if path.is_file() and (path.suffix in SUFFIXES or self._is_script(path))]
-
-    def _is_script(self, path: Path) -> bool:
-        return not path.suffix and re.match(rb"#!.*\b(?:python|uv)", self.content(path)) is not None
-
-    @cached_property
-    def files(self) -> list[Path]:
-        folders = dict.fromkeys([self.root, *(path for path in self.paths if path.is_dir())])
-        found = [file for folder in folders for file in find_sources(self.root, folder, self.exclude)]
-        return list(dict.fromkeys([*found, *self.named_files]))
-
-    @cached_property
-    def checked_files(self) -> frozenset[Path]:
-        """The sources that the user asked about."""
-        if self.root in self.paths and len(self.paths) == 1:
-            return frozenset(self.files)
-        asked = set(self.paths)
-        return frozenset(file for file in self.files if file in asked or not asked.isdisjoint(file.parents))
-
-    @cached_property
-    def locator(self) -> ModuleLocator:
-        return ModuleLocator(self.root, self.files)
-
-    def content(self, path: Path) -> bytes:
-        """A file's bytes, for searching. Empty if it can't be read, and cut if it is past the size limit."""
-        try:
-            return self._read(path)
-        except OSError:
-            return b""
-
-    def mentions(self, path: Path, words: Iterable[str]) -> bool:
-        key = (path, tuple(words))
-        if key not in self._mentioned:
-            content = self.content(path)
-            self._mentioned[key] = any(word.encode() in content for word in key[1])
-        return self._mentioned[key]
-
-    def code(self, path: Path) -> bytes:
-        """Its content without docstrings and comments, whose examples are no reason to parse a file."""
-        if path not in self._code:
-            content = self.content(path)
-            code = content if path.suffix == ".ipynb" else _PROSE.sub(lambda match: match[1] or b"", content)
-            is_unbalanced = b'"""' in code or b"'''" in code
-            self._code[path] = content if is_unbalanced else code
-        return self._code[path]
-
-    def any_file_mentions(self, *words: str) -> bool:
-        if (key := (self.root, words)) not in self._mentioned:
-            needles = [word.encode() for word in words]
-            self._mentioned[key] = any(needle in self.content(path) for path in self.files for needle in needles)
-        return self._mentioned[key]
-
-    def files_matching(self, pattern: bytes, *needles: bytes) -> list[Path]:
-        """The files whose code matches a regular expression, which is tried only where one of `needles` occurs."""
-        search = re.compile(pattern).search
-        contents = ((path, self.content(path)) for path in self.files)
-        return [
-            path
-            for path, text in contents
-            if any(needle in text for needle in needles) and search(text) and search(self.code(path))
-        ]
-
-    def files_importing(self, words: Iterable[str]) -> list[Path]:
-        """The files that import something by one of these names; `*` finds the star imports."""
-        return sorted({path for word in words for path in self._importers.get(word.encode(), ())})
-
-    @cached_property
-    def _importers(self) -> dict[bytes, list[Path]]:
-        index = defaultdict(list)
-        for path in self.files:
-            imported = b" ".join(_IMPORT.findall(self.content(path)))
-            for word in {*_WORD.findall(imported), *([b"*"] if b"import *" in imported else [])}:
-                index[word].append(path)
-        return index
-
-    def module(self, path: Path, *, imported_by: Path | None = None) -> Module | None:
+    def module(self, path: Path) -> "Module | None":
         """A file's facts. None if it can't be used, which `problems` then explains."""
-        if imported_by is not None:
-            self._imported[imported_by].add(path)
-        if path not in self._modules:
-            self._modules[path] = self._load(path)
-        return self._modules[path]
+        loaded = self._load(path)
+        if isinstance(loaded, Problem):
+            self._unusable[path] = loaded
+            return None
+        return None if path in self._unusable else loaded
+
+    def whole_module(self, path: Path) -> "Module | None":
+        """Like `module`, but None also if the body of any function or class doesn't parse."""
+        if module := self.module(path):
+            self._broken_bodies.pop(path, None)
+            module.parse_every_body()
+            if problem := self._broken_bodies.pop(path, None):
+                self._unusable[path] = problem
+        return self.module(path)
+
+    def note_problem(self, problem: Problem) -> None:
+        self._unusable.setdefault(problem.place.path, problem)
 
     @property
     def problems(self) -> list[Problem]:
-        """What is wrong with the files asked about, and those that they need, among all that were loaded so far."""
-        relevant, pending = set(self.checked_files), list(self.checked_files)
-        while pending:
-            needed = self._imported.get(pending.pop(), set()) - relevant
-            relevant |= needed
-            pending.extend(needed)
-        listed = set(self.files)
-        return [problem for path, problem in sorted(self._problems.items()) if path in relevant and path in listed]
-
-    def shown(self, path: Path) -> SourceFile:
-        """A source's text without parsing it; as much as can be shown, if it doesn't decode."""
-        try:
-            return self._decode(path)
-        except (OSError, SourceError):
-            return SourceFile(path, self.content(path)[: limits.MAX_FILE_BYTES].decode(errors="replace"))
-
-    def part(self, files: list[Path]) -> "Project":
-        """The same project with only these files listed. Imports still resolve as they do in the whole."""
-        part = Project(self.root, self.paths, exclude=self.exclude, use_cache=self.uses_cache)
-        part._contents = {path: self._contents[path] for path in files if path in self._contents}
-        part.files, part.locator = files, self.locator.fresh()
-        part.named_files = [path for path in self.named_files if path in part._contents]
-        return part
+        """What is wrong with the files that were needed so far."""
+        return [problem for _, problem in sorted((self._broken_bodies | self._unusable).items())]
 
     @property
-    def read_elsewhere(self) -> set[Path]:
-        """The files that were needed though they aren't listed."""
-        return (self._contents.keys() | self._modules.keys()) - set(self.files)
+    def met_broken_body(self) -> bool:
+        """Whether a file was used in part before a body in it turned out not to parse."""
+        return not self._broken_bodies.keys() <= self._unusable.keys()
 
-    def _read(self, path: Path) -> bytes:
-        if path not in self._contents:
-            with path.open("rb", buffering=0) as stream:
-                too_large = os.fstat(stream.fileno()).st_size > _size_limit(path)
-                self._contents[path] = stream.read(_size_limit(path) + 1 if too_large else -1)
-        return self._contents[path]
+    @question()
+    def shown(self, path: Path) -> SourceFile:
+        """A source's text without parsing it; as much as can be shown, if it doesn't decode."""
+        file = self._decode(path)
+        if isinstance(file, SourceFile):
+            return file
+        return SourceFile(path, self.content(path)[:MAX_FILE_BYTES].decode(errors="replace"))
 
-    def _load(self, path: Path) -> Module | None:
+    def uses_name(self, path: Path, names: Collection[str]) -> bool:
+        """Whether a file's code, apart from docstrings and comments, has one of these names."""
+        return self._uses_name(path, tuple(sorted(names)))
+
+    @question()
+    def matches(self, path: Path, pattern: str) -> bool:
+        """Whether a file's code, apart from docstrings and comments, matches a regular expression."""
+        search = re.compile(pattern.encode()).search
+        return bool(search(self._searchable(path)) and search(self._code(path)))
+
+    def names_used(self, path: Path, names: frozenset[bytes]) -> set[bytes]:
+        """Those of many names that `uses_name` would find."""
+        found = searching.words_in(self._searchable(path), names)
+        return found and searching.words_in(self._code(path), found)
+
+    def locate(self, importer: Path, module: str, level: int = 0) -> Path | None:
+        """A module's `.py` file, its package's `__init__.py`, or the folder of a namespace package."""
+        return self._locate(importer.parent, module, level) if level or may_be_local(module) else None
+
+    @question(LAYOUT)
+    def submodule(self, package: Path, name: str) -> Path | None:
+        return self._locator().submodule(package, name)
+
+    @question(IMPORTS)
+    def imports(self, path: Path) -> list[Path]:
+        """The files that a file's imports lead to, wherever in it they stand."""
+        return sorted({file for line in self._import_lines(path) for file in self._files_behind(path, line)})
+
+    @question(IMPORTS)
+    def imports_passed_on(self, path: Path) -> list[Path]:
+        """Like `imports`, and the files from which those import the very names that it takes from them."""
+        found: set[Path] = set()
+        pending = [(path, line) for line in self._import_lines(path)]
+        seen = set(pending)
+        while pending:
+            importer, line = pending.pop()
+            for file in self._files_behind(importer, line):
+                found.add(file)
+                for inner in self._import_lines(file):
+                    passed = inner.passing_on(line.names, whole=file.name == "__init__.py")
+                    if passed and (file, passed) not in seen:
+                        seen.add((file, passed))
+                        pending.append((file, passed))
+        return sorted(found - {path})
+
+    @question(IMPORTS)
+    def importers(self, path: Path, names: tuple[str, ...] = ()) -> list[Path]:
+        """The files that import a module, or one of these names of it: directly, or from a file that imports them."""
+        found: set[Path] = set()
+        pending = [(path, frozenset(names))]
+        seen = set(pending)
+        while pending:
+            home, wanted = pending.pop()
+            for importer, line in self._direct_importers(home):
+                is_whole = not line.names or "*" in line.names or _stem(home) in line.names
+                taken = wanted if is_whole else wanted.intersection(line.names) if wanted else frozenset(line.names)
+                if is_whole or taken:
+                    found.add(importer)
+                    passes_on = taken if line.names else False
+                    if (passes_on or importer.name == "__init__.py") and (importer, taken) not in seen:
+                        seen.add((importer, taken))
+                        pending.append((importer, taken))
+        return sorted(found - {path})
+
+    @question(IMPORTS)
+    def product_importers(self, path: Path) -> list[Path]:
+        """`importers` without tests, unless the module is one."""
+        is_test = partial(is_test_code, root=self.root)
+        return [file for file in self.importers(path) if is_test(path) or not is_test(file)]
+
+    @question(IMPORTS)
+    def dependents(self, path: Path) -> list[Path]:
+        """Its `product_importers`, theirs, and so on."""
+        found, pending = {path}, [path]
+        while pending:
+            new = set(self.product_importers(pending.pop())) - found
+            found |= new
+            # `importers` has followed the names that a package passes on; the rest of it is another matter.
+            pending += (file for file in new if file.name != "__init__.py")
+        return sorted(found - {path})
+
+    def related_files(self, paths: Iterable[Path]) -> set[Path]:
+        """Every file that may share a workflow with one of these: what depends on them, and all that that imports."""
+        found = set(paths)
+        for step in (self._importing_files, self.imports):
+            pending = list(found)
+            while pending:
+                new = set(step(pending.pop())) - found
+                found |= new
+                pending += new
+        return found
+
+    def _importing_files(self, path: Path) -> list[Path]:
+        return [importer for importer, _ in self._direct_importers(path)]
+
+    @question(IMPORTS)
+    def _direct_importers(self, path: Path) -> list[tuple[Path, ImportLine]]:
+        index = self._lines_by_word()
+        candidates = [*index.get(_stem(path), ()), *(index.get("", ()) if path.name == "__init__.py" else ())]
+        return [(importer, line) for importer, line in candidates if path in self._files_behind(importer, line)]
+
+    @question(IMPORTS)
+    def _lines_by_word(self) -> dict[str, list[tuple[Path, ImportLine]]]:
+        """Every import, under each word that may be the name of the module that it loads."""
+        index = defaultdict(list)
+        for path in self.files:
+            for line in self._import_lines(path):
+                for word in {line.module.rpartition(".")[2], *line.names}:
+                    index[word].append((path, line))
+        return index
+
+    def _files_behind(self, importer: Path, line: ImportLine) -> Iterator[Path]:
+        if (location := self.locate(importer, line.module, line.level)) is None:
+            return
+        is_package = location.suffix != ".py" or location.name == "__init__.py"
+        inside = [self.submodule(location, name) for name in line.names] if is_package else []
+        yield from (file for file in (location, *inside) if file and file.suffix == ".py")
+
+    @question()
+    def _import_lines(self, path: Path) -> list[ImportLine]:
+        return import_lines(self._searchable(path))
+
+    def _outdated_by(self, edited: Self, changed: list[Path]) -> list[Topic]:
+        return [IMPORTS] if any(self._import_lines(path) != edited._import_lines(path) for path in changed) else []
+
+    def _forgetting(self, topics: Iterable[Topic]) -> Self:
+        successor = super()._forgetting(topics)
+        successor._unusable = {}
+        self._broken_bodies.clear()
+        return successor
+
+    @question(LAYOUT)
+    def _locate(self, folder: Path, module: str, level: int) -> Path | None:
+        return self._locator().locate(folder, module, level)
+
+    @question(LAYOUT)
+    def _locator(self) -> ModuleLocator:
+        return ModuleLocator(self.root, self.files, self.listing)
+
+    @question()
+    def _uses_name(self, path: Path, names: tuple[str, ...]) -> bool:
+        content = self._searchable(path)
+        present = frozenset(word for name in names if (word := name.encode()) in content)
+        return bool(present and searching.words_in(self._code(path), present))
+
+    @question()
+    def _searchable(self, path: Path) -> bytes:
+        """Without NULs, so that a UTF-16 file is found, and then refused by name."""
+        content = self.content(path)
+        return self.shown(path).text.encode() if path.suffix == ".ipynb" else content.replace(b"\0", b"")
+
+    @question()
+    def _code(self, path: Path) -> bytes:
+        return searching.without_prose(self._searchable(path))
+
+    @question()
+    def _load(self, path: Path) -> "Module | Problem":
+        from agentme_tools.source.modules import Module
+
+        file = self._decode(path)
+        if isinstance(file, SourceError):
+            return _problem(self.shown(path), file)
         try:
-            file = self._decode(path)
-            facts = self._cache.load(file) if self._cache else None
-            if facts is None:
-                from agentme_tools.source.parsing import parse_facts
+            return Module(file, partial(_note_problem, self._broken_bodies, file))
+        except SourceError as fault:
+            return _problem(file, fault)
 
-                facts = parse_facts(file.text)
-                if self._cache:
-                    self._cache.store(file, facts)
-            return Module(file, facts)
-        except OSError as error:
-            fault = SourceError(f"it can't be read ({error.strerror}).")
-        except SourceError as error:
-            fault = error
-        self._problems[path] = Problem(self.shown(path).place_at(fault.line, fault.column), fault.message)
-        return None
+    @question()
+    def _decode(self, path: Path) -> SourceFile | SourceError:
+        content = self._read(path)
+        if isinstance(content, str):
+            return SourceError(f"it can't be read ({content}).")
+        try:
+            limits.check_size(len(content), size_limit(path))
+            if path.suffix != ".ipynb":
+                return decode_python(path, content)
+            from agentme_tools.source.notebook import decode_notebook
 
-    def _decode(self, path: Path) -> SourceFile:
-        if path not in self._decoded:
-            content = self._read(path)
-            limits.check_size(len(content), _size_limit(path))
-            if path.suffix == ".ipynb":
-                from agentme_tools.source.notebook import decode_notebook
-
-                self._decoded[path] = decode_notebook(path, content)
-            else:
-                self._decoded[path] = decode_python(path, content)
-        return self._decoded[path]
+            return decode_notebook(path, content)
+        except SourceError as fault:
+            return fault.with_traceback(None)
 
 
-def absolute(path: Path) -> Path:
-    """Without `..`, but with symlinks as the user spelled them."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
+def _stem(path: Path) -> str:
+    return path.parent.name if path.name == "__init__.py" else path.stem
 
 
-def _size_limit(path: Path) -> int:
-    return limits.MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else limits.MAX_FILE_BYTES
+def _problem(file: SourceFile, fault: SourceError) -> Problem:
+    return Problem(file.place_at(fault.line, fault.column), fault.message)
+
+
+def _note_problem(problems: dict[Path, Problem], file: SourceFile, fault: SourceError) -> None:
+    problems.setdefault(file.path, _problem(file, fault))

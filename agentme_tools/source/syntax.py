@@ -1,13 +1,12 @@
-"""The facts of a module: a small tree of plain records that is cheap to store as JSON.
+"""The facts of a module: a small tree of plain records.
 
 Chains, operators and `elif`s are flat, so that the tree is only as deep as the source's brackets and indents.
 """
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, dataclass_transform
 
 Scalar = str | int | float | bool | None
 
@@ -16,7 +15,6 @@ Scalar = str | int | float | bool | None
 class Record:
     """Positional fields from annotations. `dataclass` would add a tenth to the start-up time of a cached run."""
 
-    kinds: ClassVar[dict[str, type[Record]]] = {}
     fields: ClassVar[tuple[str, ...]] = ()
 
     if TYPE_CHECKING:
@@ -25,7 +23,6 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         cls.fields = (*cls.fields, *cls.__annotations__)
-        Record.kinds[cls.__name__] = cls
 
     def __init__(self, *values: Any) -> None:
         self.__dict__ = dict(zip(self.fields, values))  # noqa: B905 - the keyword doubles the cost of each record
@@ -157,6 +154,25 @@ class Statement(Record):
     pass
 
 
+class Body(Protocol):
+    """The body of a function or a class. Only `statements` and `yields` may cost a parse."""
+
+    @property
+    def statements(self) -> list[Statement]: ...
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def calls(self) -> list[str]: ...
+
+    @property
+    def stores(self) -> list[str]: ...
+
+    @property
+    def yields(self) -> bool: ...
+
+
 class Parameter(Record):
     name: Name
     kind: str
@@ -173,20 +189,26 @@ class Function(Expr):
     returns: Expr | None
     decorators: list[Expr]
     is_async: bool
-    is_generator: bool
-    calls: list[str]
-    """The last name of everything that it calls, in nested functions too."""
-    stores: list[str]
-    """The attributes of `self` that it assigns or adds to."""
-    packed_body: str | list[Statement]
+    lazy_body: Body
 
     @property
     def body(self) -> list[Statement]:
-        """Most bodies are never looked at, so they stay JSON until they are."""
-        if isinstance(self.packed_body, str):
-            body: list[Statement] = from_json(self.packed_body)
-            self.packed_body = body
-        return self.packed_body
+        """Parsed on first use, and most bodies are never used."""
+        return self.lazy_body.statements
+
+    @property
+    def is_generator(self) -> bool:
+        return self.lazy_body.yields
+
+    @property
+    def calls(self) -> list[str]:
+        """The last name of everything that it calls, in nested functions too."""
+        return self.lazy_body.calls
+
+    @property
+    def stores(self) -> list[str]:
+        """The attributes of `self` that it assigns or adds to."""
+        return self.lazy_body.stores
 
 
 class FunctionDef(Statement):
@@ -197,7 +219,12 @@ class ClassDef(Statement):
     name: Name
     bases: list[Argument]
     decorators: list[Expr]
-    body: list[Statement]
+    lazy_body: Body
+
+    @property
+    def body(self) -> list[Statement]:
+        """Parsed on first use."""
+        return self.lazy_body.statements
 
 
 class Evaluate(Statement):
@@ -297,12 +324,8 @@ class Match(Statement):
 
 class ModuleFacts(Record):
     body: list[Statement]
-    calls: list[str]
-    """The last name of everything that it calls outside its functions."""
     rebound: list[str]
     """Names that a function declares `global` or `nonlocal`."""
-    directives: list[list[int]]
-    """The spans of `# agentme:` comments."""
 
 
 def walk(part: object) -> Iterator[Record]:
@@ -312,28 +335,7 @@ def walk(part: object) -> Iterator[Record]:
         part = pending.pop()
         if isinstance(part, Record):
             yield part
-            pending.extend([part.body] if isinstance(part, Function) else ())
-            pending.extend(value for name, value in vars(part).items() if name != "packed_body")
+            pending.extend([part.body] if isinstance(part, Function | ClassDef) else ())
+            pending.extend(vars(part).values())
         elif isinstance(part, list):
             pending.extend(part)
-
-
-def _encode(record: Record) -> dict[str, list[Any]]:
-    return {type(record).__name__: list(record.__dict__.values())}
-
-
-def _encode_packing_bodies(record: Record) -> dict[str, list[Any]]:
-    encoded = _encode(record)
-    if isinstance(record, Function) and not isinstance(record.packed_body, str):
-        encoded["Function"][-1] = _body_to_json(record.packed_body)
-    return encoded
-
-
-def _decode(tagged: list[tuple[str, list[Any]]]) -> Record:
-    kind, values = tagged[0]
-    return Record.kinds[kind](*values)
-
-
-_body_to_json = json.JSONEncoder(default=_encode, separators=(",", ":"), check_circular=False).encode
-to_json = json.JSONEncoder(default=_encode_packing_bodies, separators=(",", ":"), check_circular=False).encode
-from_json = json.JSONDecoder(object_pairs_hook=_decode).decode

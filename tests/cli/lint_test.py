@@ -123,13 +123,16 @@ def test_paths_are_relative_to_the_working_folder(monkeypatch):
 
 def test_a_crash_in_one_rule_loses_nothing_else(monkeypatch):
     load_rule = catalogue.load_rule
-    broken = load_rule("workflow-diagram")._replace(check=lambda context: 1 / 0)
+    broken = load_rule("workflow-diagram")._replace(check=lambda path, context: 1 / 0)
     monkeypatch.setattr(catalogue, "load_rule", lambda name: broken if name == broken.name else load_rule(name))
     write_tree(Path(), {"graph.py": BAD + "# agentme: ignore-file[workflow-diagram]\n"})
     result = agentme("lint", "--write-baseline", "accepted.json")
     assert result.exit_code == 2
     assert "error[node-role]" in result.stdout and "unused-suppression" not in result.stdout
-    assert "`workflow-diagram` crashed: ZeroDivisionError" in result.stderr and "Traceback" not in result.stderr
+    assert (
+        "`workflow-diagram` crashed on graph.py: ZeroDivisionError" in result.stderr
+        and "Traceback" not in result.stderr
+    )
     assert not Path("accepted.json").exists()
     assert "Traceback" in agentme("lint", "--verbose").stderr
 

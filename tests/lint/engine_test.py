@@ -1,10 +1,10 @@
 import pytest
 
-from agentme_tools.lint.engine import lint
+from agentme_tools.lint.engine import Linter, RuleChoice, lint
 from tests.support.lint import fired, lint_files, write_project
 
 NODE = 'builder = StateGraph(MessagesState)\nbuilder.add_node("{}", print)\n'
-TREE = {path: NODE.format(path) for path in ("app/a.py", "app/old/b.py", "tests/c.py")}
+TREE = {path: NODE.format(path) for path in ("app/a.py", "app/old/b.py", "tools/c.py")}
 IMPORTS = "from langgraph.graph import *\n"
 
 
@@ -16,13 +16,13 @@ def reported(settings="", paths=(), **more):
 @pytest.mark.parametrize(
     ("settings", "paths", "expected"),
     [
-        ("", [], ["app/a.py", "app/old/b.py", "tests/c.py"]),
+        ("", [], ["app/a.py", "app/old/b.py", "tools/c.py"]),
         ("", ["app", "app/a.py"], ["app/a.py", "app/old/b.py"]),
-        ('exclude = ["old"]', [], ["app/a.py", "tests/c.py"]),
+        ('exclude = ["old"]', [], ["app/a.py", "tools/c.py"]),
         ('exclude = ["./app/old/"]', ["app"], ["app/a.py"]),
         ('exclude = ["old"]', ["app/old/b.py"], ["app/old/b.py"]),
-        ('per-file-ignores = { "tests/*" = ["naming"], "b.py" = ["node-role"] }', [], ["app/a.py"]),
-        ('per-file-ignores = { "app/**/*.py" = ["naming"] }', ["app/a.py", "tests"], ["tests/c.py"]),
+        ('per-file-ignores = { "tools/*" = ["naming"], "b.py" = ["node-role"] }', [], ["app/a.py"]),
+        ('per-file-ignores = { "app/**/*.py" = ["naming"] }', ["app/a.py", "tools"], ["tools/c.py"]),
         ('per-file-ignores = { "!app/" = ["all"] }', [], ["app/a.py", "app/old/b.py"]),
         ('per-file-ignores = { "app" = ["judge"] }', ["app/old"], ["app/old/b.py"]),
     ],
@@ -71,4 +71,6 @@ def test_each_project_has_its_own_settings(tmp_path):
 def test_an_overlay_is_checked_in_place_of_the_file(tmp_path):
     write_project(tmp_path, {"g.py": IMPORTS + NODE.format("a")})
     overlay = {tmp_path / "g.py": (IMPORTS + NODE.format("b")).encode()}
-    assert [each.place.text for each in lint([tmp_path], select=["node-role"], overlay=overlay).findings] == ['"b"']
+    assert [each.place.text for each in Linter(tmp_path, [], RuleChoice(["node-role"])).check(overlay).findings] == [
+        '"b"'
+    ]

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from agentme_tools.evals.inputs import checking
-from agentme_tools.lint import eval_cache
-from agentme_tools.lint.engine import lint
+from agentme_tools.files import cache
+from agentme_tools.lint.engine import RuleChoice, lint
 from agentme_tools.lint.eval_folders import EXAMPLE, EXAMPLE_PROJECT
 from tests.support.files import write_tree
 
@@ -36,7 +36,7 @@ def checks(monkeypatch):
 
 
 def messages(root, **options):
-    result = lint([root], select=["eval-dataset", "eval-config"], **options)
+    result = lint([root], RuleChoice(["eval-dataset", "eval-config"]), **options)
     assert not result.crashes
     return [finding.message for finding in result.findings]
 
@@ -54,7 +54,7 @@ def test_a_clean_eval_is_checked_once_for_each_version_of_the_checker(root, chec
     assert (messages(root, use_cache=False), (root / ".cache").exists()) == ([], False)
     assert (messages(root), messages(root), len(checks)) == ([], [], 2)
     assert (messages(root, use_cache=False), len(checks)) == ([], 3)
-    monkeypatch.setattr(eval_cache, "_checker_fingerprint", lambda: b"an upgrade")
+    monkeypatch.setattr(cache, "_installed_code", lambda: b"an upgrade")
     assert (messages(root), len(checks)) == ([], 4)
 
 

@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import jsonschema
@@ -19,7 +20,9 @@ def place(text, part, name="graph.py"):
 
 def shown(output_format, *findings, colour=False):
     findings = [each._replace(rule="workflow-diagram", severity=each.severity or "error") for each in findings]
-    return render(LintResult([ProjectResult(None, [], findings, [])]), output_format, colour=colour)
+    return render(
+        LintResult([ProjectResult(None, [], findings, [], Counter(), Counter())]), output_format, colour=colour
+    )
 
 
 def sample():

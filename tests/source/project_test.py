@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 
-from agentme_tools.files.cache import CACHE_FOLDER
-from agentme_tools.source import limits, syntax
-from agentme_tools.source.parsing import parse_facts
+from agentme_tools.files.text import SourceFile
+from agentme_tools.files.tree import MAX_FILE_BYTES
+from agentme_tools.source import syntax
+from agentme_tools.source.modules import Module
 from agentme_tools.source.project import Project
 from agentme_tools.workflow.recovery.project import recover
 from tests.support.files import write_tree
@@ -49,7 +51,9 @@ async def f[T: i = n, *V](i, /, n: "list[i]" = (n), *f, o, **r) -> t:
     type t[T] = ({**d, k: v}, {*s}, .5, ...)
     while w: return - e ** e if i else e
 """
-    names = [each for each in syntax.walk(parse_facts(text)) if isinstance(each, syntax.Name)]
+    names = [
+        each for each in syntax.walk(Module(SourceFile(Path("a.py"), text)).facts) if isinstance(each, syntax.Name)
+    ]
     assert len(names) == 49
     for name in names:
         assert text[name.start : name.end] == name.id
@@ -64,7 +68,7 @@ async def f[T: i = n, *V](i, /, n: "list[i]" = (n), *f, o, **r) -> t:
         (b"x = 1\ny = '\xff'\n", "isn't valid utf-8", 2),
         ("x = 1".encode("utf-16"), "UTF-8", 1),
         (b"# coding: nope\n", "coding line", 1),
-        (b"#" * (limits.MAX_FILE_BYTES + 1), "larger than the limit", 1),
+        (b"#" * (MAX_FILE_BYTES + 1), "larger than the limit", 1),
         (b"\nx = " + b"(" * 5000 + b")" * 5000, "nesting limit", 2),
         (b"x = f'{" + b"[" * 5000 + b"]" * 5000 + b"}'", "nesting limit", 1),
         (b"x = " + b"-" * 100_000 + b"1", "nesting limit", 1),
@@ -116,18 +120,6 @@ def test_ignored_hidden_and_looping_paths_are_left_out(tmp_path):
     assert [path.relative_to(tmp_path).as_posix() for path in found] == ["a.py", "sub/keep.py"]
 
 
-def test_the_cache_follows_edits_and_survives_damage(tmp_path):
-    write_tree(tmp_path, {"graph.py": GRAPH})
-    assert node_places(tmp_path) == node_places(tmp_path) == [("café", 3, 27)]
-    write_tree(tmp_path, {"graph.py": GRAPH.replace("café", "thé!")})
-    assert node_places(tmp_path) == [("thé!", 3, 27)]
-    entries = [path for path in (tmp_path / CACHE_FOLDER).iterdir() if path.name != ".gitignore"]
-    assert entries
-    for entry in entries:
-        entry.write_bytes(entry.read_bytes().replace(b"th\\u00e9!", b"wrong"))
-    assert node_places(tmp_path) == [("thé!", 3, 27)]
-
-
 @pytest.mark.parametrize(
     ("text", "is_read"),
     [
@@ -140,4 +132,4 @@ def test_the_cache_follows_edits_and_survives_damage(tmp_path):
 )
 def test_a_mention_in_prose_alone_is_no_reason_to_read_a_file(tmp_path, text, is_read):
     project = Project(write_tree(tmp_path, {"a.py": text.encode()}))
-    assert bool(project.files_matching(rb"StateGraph", b"StateGraph")) is is_read
+    assert project.uses_name(tmp_path / "a.py", ["StateGraph"]) is is_read

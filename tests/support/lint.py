@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from agentme_tools.lint.engine import lint
+from agentme_tools.lint.engine import Linter, RuleChoice
 from agentme_tools.lint.rule import EXAMPLE_FILE, IMPORTS, tidy
 from tests.support.files import write_tree
 
@@ -27,7 +27,7 @@ def lint_files(files, *select, preamble=IMPORTS, paths=(), root=None):
     """
     with tempfile.TemporaryDirectory() as scratch:
         root = write_project(root or Path(scratch) / "project", files, preamble)
-        result = lint([root / path for path in paths] or [root], select=select or None, use_cache=False)
+        result = Linter(root, [root / path for path in paths], RuleChoice(select or None)).check()
     for crash in result.crashes:
         raise crash.error
     for finding in result.findings:

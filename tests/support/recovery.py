@@ -38,7 +38,7 @@ def c(state):
 
 def workflows_of(files, preamble=PREAMBLE):
     with tempfile.TemporaryDirectory() as scratch:
-        project = Project(write_project(Path(scratch), files, preamble), use_cache=False)
+        project = Project(write_project(Path(scratch), files, preamble))
         workflows = recover(project).workflows
         assert not project.problems
         return workflows

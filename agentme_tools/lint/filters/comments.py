@@ -1,22 +1,18 @@
 """Reading `agentme: ignore[...]` comments, and the lines that each one reaches."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentme_tools.errors import closest
 from agentme_tools.files.text import Place, SourceFile
+from agentme_tools.source.scanning import COMMENT, STRING, comments_in
 
 _DIRECTIVE = re.compile(r"(?:#|<!--|%%)[ \t]*agentme[ \t]*:[ \t]*(?P<verb>[\w-]*)[ \t]*(?:\[(?P<names>[^\]]*)\])?")
 _HASH_COMMENT = re.compile(r"#[ \t]*agentme[ \t]*:[^\r\n]*")
 _MARKDOWN_COMMENT = re.compile(r"(`+)[^`\n]+\1|(?P<comment><!--[ \t]*agentme[ \t]*:[^\r\n]*?-->)")
 _MERMAID_COMMENT = re.compile(r"%%[ \t]*agentme[ \t]*:[^\r\n]*")
-_PYTHON_TOKEN = re.compile(
-    r"""[()\[\]{}]|\#[^\r\n]*|\\\r?\n"""
-    r'''|"""(?:[^"\\]++|\\.|"(?!""))*+"""|"(?:[^"\\\n]++|\\\r?.)*+"'''
-    r"""|'''(?:[^'\\]++|\\.|'(?!''))*+'''|'(?:[^'\\\n]++|\\\r?.)*+'""",
-    re.DOTALL,
-)
+_PYTHON_TOKEN = re.compile(rf"[()\[\]{{}}]|{COMMENT}|\\\r?\n|{STRING}", re.DOTALL)
 VERBS = ("ignore", "ignore-file")
 _OTHER_TOOLS_VERBS = ("noqa", "disable", "disable-file", "disable-next-line", "skip", "off", "allow", "expect")
 
@@ -37,9 +33,9 @@ class Comment(NamedTuple):
         return first in self.lines or first <= self.place.file.line_index(self.place.start) <= last
 
 
-def python_comments(file: SourceFile, directives: Iterable[Place] | None) -> list[Comment]:
-    """`directives` is None for a file that doesn't parse."""
-    places = _spans(file, _HASH_COMMENT) if directives is None else list(directives)
+def python_comments(file: SourceFile) -> list[Comment]:
+    directives = (_HASH_COMMENT.search(file.text, *comment) for comment in comments_in(file.text))
+    places = [Place(file, *directive.span()) for directive in directives if directive]
     return _read(places, list(_continuations(file))) if places else []
 
 

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 class Scope:
     def __init__(self, context: Context) -> None:
         self._project, self._settings = context.project, context.settings
-        self._sources = frozenset(self._project.files)
         self._asked = frozenset(self._project.paths)
         self._ignored: dict[Path, set[str]] = {}
 
@@ -37,7 +36,7 @@ class Scope:
         return is_test_code(finding.place.path, self._project.root) or (bool(in_tests) and all(in_tests))
 
     def was_asked_about(self, path: Path) -> bool:
-        if path in self._sources:
+        if self._project.is_source(path):
             return path in self._project.checked_files
         if path in self._asked or not self._asked.isdisjoint(path.parents):
             return not self.leaves_out(path)
@@ -45,7 +44,7 @@ class Scope:
 
     def leaves_out(self, path: Path) -> bool:
         """Whether a path is excluded, or is a source that git ignores. What is named on purpose never is."""
-        if path in self._sources:
+        if self._project.is_source(path):
             return False
         if path.suffix in SUFFIXES and path.is_file():
             return True

@@ -1,11 +1,11 @@
 """Applying suppression comments to findings, and remembering which of them were needed."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentme_tools.files.discovery import SUFFIXES
-from agentme_tools.files.plain_text import decode_text
 from agentme_tools.files.text import Place
 from agentme_tools.lint import catalogue
 from agentme_tools.lint.context import Context
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from agentme_tools.lint.filters.comments import Comment
 
 
+_DIRECTIVE_STARTS = ("agentme:", "agentme :")
+
+
 class Suppressions:
     """Shared within a run, as `context.shared(Suppressions, context)`."""
 
@@ -24,6 +27,10 @@ class Suppressions:
         self._comments: dict[Path, list[Comment]] = {}
         self.finished_rules: set[str] = set()
         """The rules that ran to their end. Only a comment that names these can be called unused."""
+        self.unchecked_files: list[Path] = []
+        """Those that don't parse, or that the linter crashed on."""
+        self.text_files: list[Path] = []
+        """The files other than sources that a rule has read."""
         self.used: set[Place] = set()
         """The names, within comments, that silenced something."""
 
@@ -46,12 +53,20 @@ class Suppressions:
         self.used.update(names)
         return bool(names)
 
+    def may_miss_findings(self, path: Path) -> bool:
+        """Whether a file shares code with one that couldn't be checked, so that its comments may yet be needed."""
+        return bool(self.unchecked_files) and (path in self._in_doubt or not self._context.project.is_source(path))
+
+    @cached_property
+    def _in_doubt(self) -> set[Path]:
+        return self._context.project.related_files(self.unchecked_files)
+
     def comments(self) -> Iterator["Comment"]:
         """Those in the sources asked about, and in the other files that a rule has read."""
-        scope = self._context.shared(Scope, self._context)
-        for path in dict.fromkeys([*self._context.project.checked_files, *self._context.text_files]):
-            if path in self._context.project.checked_files or scope.was_asked_about(path):
-                yield from self._comments_in(path)
+        project, scope = self._context.project, self._context.shared(Scope, self._context)
+        sources = (path for path in project.files if project.mentions(path, _DIRECTIVE_STARTS))
+        for path in filter(scope.was_asked_about, dict.fromkeys([*sources, *self.text_files])):
+            yield from self._comments_in(path)
 
     def _comments_in(self, path: Path) -> list["Comment"]:
         if path not in self._comments:
@@ -67,11 +82,8 @@ class Suppressions:
             from agentme_tools.lint.filters.comments import text_comments
 
             return text_comments(file)
-        content = project.content(path)
-        if b"agentme:" not in content and b"agentme :" not in content:
+        if not project.mentions(path, _DIRECTIVE_STARTS):
             return []
         from agentme_tools.lint.filters.comments import python_comments
 
-        if module := project.module(path):
-            return python_comments(module.file, module.directives)
-        return python_comments(decode_text(path, content), None)
+        return python_comments(project.shown(path))

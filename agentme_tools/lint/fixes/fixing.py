@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.lint.engine import LintResult
+from agentme_tools.lint.engine import ProjectResult
 from agentme_tools.lint.finding import EditFix, Finding, Fix, RenameDefinition, RenameNode
 from agentme_tools.lint.fixes.change import Change, RefusalError, where
 from agentme_tools.lint.fixes.definitions import rename_definition
@@ -24,7 +24,7 @@ class _Candidate(NamedTuple):
     change: Change
 
 
-def plan_fixes(relint: Callable[[Overlay], LintResult], *, unsafe: bool) -> Plan:
+def plan_fixes(relint: Callable[[Overlay], ProjectResult], *, unsafe: bool) -> Plan:
     """`relint` lints one project with some files' bytes replaced. `fixed` counts the findings that were mended."""
     plan, linter, renamed_nodes = Plan(), _Linter(relint), False
     seen: list[dict[Path, bytes]] = []
@@ -47,11 +47,11 @@ def plan_fixes(relint: Callable[[Overlay], LintResult], *, unsafe: bool) -> Plan
 class _Linter:
     """Remembers its last run: the one that checks a round's edits is the one that the next round starts from."""
 
-    def __init__(self, relint: Callable[[Overlay], LintResult]) -> None:
+    def __init__(self, relint: Callable[[Overlay], ProjectResult]) -> None:
         self._relint = relint
-        self._last: tuple[Overlay, LintResult] | None = None
+        self._last: tuple[Overlay, ProjectResult] | None = None
 
-    def result(self, overlay: Overlay) -> LintResult:
+    def result(self, overlay: Overlay) -> ProjectResult:
         if self._last is None or self._last[0] != overlay:
             self._last = overlay, self._relint(overlay)
         return self._last[1]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from agentme_tools.files.text import Place
 from agentme_tools.source import syntax
-from agentme_tools.source.project import Module
+from agentme_tools.source.modules import Module
 
 _COLLECTIONS = (syntax.Display, syntax.Starred, syntax.Quoted)
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from agentme_tools.errors import AgentmeError, did_you_mean
-from agentme_tools.lint.context import Context, open_projects, paths_by_project
+from agentme_tools.lint.context import Context, open_projects
 from agentme_tools.lint.fixes.change import RefusalError, where
 from agentme_tools.lint.fixes.nodes import check_node_name, rename_node
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
@@ -26,7 +26,7 @@ def plan_rename(old: str, new: str, paths: Sequence[Path] = (), *, force: bool =
         check_node_name(new)
         if old == new:
             raise RefusalError("the two names are the same.")
-        snapshots = [Snapshot(partial(_open, own), {}) for own in paths_by_project(paths).values()]
+        snapshots = [Snapshot(partial(_edited, context), {}) for context in open_projects(paths)]
         for snapshot in snapshots:
             if chosen := [each for each in snapshot.context.recovery.checked_workflows if old in each.by_name]:
                 _rename_in(plan, snapshot, chosen, old, new, force)
@@ -40,8 +40,8 @@ def plan_rename(old: str, new: str, paths: Sequence[Path] = (), *, force: bool =
     return plan
 
 
-def _open(paths: Sequence[Path], overlay: Overlay) -> Context:
-    return open_projects(paths, overlay=overlay)[0]
+def _edited(context: Context, overlay: Overlay) -> Context:
+    return Context(context.project.overlaid(overlay), context.settings) if overlay else context
 
 
 def _rename_in(plan: Plan, snapshot: Snapshot, chosen: list[Workflow], old: str, new: str, force: bool) -> None:

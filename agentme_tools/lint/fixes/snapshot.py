@@ -60,7 +60,7 @@ class Snapshot:
 
     @cached_property
     def diagrams(self) -> list[Diagram]:
-        return find_diagrams(self.workflows, self.context.root, self.context.text_file)
+        return find_diagrams(self.workflows, self.project)
 
     def content(self, path: Path) -> bytes:
         if path in self.overlay:
@@ -69,8 +69,8 @@ class Snapshot:
 
     def outline(self, path: Path) -> Outline | None:
         if path not in self._outlines:
-            module = self.project.module(path) if path.is_file() else None
-            self._outlines[path] = module and Outline(module)
+            module = self.project.whole_module(path) if path.is_file() else None
+            self._outlines[path] = Outline(module) if module else None
         return self._outlines[path]
 
     def site(self, place: Place) -> Site | None:
@@ -100,7 +100,8 @@ class Snapshot:
         """A file that doesn't parse can be neither edited nor ruled out."""
         whole = re.compile(rf"""['"]{re.escape(word)}\\?['"]""" if quoted else rf"(?<!\w){re.escape(word)}(?!\w)")
         for path in self.sources_having(word):
-            if whole.search(self.project.content(path).decode(errors="replace")) and not self.project.module(path):
+            text = self.project.content(path).decode(errors="replace")
+            if whole.search(text) and not self.project.whole_module(path):
                 raise RefusalError(f"{shown_path(path)} mentions `{word}` and can't be parsed. Mend that file first.")
 
     def check_editable(self, path: Path) -> None:

@@ -23,7 +23,7 @@ def verified_contents(snapshot: Snapshot, change: Change) -> dict[Path, bytes]:
     contents = edited_contents(change.edits, snapshot.content)
     after = Snapshot(snapshot.reopen, {**snapshot.overlay, **contents})
     for path in contents:
-        if (path.suffix in SUFFIXES or path in after.project.named_files) and after.project.module(path) is None:
+        if (path.suffix in SUFFIXES or path in after.project.named_files) and after.project.whole_module(path) is None:
             raise RefusalError(f"{shown_path(path)} would no longer parse.")
     if change.keeps_graphs:
         _compare(snapshot.workflows, after.workflows, change)

@@ -9,14 +9,15 @@ from agentme_tools.lint.reporters.style import paint
 
 
 def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> str:
-    workflows = sum(project.workflows.checked for project in result.projects)
+    checked = sum((project.checked for project in result.projects), Counter[str]())
+    nouns = ["workflow", *sorted(checked.keys() - {"workflow"})]
     files = sum(len(project.context.project.checked_files) for project in result.projects)
     severities = Counter(finding.severity for finding in result.findings)
     accepted = sum(project.accepted for project in result.projects)
     counts = [paint(counted(severities[each], each), each, colour) for each in ("error", "warning") if severities[each]]
     clean = paint("No new findings" if accepted else "No findings", None if result.crashes else "good", colour)
     outcome = f"Found {' and '.join(counts)}" if counts else clean
-    lines = [f"{outcome} ({counted(workflows, 'workflow')}, {counted(files, 'file')})."]
+    lines = [f"{outcome} ({', '.join(counted(checked[noun], noun) for noun in nouns)}, {counted(files, 'file')})."]
     bugs = [finding for finding in result.findings if is_bug(finding.rule)]
     if any(is_convention(finding.rule) for finding in result.findings):
         if bugs:
@@ -24,7 +25,7 @@ def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> st
             lines.append(paint(f"{len(bugs):,} of them {verb}: `--select bugs` leaves out the rest.", "error", colour))
         elif all(expand([BUGS]) <= set(project.rules) for project in result.projects) and not result.crashes:
             lines.append("None of them is a bug.")
-    if partial := sum(project.workflows.partial for project in result.projects):
+    if partial := sum(project.partial["workflow"] for project in result.projects):
         lines.append(f"{counted(partial, 'workflow')} could be read only in part: `agentme graph` says where.")
     if accepted:
         lines.append(f"The baseline hides {counted(accepted, 'finding')}.")

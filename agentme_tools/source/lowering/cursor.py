@@ -9,9 +9,8 @@ _LINE_END = re.compile(r"[\r\n]")
 
 
 class Cursor:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.position = 0
+    def __init__(self, text: str, position: int) -> None:
+        self.text, self.position = text, position
 
     def take(self, token: str) -> int:
         """Move past the next `token`, and give its start. Only punctuation and comments can lie before it."""

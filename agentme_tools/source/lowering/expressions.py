@@ -8,6 +8,7 @@ import libcst as cst
 from agentme_tools.source import syntax
 from agentme_tools.source.limits import MAX_EXPRESSION_DEPTH, check_nesting, too_deep
 from agentme_tools.source.lowering.cursor import Cursor
+from agentme_tools.source.scanning import Span
 from agentme_tools.source.syntax import Expr
 
 _KEYWORD_CONSTANTS = {"True": True, "False": False, "None": None}
@@ -19,20 +20,19 @@ _COMPREHENSIONS = {
     "StarredDictComp": ("dict", "{", "}"),
     "GeneratorExp": ("generator", "", ""),
 }
-_ADDING_METHODS = frozenset({"append", "extend", "insert", "add", "update", "setdefault"})
 _LONGEST_NUMBER = 30
+
+MakeBody = Callable[[Span, list[syntax.Statement] | None], syntax.Body]
+"""Given a body's place, and its statements if they are parsed already."""
 
 
 class ExpressionLowering(Cursor):
     """Has one `_lower_<libcst class>` method for each kind of node."""
 
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self.calls: set[str] = set()
-        self.stores: set[str] = set()
-        self.yields = False
+    def __init__(self, text: str, position: int, make_body: MakeBody) -> None:
+        super().__init__(text, position)
+        self.make_body = make_body
         self._depth = 0
-        self.strings: list[tuple[int, int]] = []
         self._methods: dict[type, Callable[[Any], Any]] = {}
 
     def method_for(self, node: object) -> Callable[[Any], Any]:
@@ -53,10 +53,6 @@ class ExpressionLowering(Cursor):
             self.take(")")
         return lowered
 
-    def note_store(self, target: cst.BaseExpression) -> None:
-        if isinstance(target, cst.Attribute) and getattr(target.value, "value", None) in ("self", "cls"):
-            self.stores.add(target.attr.value)
-
     def optional(self, node: cst.BaseExpression | None) -> Expr | None:
         return None if node is None else self.expression(node)
 
@@ -69,10 +65,10 @@ class ExpressionLowering(Cursor):
         lowered = self.expression(node.annotation)
         if not (isinstance(lowered, syntax.Constant) and isinstance(lowered.value, str)):
             return lowered
-        inner = ExpressionLowering(self.text)
         try:
             check_nesting(lowered.value)
-            inner.position = self.text.index(lowered.value, lowered.start, lowered.end)
+            start = self.text.index(lowered.value, lowered.start, lowered.end)
+            inner = ExpressionLowering(self.text, start, self.make_body)
             return syntax.Quoted(lowered.start, lowered.end, inner.expression(cst.parse_expression(lowered.value)))
         except Exception:  # Any text is a legal annotation.
             return syntax.Opaque(lowered.start, lowered.end)
@@ -122,7 +118,6 @@ class ExpressionLowering(Cursor):
 
     def _lower_SimpleString(self, node: cst.SimpleString) -> Expr:
         start = self.take(node.value)
-        self.strings.append((start, self.position))
         if "b" in node.prefix:
             return syntax.Opaque(start, self.position)
         return syntax.Constant(start, self.position, _unescape(node.raw_value, node.prefix))
@@ -142,7 +137,6 @@ class ExpressionLowering(Cursor):
         start = self.take(node.start)
         parts = self._formatted_parts(node.parts, node.start.lower())
         self.take(node.end)
-        self.strings.append((start, self.position))
         return syntax.FString(start, self.position, parts)
 
     def _lower_TemplatedString(self, node: Any) -> Expr:
@@ -175,16 +169,10 @@ class ExpressionLowering(Cursor):
         base = self.expression(node)
         start = self.text.rindex("(", 0, base.start + 1) if node.lpar else base.start
         links: list[syntax.Attribute | syntax.Call | syntax.Subscript] = []
-        last_name = base.id if isinstance(base, syntax.Name) else None
         for trailer in reversed(trailers):
             if isinstance(trailer, cst.Attribute):
-                last_name = trailer.attr.value
-                if last_name in _ADDING_METHODS:
-                    self.note_store(trailer.value)
-                links.append(syntax.Attribute(self.take(last_name), self.position, last_name))
+                links.append(syntax.Attribute(self.take(trailer.attr.value), self.position, trailer.attr.value))
             elif isinstance(trailer, cst.Call):
-                if last_name:
-                    self.calls.add(last_name)
                 opening, arguments = self.take("("), self.arguments(trailer.args)
                 links.append(syntax.Call(opening, self.take(")") + 1, arguments))
             else:
@@ -300,7 +288,6 @@ class ExpressionLowering(Cursor):
         return syntax.Unary(start, self.position, "Await", value)
 
     def _lower_Yield(self, node: cst.Yield) -> Expr:
-        self.yields = True
         start = self.take("yield")
         value = self.after("from", node.value.item) if isinstance(node.value, cst.From) else self.optional(node.value)
         return syntax.Unary(start, self.position, "Yield", value or syntax.Constant(start, self.position, None))
@@ -312,11 +299,9 @@ class ExpressionLowering(Cursor):
     def _lower_Lambda(self, node: cst.Lambda) -> Expr:
         start, end = self.take("lambda"), self.position
         parameters = self.parameters(node.params)
-        outer_calls, self.calls = self.calls, set()
         value = self.expression(node.body)
-        calls, self.calls = self.calls, outer_calls | self.calls
-        body: list[syntax.Statement] = [syntax.Jump("return", value.start, value.end, value)]
-        return syntax.Function(start, end, "<lambda>", parameters, None, [], False, False, sorted(calls), [], body)
+        body = self.make_body(Span(value.start, self.position), [syntax.Jump("return", value.start, value.end, value)])
+        return syntax.Function(start, end, "<lambda>", parameters, None, [], False, body)
 
 
 def _unescape(raw: str, prefix: str) -> str:

@@ -1,46 +1,39 @@
 """Lowering statements."""
 
-import re
+from collections.abc import Mapping
 from typing import Any
 
 import libcst as cst
 
 from agentme_tools.source import syntax
-from agentme_tools.source.lowering.expressions import ExpressionLowering
+from agentme_tools.source.lowering.expressions import ExpressionLowering, MakeBody
+from agentme_tools.source.scanning import Span
 from agentme_tools.source.syntax import Expr, Statement
 
-_DIRECTIVE = re.compile(r"#[ \t]*agentme[ \t]*:[^\r\n]*")
 
+class StatementLowering(ExpressionLowering):
+    def __init__(self, text: str, position: int, make_body: MakeBody, left_out: Mapping[int, Span]) -> None:
+        """`left_out` has the bodies that the tree lacks, by the position of their function's or class's name."""
+        super().__init__(text, position, make_body)
+        self._left_out = left_out
 
-class ModuleLowering(ExpressionLowering):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        self._rebound: set[str] = set()
-        self._function_depth = 0
+    def _body(self, name: syntax.Name, node: cst.BaseSuite) -> syntax.Body:
+        if span := self._left_out.get(name.start):
+            self.position = span.end
+            return self.make_body(span, None)
+        start, statements = self.position, self.block(node)
+        return self.make_body(Span(start, self.position), statements)
 
-    def module(self, node: cst.Module) -> syntax.ModuleFacts:
-        body = self._block(node)
-        directives = [
-            list(match.span())
-            for match in _DIRECTIVE.finditer(self.text)
-            if not any(start <= match.start() < end for start, end in self.strings)
-        ]
-        return syntax.ModuleFacts(body, sorted(self.calls), sorted(self._rebound), directives)
-
-    def _block(self, node: Any) -> list[Statement]:
+    def block(self, node: Any) -> list[Statement]:
         return [lowered for statement in node.body for lowered in self.method_for(statement)(statement)]
 
-    _lower_SimpleStatementLine = _block
+    _lower_SimpleStatementLine = block
 
     def _clause(self, keyword: str, node: Any) -> list[Statement]:
         if node is None:
             return []
         self.take(keyword)
-        return self._block(node.body)
-
-    def _target(self, node: cst.BaseExpression) -> Expr:
-        self.note_store(node.value if isinstance(node, cst.Subscript) else node)
-        return self.expression(node)
+        return self.block(node.body)
 
     def _lower_Expr(self, node: cst.Expr) -> list[Statement]:
         value = self.expression(node.value)
@@ -51,14 +44,18 @@ class ModuleLowering(ExpressionLowering):
         return []
 
     def _lower_Assign(self, node: cst.Assign) -> list[Statement]:
-        return [syntax.Assign([self._target(each.target) for each in node.targets], None, self.expression(node.value))]
+        return [
+            syntax.Assign([self.expression(each.target) for each in node.targets], None, self.expression(node.value))
+        ]
 
     def _lower_AnnAssign(self, node: cst.AnnAssign) -> list[Statement]:
-        return [syntax.Assign([self._target(node.target)], self.annotation(node.annotation), self.optional(node.value))]
+        return [
+            syntax.Assign([self.expression(node.target)], self.annotation(node.annotation), self.optional(node.value))
+        ]
 
     def _lower_AugAssign(self, node: cst.AugAssign) -> list[Statement]:
         operator = type(node.operator).__name__.removesuffix("Assign")
-        return [syntax.AugmentedAssign(self._target(node.target), operator, self.expression(node.value))]
+        return [syntax.AugmentedAssign(self.expression(node.target), operator, self.expression(node.value))]
 
     def _lower_TypeAlias(self, node: cst.TypeAlias) -> list[Statement]:
         self.take("type")
@@ -93,9 +90,7 @@ class ModuleLowering(ExpressionLowering):
 
     def _lower_Global(self, node: cst.Global | cst.Nonlocal) -> list[Statement]:
         self.take(type(node).__name__.lower())
-        names = [self.name(item.name).id for item in node.names]
-        self._rebound.update(names)
-        return [syntax.Declare(names)]
+        return [syntax.Declare([self.name(item.name).id for item in node.names])]
 
     _lower_Nonlocal = _lower_Global
 
@@ -135,7 +130,7 @@ class ModuleLowering(ExpressionLowering):
     def _lower_If(self, node: Any) -> list[Statement]:
         arms: list[syntax.Arm] = []
         while isinstance(node, cst.If):
-            arms.append(syntax.Arm(self.after("elif" if arms else "if", node.test), self._block(node.body)))
+            arms.append(syntax.Arm(self.after("elif" if arms else "if", node.test), self.block(node.body)))
             node = node.orelse
         if node is not None:
             arms.append(syntax.Arm(None, self._clause("else", node)))
@@ -148,11 +143,11 @@ class ModuleLowering(ExpressionLowering):
     def _lower_For(self, node: cst.For) -> list[Statement]:
         self._skip_async(node)
         target, subject = self.after("for", node.target), self.after("in", node.iter)
-        return [syntax.Loop(target, subject, self._block(node.body), self._clause("else", node.orelse))]
+        return [syntax.Loop(target, subject, self.block(node.body), self._clause("else", node.orelse))]
 
     def _lower_While(self, node: cst.While) -> list[Statement]:
         test = self.after("while", node.test)
-        return [syntax.Loop(None, test, self._block(node.body), self._clause("else", node.orelse))]
+        return [syntax.Loop(None, test, self.block(node.body), self._clause("else", node.orelse))]
 
     def _lower_With(self, node: cst.With) -> list[Statement]:
         self._skip_async(node)
@@ -161,14 +156,14 @@ class ModuleLowering(ExpressionLowering):
         for item in node.items:
             managers.append(self.expression(item.item))
             targets.append(self.after("as", item.asname.name) if item.asname else None)
-        return [syntax.With(managers, targets, self._block(node.body))]
+        return [syntax.With(managers, targets, self.block(node.body))]
 
     def _lower_Try(self, node: cst.Try | cst.TryStar) -> list[Statement]:
         body, handlers = self._clause("try", node), []
         for handler in node.handlers:
             start, caught = self.take("except"), self.optional(handler.type)
             end = self.position
-            handlers.append(syntax.Handler(start, end, caught, self._as_name(handler.name), self._block(handler.body)))
+            handlers.append(syntax.Handler(start, end, caught, self._as_name(handler.name), self.block(handler.body)))
         return [syntax.Try(body, handlers, self._clause("else", node.orelse), self._clause("finally", node.finalbody))]
 
     _lower_TryStar = _lower_Try
@@ -180,7 +175,7 @@ class ModuleLowering(ExpressionLowering):
             captures: list[str] = []
             values = self._pattern(case.pattern, captures)
             guard = self.after("if", case.guard) if case.guard else None
-            cases.append(syntax.Case(values, captures, guard, self._block(case.body)))
+            cases.append(syntax.Case(values, captures, guard, self.block(case.body)))
         return [syntax.Match(subject, cases)]
 
     def _pattern(self, node: cst.CSTNode, captures: list[str]) -> list[Expr] | None:
@@ -221,16 +216,8 @@ class ModuleLowering(ExpressionLowering):
         name = self.name(node.name)
         self._skip_type_parameters(node.type_parameters)
         parameters, returns = self.parameters(node.params), self.annotation(node.returns)
-        outer_calls, outer_stores, outer_yields = self.calls, self.stores, self.yields
-        self.calls, self.stores, self.yields = set(), set(), False
-        self._function_depth += 1
-        body = self._block(node.body)
-        self._function_depth -= 1
-        signature = (name.id, parameters, returns, decorators, node.asynchronous is not None, self.yields)
-        function = syntax.Function(name.start, name.end, *signature, sorted(self.calls), sorted(self.stores), body)
-        self.calls = outer_calls | self.calls if self._function_depth else outer_calls
-        self.stores, self.yields = outer_stores, outer_yields
-        return [syntax.FunctionDef(function)]
+        signature = (name.id, parameters, returns, decorators, node.asynchronous is not None)
+        return [syntax.FunctionDef(syntax.Function(name.start, name.end, *signature, self._body(name, node.body)))]
 
     def _lower_ClassDef(self, node: cst.ClassDef) -> list[Statement]:
         decorators = [self.expression(each.decorator) for each in node.decorators]
@@ -238,4 +225,4 @@ class ModuleLowering(ExpressionLowering):
         name = self.name(node.name)
         self._skip_type_parameters(node.type_parameters)
         bases = self.arguments([*node.bases, *node.keywords])
-        return [syntax.ClassDef(name, bases, decorators, self._block(node.body))]
+        return [syntax.ClassDef(name, bases, decorators, self._body(name, node.body))]

@@ -1,19 +1,17 @@
 """Whether a workflow runs on its own or inside another."""
 
 import re
-from collections.abc import Sequence
 
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Workflow
 
 _GRAPH = re.compile(r"graph|workflow", re.IGNORECASE)
 
 
-def is_top_level(workflow: Workflow, workflows: Sequence[Workflow]) -> bool:
+def is_top_level(workflow: Workflow) -> bool:
     """False also where it may be the unknown node of another workflow. This reads more files, so ask last."""
     if workflow.is_fragment or workflow.parents:
         return False
-    others = (each for each in workflows if each.place != workflow.place)
-    return not any(_may_hold(other, workflow) for other in others)
+    return not any(_may_hold(other, workflow) for other in workflow.neighbours)
 
 
 def _may_hold(parent: Workflow, child: Workflow) -> bool:

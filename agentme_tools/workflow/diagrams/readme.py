@@ -1,6 +1,5 @@
 """Each workflow's diagram in its README: finding it, judging it, and keeping it current."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -46,23 +45,21 @@ class Diagram(NamedTuple):
 def needs_diagram(workflow: Workflow, project: Project) -> bool:
     """Graphs that tests build are not documented, unless their file is named."""
     path = workflow.place.path
-    return bool(workflow.nodes) and (not is_test_code(path, project.root) or path in project.named_files)
+    return bool(workflow.nodes) and (not is_test_code(path, project.root) or project.is_named(path))
 
 
-def find_diagrams(
-    workflows: Iterable[Workflow], root: Path, read: ReadText, *, needs_labels: bool = False
-) -> list[Diagram]:
-    """Give all of a project's workflows, so that a README's flowcharts are shared out among the right ones."""
+def find_diagrams(workflows: Iterable[Workflow], project: Project, *, needs_labels: bool = False) -> list[Diagram]:
+    """A README's flowcharts are shared out among the workflows that are given."""
     readmes: dict[Path, Path | None] = {}
     sharing: dict[Path | None, list[Workflow]] = {}
     for workflow in workflows:
         folder = workflow.place.path.parent
         if folder not in readmes:
-            readmes[folder] = _readme_above(folder, root)
+            readmes[folder] = _readme_above(folder, project)
         sharing.setdefault(readmes[folder], []).append(workflow)
     diagrams = []
     for readme, neighbours in sharing.items():
-        file = read(readme) if readme else None
+        file = project.text_file(readme) if readme else None
         chosen = _share_out(read_flowcharts(file), neighbours) if file else {}
         diagrams += [Diagram(workflow, readme, chosen.get(workflow), needs_labels) for workflow in neighbours]
     return diagrams
@@ -128,15 +125,12 @@ def _renamed(comparison: Comparison, old: str, new: str) -> dict[Place, str]:
     return edits
 
 
-def _readme_above(folder: Path, root: Path) -> Path | None:
+def _readme_above(folder: Path, project: Project) -> Path | None:
     for candidate in (folder, *folder.parents):
-        if not candidate.is_relative_to(root):
+        if not candidate.is_relative_to(project.root):
             break
-        try:
-            names = sorted(name for name in os.listdir(candidate) if name.lower() == README.lower())  # noqa: PTH208
-        except OSError:
-            continue
-        if names and (candidate / names[0]).is_file():
+        names = sorted(name for name in project.listing(candidate) if name.lower() == README.lower())
+        if names and project.is_file(candidate / names[0]):
             return candidate / names[0]
     return None
 
@@ -154,7 +148,12 @@ def _share_out(charts: list[Flowchart], workflows: list[Workflow]) -> dict[Workf
             chosen[pair.workflow], owners[pair.chart] = pair, pair.workflow
     for pair in pairs:
         # One drawing may show several workflows: twins, or a subgraph within its parent.
-        is_opened = owners.get(pair.chart) in pair.workflow.parents and pair.shared >= set(pair.workflow.by_name)
+        owner = owners.get(pair.chart, pair.workflow)
+        is_opened = (
+            pair.shared >= set(pair.workflow.by_name)
+            and owner is not pair.workflow
+            and pair.workflow.runs_inside(owner)
+        )
         if pair.workflow not in chosen and pair.chart.drawn_for is None and (is_opened or not pair.differences):
             pair.differences = []
             chosen[pair.workflow] = pair

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -188,7 +189,7 @@ class Body:
         used = [self.shape, *(option for each in self.returns for option, _ in effects.spread_out(each.shape))]
         paths = {self.place.path, *(made.place.path for made in self._trace.calls)}
         paths |= {part.place.path for shape in used for part in shape.ingredients()}
-        return any(word.encode() in self.project.code(path) for path in paths for word in words)
+        return any(self.project.matches(path, "|".join(map(re.escape, words))) for path in sorted(paths))
 
     @cached_property
     def reads(self) -> list[Read]:

@@ -248,8 +248,23 @@ class Workflow:
         self.is_fragment = False
         """Only a helper's part of it was found: `place` is the parameter by which the builder arrives."""
         self.find_exports: Callable[[], list[Export]] = list
+        self.find_neighbours: Callable[[], list[Workflow]] = list
         self.find_parents: Callable[[], list[Workflow]] = list
         self.find_invocations: Callable[[Collection[str]], list[Invocation]] = lambda methods: []
+
+    @cached_property
+    def files(self) -> set[Path]:
+        """Where it is made, where its nodes are added, and where their functions are."""
+        functions = filter(None, (node.behaviour.definition for node in self.nodes))
+        return {self.place.path, *(node.place.path for node in self.nodes), *(one.place.path for one in functions)}
+
+    @cached_property
+    def neighbours(self) -> list[Workflow]:
+        """The other workflows of its file, and of the files that depend on that. This evaluates them, so ask last."""
+        return self.find_neighbours()
+
+    def runs_inside(self, other: Workflow) -> bool:
+        return any(parent.place == other.place for parent in self.parents)
 
     @cached_property
     def parents(self) -> list[Workflow]:

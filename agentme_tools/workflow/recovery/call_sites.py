@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, partial
+from pathlib import Path
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import expressions
@@ -172,11 +173,11 @@ class CallSite:
         return found and (Shape(found.value), found.place)
 
 
-def find_calls(world: World, words: Collection[str], names: Collection[str], keyword: str = "") -> Iterator[CallSite]:
-    """In the project's files that mention one of `words`: the calls of one of `names`, or with that keyword."""
+def find_calls(world: World, paths: Iterable[Path], names: Collection[str], keyword: str = "") -> Iterator[CallSite]:
+    """In some files: the calls of one of `names`, or with that keyword."""
     project = world.project
-    for path in project.files:
-        if not project.mentions(path, words) or not (module := project.module(path)):
+    for path in paths:
+        if not project.mentions(path, sorted(filter(None, [*names, keyword]))) or not (module := project.module(path)):
             continue
         aliases = {alias for name, alias in re.findall(r"(\w+) as (\w+)", module.file.text) if name in names}
         if scope := world.scope_of(path):
@@ -185,10 +186,9 @@ def find_calls(world: World, words: Collection[str], names: Collection[str], key
 
 def _calls_in(block: Block, names: set[str], keyword: str) -> Iterator[CallSite]:
     for part in block.parts:
-        if isinstance(part, syntax.ClassDef) or (
-            isinstance(part, syntax.Function) and (keyword or not names.isdisjoint(part.calls))
-        ):
-            yield from _calls_in(block.inner(part), names, keyword)
+        if isinstance(part, syntax.ClassDef | syntax.Function):
+            if not names.isdisjoint(part.lazy_body.calls) or (keyword and keyword in part.lazy_body.text):
+                yield from _calls_in(block.inner(part), names, keyword)
         elif isinstance(part, syntax.Chain):
             name = part.base.id if isinstance(part.base, syntax.Name) else ""
             for count, link in enumerate(part.links, 1):

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from agentme_tools.conventions import is_test_code
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import calls, classes, functions
 from agentme_tools.interpret.choices import resolve
@@ -19,9 +20,9 @@ from agentme_tools.workflow.model.workflow import INVOKING_METHODS
 from agentme_tools.workflow.recovery.index import GraphIndex, files_using, has_telling_name, needs_arguments
 
 _NO_GRAPH = re.compile(r"(?i)^(?!.*(?:graph|flow)).*(?:llm|model|tool|prompt|client|retriever|structured)")
+_INVOKED = re.compile(rf"(?:\b(\w+)(?:\(\))?|[)\]])\s*\.(?:{'|'.join(sorted(INVOKING_METHODS))})\(")
 _MAX_NESTING = 3
 _STEPS_PER_INVOKER = 2_000
-_STEPS_FOR_ALL_INVOKERS = 6_000
 
 
 class Entry(NamedTuple):
@@ -38,20 +39,26 @@ class Entry(NamedTuple):
 
 
 class Explorer:
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self._index = GraphIndex(world.project)
+    def __init__(self, world: World, home: Path) -> None:
+        self._world, self._home = world, home
+        self._index = GraphIndex(world.project, home)
         self._entered: set[object] = set()
         self._runs: list[Run] = []
         self.entry_of: dict[Run, Entry] = {}
-        world.eager_files |= self._index.files.keys()
-        world.eager_names |= self._index.names
-        world.eager_functions = self._index.creators | self._index.wirers
+        self._follow_index()
+
+    def _follow_index(self) -> None:
+        self._world.eager_files |= self._index.files.keys()
+        self._world.eager_names |= self._index.names
+        self._world.eager_functions |= self._index.creators | self._index.wirers
 
     def explore(self) -> None:
-        for path in self._index.files:
+        """Evaluate all that may build the home's graphs."""
+        self._index.add_users()
+        self._follow_index()
+        for path in self._index.users:
             self._world.scope_of(path)
-        defined = [each for path in self._index.files for each in self._defined_in(path)]
+        defined = [each for path in self._index.users for each in self._defined_in(path)]
         entries = [entry for each in defined if (entry := self._building_entry(each))]
         called = {name for entry in entries if isinstance(entry.target, Function) for name in entry.target.facts.calls}
         for entry in sorted(entries, key=lambda each: each.name in called):
@@ -177,18 +184,32 @@ class Explorer:
         self._world.eager_names.update(names)
         self._world.eager_files.add(home := entry.target.place.path)
         users = files_using(self._world.project, home, [entry.name], rf"\b{entry.name}\s*[(.]")
-        for path in (home, *(each for each in users if not is_test(each, self._world.project.root))):
+        for path in (home, *(each for each in users if not is_test_code(each, self._world.project.root))):
             for caller in self._entries_calling(path, names):
                 if caller.target is not entry.target:
                     self.enter(caller)
+
+    def enter_calling(self, names: Collection[str], path: Path | None = None, *, only_invokes: bool = False) -> None:
+        """Evaluate a file's top level, and each of its functions and methods that calls one of `names`.
+
+        The file is by default the home. With `only_invokes`, just the calls whose results are needed are followed.
+        """
+        for entry in self._entries_calling(path or self._home, names):
+            first_run = len(self._runs)
+            self.enter(entry._replace(only_invokes=only_invokes), nesting=_MAX_NESTING)
+            for run in islice(self._runs, first_run, None):  # Entering an inner function adds its run.
+                for inner in list(run.defined):
+                    if not isinstance(inner, Function) or inner.scope.parent is None or inner.facts in run.executed:
+                        continue
+                    if not set(names).isdisjoint(inner.facts.calls):
+                        self.enter(Entry(inner, only_invokes=only_invokes), nesting=_MAX_NESTING)
 
     def enter_invokers(self, builders: list[Builder], methods: Collection[str]) -> None:
         """Evaluate the code that may invoke these builders' graphs."""
         project = self._world.project
         homes = {each.path for builder in builders for each in (builder.place, *(call.place for call in builder.calls))}
         homes |= {activation.function.place.path for builder in builders for activation in builder.made_in.stack}
-        call = rf"\.(?:{'|'.join(methods)})\("
-        first_run = len(self._runs)
+        call = rf"\.(?:{'|'.join(sorted(methods))})\("
         for home in sorted(homes):
             scope = self._world.scope_of(home)
             own = {name: value for name, value in (scope.names if scope else {}).items() if value.place.path in homes}
@@ -196,13 +217,8 @@ class Explorer:
             makers = [name for name, value in own.items() if self._may_give_graph(value)]
             users = files_using(project, home, makers, call)
             users += files_using(project, home, holders, rf"(?i:graph|app|flow|compile|build)\w*(?:\(\))?{call}")
-            for path in dict.fromkeys([home, *(each for each in users if not is_test(each, project.root))]):
+            for path in dict.fromkeys([home, *(each for each in users if not is_test_code(each, project.root))]):
                 for entry in self._entries_calling(path, methods, _invokes_no_model):
-                    if (
-                        sum(_STEPS_PER_INVOKER - run.steps_left for run in self._runs[first_run:])
-                        > _STEPS_FOR_ALL_INVOKERS
-                    ):
-                        return
                     self.enter(entry._replace(only_invokes=True), nesting=_MAX_NESTING)
 
     def _may_give_graph(self, value: Value) -> bool:
@@ -228,14 +244,7 @@ class Explorer:
 
 def _invokes_no_model(function: syntax.Function) -> bool:
     """Whether it invokes anything but what is named like a model, a chain or a tool."""
-    for chain in (each for each in syntax.walk(function.body) if isinstance(each, syntax.Chain)):
-        names = [
-            getattr(chain.base, "id", ""),
-            *(each.name for each in chain.links if isinstance(each, syntax.Attribute)),
-        ]
-        if any(method in INVOKING_METHODS and not _NO_GRAPH.search(receiver) for receiver, method in pairwise(names)):
-            return True
-    return False
+    return any(not _NO_GRAPH.search(receiver) for receiver in _INVOKED.findall(function.lazy_body.text))
 
 
 def _names_a_node(function: syntax.Function) -> bool:
@@ -253,8 +262,3 @@ def _names_a_node(function: syntax.Function) -> bool:
 
 def _only_wires(function: syntax.Function, index: GraphIndex) -> bool:
     return index.names.isdisjoint(function.calls)
-
-
-def is_test(path: Path, root: Path) -> bool:
-    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
-    return path.stem.startswith("test_") or path.stem.endswith("_test") or not {"test", "tests"}.isdisjoint(folders)

@@ -1,4 +1,4 @@
-"""Which files and functions have to do with graphs, judged by names alone, before anything is evaluated."""
+"""Which files and functions have to do with one file's graphs, judged by names alone, before anything is evaluated."""
 
 import re
 from collections import defaultdict
@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from agentme_tools.interpret.blocks import definitions_in
 from agentme_tools.source import syntax
-from agentme_tools.source.project import Module, Project
+from agentme_tools.source.modules import Module
+from agentme_tools.source.project import Project
 from agentme_tools.workflow.libraries.langgraph import WIRING_METHODS
 
-_WIRING_CALL = rf"\.\s*(?:{'|'.join(sorted(WIRING_METHODS))})\s*\(".encode()
+_WIRING_CALL = rf"\.\s*(?:{'|'.join(sorted(WIRING_METHODS))})\s*\("
+_OTHER_GRAPH_LIBRARIES = ("networkx", "pydot", "pyvis", "igraph")
 _TELLING_NAME = re.compile(r"graph|workflow|flow|node|edge|build|wire", re.IGNORECASE)
 """A method so named is taken to be the graph method of that name in another file."""
 
@@ -25,9 +27,11 @@ class Routine(NamedTuple):
 
 
 class GraphIndex:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, home: Path) -> None:
+        self._project, self._home = project, home
         self.files: dict[Path, Module] = {}
+        self.users: dict[Path, None] = {}
+        """The home, and the files that import it and may add to its graphs. `files` has what they import too."""
         self.creators: set[syntax.Function] = set()
         """Functions that may make a builder, themselves or through a call."""
         self.wirers: set[syntax.Function] = set()
@@ -39,22 +43,25 @@ class GraphIndex:
         self._imported: dict[Path, dict[str, str]] = {}
         self._classes: list[tuple[syntax.ClassDef, Path]] = []
         self._searched: set[tuple[str, Path]] = set()
-        found = project.files_matching(rb"\bStateGraph\b", b"StateGraph")
-        if found:
-            found += [
-                each
-                for each in project.files_matching(_WIRING_CALL, b"add_", b"_point")
-                if not self._is_other_graph(each)
-            ]
+        self._add(home)
+        self._spread()
+
+    def add_users(self) -> None:
+        found = [self._home]
         while found:
+            self.users |= dict.fromkeys(found)
             for path in found:
                 self._add(path)
             self._spread()
-            found = [path for path in dict.fromkeys(self._users()) if path not in self._imported]
+            found = [path for path in dict.fromkeys(self._users()) if path not in self.users]
 
-    def _is_other_graph(self, path: Path) -> bool:
-        mentions = self._project.mentions
-        return mentions(path, ("networkx", "pydot", "pyvis", "igraph")) and not mentions(path, ("langgraph",))
+    def _wires(self, path: Path) -> bool:
+        project = self._project
+        if project.uses_name(path, ["StateGraph"]):
+            return True
+        if not project.mentions(path, ("add_", "_point")) or not project.matches(path, _WIRING_CALL):
+            return False
+        return project.mentions(path, ["langgraph"]) or not project.mentions(path, _OTHER_GRAPH_LIBRARIES)
 
     def _add(self, path: Path) -> None:
         if path in self._imported:
@@ -72,6 +79,8 @@ class GraphIndex:
                 self._routines.append(routine := Routine(statement.function, path, owner))
                 for name in routine.facts.calls:
                     self._callers[imported.get(name, name)].append(routine)
+        for other in filter(self._wires, self._project.imports_passed_on(path)):
+            self._add(other)
 
     def _spread(self) -> None:
         graph_classes = {"StateGraph"} | {
@@ -121,13 +130,16 @@ class GraphIndex:
         return reached
 
     def _users(self) -> Iterator[Path]:
-        """Files that may add to a builder without naming a builder method: by a subclass, or through a wrapper."""
+        """Files that may add to the users' builders: by a builder's method, by a subclass, or through a wrapper."""
+        for path in self.users:
+            yield from filter(self._wires, self._project.product_importers(path))
         for statement, path in self._classes:
-            if (name := statement.name.id) in self.names:
+            if path in self.users and (name := statement.name.id) in self.names:
                 yield from self._search(name, path, [name], rf"class\s+\w+\s*(?:\[.*\])?\([^:]*\b{name}\b")
         for facts, path, owner in self._routines:
             if (
-                facts in self.wirers
+                path in self.users
+                and facts in self.wirers
                 and facts not in self.creators
                 and facts.name not in WIRING_METHODS
                 and needs_arguments(facts, bool(owner))
@@ -145,13 +157,13 @@ class GraphIndex:
 
 def files_using(project: Project, home: Path, names: list[str], pattern: str) -> list[Path]:
     """The files that import one of `names`, or the module `home` and mention one, and that match `pattern`."""
-    module = home.parent.name if home.name == "__init__.py" else home.stem
-    search = re.compile(pattern.encode()).search
-    return [
-        path
-        for path in project.files_importing([*names, module, "*"])
-        if project.mentions(path, names) and search(project.content(path)) and search(project.code(path))
-    ]
+    importers = project.importers(home, tuple(sorted(names))) if names else []
+    return [path for path in importers if project.mentions(path, sorted(names)) and project.matches(path, pattern)]
+
+
+def is_home(project: Project, path: Path) -> bool:
+    """Whether a file may make a `StateGraph`, and so answers for it."""
+    return project.uses_name(path, ["StateGraph"]) and project.is_source(path)
 
 
 def has_telling_name(function: syntax.Function) -> bool:

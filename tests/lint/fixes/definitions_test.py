@@ -18,7 +18,7 @@ def renamed(files, **options):
     """`OLD` marks what must be renamed, and `old` what must stay. The first `OLD` in `a.py` is the definition."""
     files = {path: tidy(text) for path, text in files.items()}
     write_project(Path(), {path: text.replace("OLD", "old") for path, text in files.items()})
-    snapshot = Snapshot(lambda overlay: open_projects([], use_cache=False)[0], {})
+    snapshot = Snapshot(lambda overlay: open_projects([])[0], {})
     home = next(path for path in files if path.endswith("a.py"))
     start = files[home].index("OLD")
     place = Place(snapshot.outline(Path(home).absolute()).file, start, start + 3)

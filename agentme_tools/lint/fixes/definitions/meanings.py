@@ -29,7 +29,7 @@ class Meanings:
     """Each answer is None where it isn't certain."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._locator = snapshot, snapshot.project.locator
+        self._snapshot, self._project = snapshot, snapshot.project
         self._open: set[Site] = set()
 
     def of(self, site: Site) -> Meaning | None:
@@ -50,7 +50,7 @@ class Meanings:
     def source_of(self, site: Site) -> Path | None:
         """The module that an import reads."""
         assert isinstance(site.record, syntax.Import)
-        return self._locator.locate(site.outline.file.path, site.record.module, site.record.level)
+        return self._project.locate(site.outline.file.path, site.record.module, site.record.level)
 
     def lineage(self, owner: Site) -> list[Site]:
         """A class and its ancestors within the project."""
@@ -110,7 +110,7 @@ class Meanings:
 
     def member(self, holder: Meaning, name: str) -> Meaning | None:
         if holder.module is not None:
-            submodule = self._locator.submodule(holder.module, name)
+            submodule = self._project.submodule(holder.module, name)
             outline = self._snapshot.outline(holder.module)
             found = outline and self._exported(outline, name)
             return found or (Meaning("module", submodule) if submodule else None)
@@ -161,7 +161,7 @@ class Meanings:
 
     def _imported(self, binding: Site, record: syntax.Import) -> Meaning | None:
         if record.name is None and record.alias is None:
-            source = self._locator.locate(binding.outline.file.path, record.module.partition(".")[0])
+            source = self._project.locate(binding.outline.file.path, record.module.partition(".")[0])
         else:
             source = self.source_of(binding)
         if source is None:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agentme_tools.files.text import Place, SourceFile
+from agentme_tools.files.tree import absolute
 from agentme_tools.lint.fixes.change import Change, Doubt, RefusalError, where
 from agentme_tools.lint.fixes.definitions.meanings import Meaning, Meanings
 from agentme_tools.lint.fixes.snapshot import Snapshot
-from agentme_tools.source.project import absolute
 
 _SETTINGS_SUFFIXES = (".json", ".toml", ".yaml", ".yml", ".cfg")
 
@@ -33,7 +33,7 @@ def rename_references(snapshot: Snapshot, change: Change, old: str, new: str, ho
         if holder is None or not holds(holder):
             continue
         place = Place(file, *match.span("name"))
-        is_submodule = holder.module and snapshot.project.locator.submodule(holder.module, old)
+        is_submodule = holder.module and snapshot.project.submodule(holder.module, old)
         if match["mark"] == "." and is_submodule:
             if file.text.startswith(".", place.end):
                 continue
@@ -48,9 +48,9 @@ def _holder(snapshot: Snapshot, meanings: Meanings, written_in: Path, text: str)
         module, parts = next((path for path in paths if path.is_file()), None), []
     else:
         first, *parts = location.split(".")
-        module = snapshot.project.locator.locate(written_in, first) if first.isidentifier() else None
+        module = snapshot.project.locate(written_in, first) if first.isidentifier() else None
     holder = Meaning("module", module) if module else None
     for part in filter(None, [*parts, *inside.split(".")]):
-        submodule = holder and holder.module and snapshot.project.locator.submodule(holder.module, part)
+        submodule = holder and holder.module and snapshot.project.submodule(holder.module, part)
         holder = Meaning("module", submodule) if submodule else holder and meanings.member(holder, part)
     return holder

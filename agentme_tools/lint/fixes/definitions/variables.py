@@ -59,7 +59,7 @@ class VariableRenaming(Renaming):
 
     def _is_taken(self, outline: Outline) -> bool:
         path = outline.file.path
-        is_submodule = self.snapshot.project.locator.submodule(path, self.new) if path.name == "__init__.py" else None
+        is_submodule = self.snapshot.project.submodule(path, self.new) if path.name == "__init__.py" else None
         return bool(
             is_submodule or (self.new in outline.file.text and symbols_of(outline.file.text).variables[self.new])
         )
@@ -89,10 +89,10 @@ class VariableRenaming(Renaming):
             self._star_importer(outline, sources)
         if self.old not in outline.file.text:
             return
-        file, locator = outline.file, self.snapshot.project.locator
+        file, project = outline.file, self.snapshot.project
         imports = symbols_of(file.text).imports[self.old]
         for each in imports:
-            source = locator.locate(file.path, each.module, each.level)
+            source = project.locate(file.path, each.module, each.level)
             if source not in self._homes:
                 continue
             place = Place(file, *each.span)

@@ -53,7 +53,7 @@ def _sharing(snapshot: Snapshot, spellings: Spellings, key: str) -> list[Workflo
         for other in snapshot.workflows:
             if other in found or not _fields(other, key):
                 continue
-            is_nested = other in workflow.parents or workflow in other.parents
+            is_nested = workflow.runs_inside(other) or other.runs_inside(workflow)
             if is_nested or places & (_fields(other, key) | _uses(other, key)):
                 if spellings.name in other.by_name:
                     raise RefusalError(

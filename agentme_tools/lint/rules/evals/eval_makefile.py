@@ -43,7 +43,7 @@ def _root_target(folder: Path, context: Context) -> Iterator[Finding]:
     from agentme_tools.lint.makefiles import MAKEFILE_NAMES, Makefile, reaches
 
     command = f"`$(MAKE) -C evals/{folder.name} eval`"
-    present = {path.name for path in context.root.iterdir()}  # exact names, whatever the file system
+    present = context.project.listing(context.root)  # exact names, whatever the file system
     file = next((context.text_file(context.root / name) for name in MAKEFILE_NAMES if name in present), None)
     if file is None:
         advice = f"Add one whose target `eval` runs {command}."

@@ -20,6 +20,7 @@ _LOGGING = frozenset(
     """log_artifact log_assessment log_batch log_dict log_feedback log_metric log_metrics log_param log_params log_table
     log_text log_verdict set_tag set_tags set_attribute set_attributes set_outputs update_current_trace""".split()
 )
+_LOGGERS = ("mlflow", "log_verdict")
 _TRACKING = frozenset({"log", "metric", "metrics", "mlflow", "record", "report", "track", "tracker", "tracking"})
 _HARMLESS_PACKAGES = ("agentme_tools", "langchain", "langgraph", "pydantic")
 _EXAMPLE = """
@@ -118,12 +119,10 @@ def _judge_functions(context: Context) -> set[Definition]:
 
 def _logging_sites(context: Context) -> list[CallSite]:
     """The calls that log, and the calls of the functions that hold those."""
-    world = context.recovery.world
-    direct = [site for site in find_calls(world, ("mlflow", "log_verdict"), _LOGGING) if _is_product(site, context)]
+    project, world = context.project, context.unit.world
+    # The code that logs may be handed the graph or its result, and so need not import anything of it.
+    paths = [path for path in project.files if not is_test_code(path, context.root)]
+    direct = list(find_calls(world, (path for path in paths if project.uses_name(path, _LOGGERS)), _LOGGING))
     helpers = {site.block.definition.name for site in direct if site.block.definition}
     helpers = {name for name in helpers if not _TRACKING.isdisjoint(name_words(name))}
-    return [*direct, *(site for site in find_calls(world, helpers, helpers) if _is_product(site, context))]
-
-
-def _is_product(site: CallSite, context: Context) -> bool:
-    return not is_test_code(site.block.path, context.root)
+    return [*direct, *find_calls(world, paths, helpers)]

@@ -1,10 +1,11 @@
 from collections.abc import Iterator
+from pathlib import Path
 
 from agentme_tools.lint.clauses import judge_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.judge_examples import PREAMBLE
-from agentme_tools.lint.rule import project_rule
+from agentme_tools.lint.rule import WORKFLOWS, file_rule
 from agentme_tools.workflow.analysis.judges import judges_of
 from agentme_tools.workflow.analysis.verdict_literals import Fault, faults_of, verdict_faults
 from agentme_tools.workflow.analysis.verdicts import FINDING, VERDICT, returned_verdicts
@@ -14,7 +15,8 @@ from agentme_tools.workflow.recovery.call_sites import find_calls
 _MAKERS = (VERDICT, FINDING, "from_findings", "model_validate")
 
 
-@project_rule(
+@file_rule(
+    names=(VERDICT, FINDING, *WORKFLOWS.names),
     severity="error",
     summary="A verdict or a finding that is written in the source is invalid.",
     explanation="""
@@ -46,13 +48,14 @@ _MAKERS = (VERDICT, FINDING, "from_findings", "model_validate")
     preamble=PREAMBLE,
     enforces=judge_clause("02-a-verdict-must-be-well-formed"),
 )
-def check(context: Context) -> Iterator[Finding]:
+def check(path: Path, context: Context) -> Iterator[Finding]:
     for fault in dict.fromkeys(_faults(context)):
         yield Finding(*fault)
 
 
 def _faults(context: Context) -> Iterator[Fault]:
-    for site in find_calls(context.recovery.world, (VERDICT, FINDING), _MAKERS):
+    paths = [context.path] if context.project.mentions(context.path, (VERDICT, FINDING)) else []
+    for site in find_calls(context.unit.world, paths, _MAKERS):
         for made in site.result.options:
             if made.place == site.place:
                 yield from faults_of(made)

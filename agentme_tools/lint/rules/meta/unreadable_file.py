@@ -13,7 +13,8 @@ from agentme_tools.lint.rule import project_rule
         still checked.
 
         It is reported for a file that is named on the command line or that a workflow needs. Other files are
-        never parsed. Use `exclude` for files that aren't meant to be valid Python, such as templates.
+        never parsed, and of a long file that isn't named, only the functions and classes that are needed.
+        Use `exclude` for files that aren't meant to be valid Python, such as templates.
     """,
     bad="""
         builder = StateGraph(MessagesState
@@ -26,4 +27,5 @@ from agentme_tools.lint.rule import project_rule
 )
 def check(context: Context) -> Iterator[Finding]:
     for problem in context.project.problems:
-        yield Finding(problem.place, f"This file can't be checked: {problem.reason}")
+        if context.project.is_source(problem.place.path):
+            yield Finding(problem.place, f"This file can't be checked: {problem.reason}")

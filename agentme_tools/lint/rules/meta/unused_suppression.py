@@ -15,7 +15,7 @@ from agentme_tools.lint.rule import project_rule
         Once its finding is gone, a comment only waits to hide the next one.
 
         A name is judged only if every rule that it stands for has run, so `--select` never makes a comment
-        look unused.
+        look unused. Nor is a comment judged while a file that shares code with its own doesn't parse.
     """,
     bad="""
         builder = StateGraph(MessagesState)
@@ -31,7 +31,11 @@ def check(context: Context) -> Iterator[Finding]:
     suppressions = context.shared(Suppressions, context)
     for comment in suppressions.comments():
         unused = [name for name in comment.names if _is_unused(name, suppressions)]
-        if not unused or comment.verb not in ("ignore", "ignore-file"):
+        if (
+            not unused
+            or comment.verb not in ("ignore", "ignore-file")
+            or suppressions.may_miss_findings(comment.place.path)
+        ):
             continue
         if kept := [name.text for name in comment.names if name not in unused]:
             advice = f"Keep only {_listed(kept)}."

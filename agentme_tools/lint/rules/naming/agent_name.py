@@ -1,11 +1,12 @@
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from agentme_tools.conventions import name_words, pascal_case
 from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import project_rule
+from agentme_tools.lint.rule import file_rule
 from agentme_tools.workflow.analysis.chat_models import runnables_in
 from agentme_tools.workflow.analysis.names import is_descriptive_agent_name
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS
@@ -16,7 +17,8 @@ _AGENT_CLASS = re.compile(r"_*[A-Z][A-Za-z0-9]*Agent")
 _NO_PURPOSE = frozenset({"agent", "bot", "deep", "factory", "helper", "manager", "runner", "service", "wrapper"})
 
 
-@project_rule(
+@file_rule(
+    names=_FACTORIES,
     severity="error",
     summary="A class that wraps a deep agent isn't named `<Purpose>Agent`.",
     explanation="""
@@ -41,7 +43,7 @@ _NO_PURPOSE = frozenset({"agent", "bot", "deep", "factory", "helper", "manager",
     """,
     enforces=naming_clause("07-an-agent-class-must-be-named-for-its-purpose"),
 )
-def check(context: Context) -> Iterator[Finding]:
+def check(path: Path, context: Context) -> Iterator[Finding]:
     for site in _agent_makers(context):
         owner = site.block.owner
         definition = owner.definition if owner else None
@@ -57,11 +59,12 @@ def check(context: Context) -> Iterator[Finding]:
 
 def _agent_makers(context: Context) -> list[CallSite]:
     """The calls of `create_deep_agent`, and of the functions that return what it makes."""
-    world = context.recovery.world
-    direct = [site for site in find_calls(world, _FACTORIES, _FACTORIES) if _makes_agent(site)]
+    world = context.unit.world
+    direct = [site for site in find_calls(world, [context.path], _FACTORIES) if _makes_agent(site)]
     blocks = (site.block for site in direct if not site.block.owner and "StateGraph" not in site.block.words)
     helpers = {block.definition.name for block in blocks if block.definition}
-    indirect = find_calls(world, helpers, helpers)
+    users = context.project.importers(context.path, tuple(sorted(helpers))) if helpers else []
+    indirect = find_calls(world, [context.path, *users], helpers)
     return [*direct, *(site for site in indirect if site.block.owner and _makes_agent(site))]
 
 
@@ -78,7 +81,8 @@ def _wraps(owner: Block, site: CallSite, context: Context) -> bool:
     if any(re.search(r"Middleware|Tool", base.name or "") for base in owner.bases):
         return False
     methods = {owner.place(method) for method in owner.functions}
-    functions = (node.behaviour.definition for workflow in context.workflows for node in workflow.nodes)
+    workflows = context.recovery.workflows_using(site.place.path)
+    functions = (node.behaviour.definition for workflow in workflows for node in workflow.nodes)
     return len({each for each in functions if each and each.place in methods}) < 2
 
 

@@ -43,7 +43,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         function = _misnamed_function(node)
         if function is None:
             continue
-        is_shared = len(context.shared(_names_by_function, context)[function]) > 1
+        is_shared = len(_names_of(function, context)) > 1
         fix = None
         if is_shared and node.behaviour.kind == "partial":
             continue
@@ -73,9 +73,15 @@ def _misnamed_function(node: Node) -> Definition | None:
     return None if behaviour.is_closure and written != function.name else function
 
 
-def _names_by_function(context: Context) -> dict[Definition | None, set[str]]:
+def _names_of(function: Definition, context: Context) -> set[str]:
+    """The names of the nodes that run it."""
+    workflows = context.workflows_using(function)
+    return {name for workflow in workflows for name in context.shared(_names_by_function, workflow).get(function, ())}
+
+
+def _names_by_function(workflow: Workflow) -> dict[Definition | None, set[str]]:
     names: dict[Definition | None, set[str]] = {}
-    for node in (node for workflow in context.workflows for node in workflow.nodes):
+    for node in workflow.nodes:
         names.setdefault(node.behaviour.definition, set()).add(node.name)
     return names
 

@@ -1,12 +1,13 @@
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from agentme_tools.conventions import name_words, snake_case
 from agentme_tools.files.text import Place
 from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related, RenameDefinition
-from agentme_tools.lint.rule import project_rule
+from agentme_tools.lint.rule import WORKFLOWS, file_rule
 from agentme_tools.workflow.analysis.names import state_name, workflow_subject
 from agentme_tools.workflow.analysis.nesting import is_top_level
 from agentme_tools.workflow.model.shapes import Shape
@@ -18,7 +19,8 @@ _SHARED = ("shared", "common", "global")
 _NO_SUBJECT = {*_SHARED, "base", "overall", "schema", "model", "dict", "type"}
 
 
-@project_rule(
+@file_rule(
+    names=WORKFLOWS.names,
     severity="error",
     summary="A graph has no state class of its own, or that class is misnamed.",
     explanation="""
@@ -44,7 +46,7 @@ _NO_SUBJECT = {*_SHARED, "base", "overall", "schema", "model", "dict", "type"}
     enforces=naming_clause("05-a-graph-must-have-its-own-named-state"),
     fix="`--unsafe-fixes` renames the class everywhere, if it or its workflow names a purpose.",
 )
-def check(context: Context) -> Iterator[Finding]:
+def check(path: Path, context: Context) -> Iterator[Finding]:
     pascal = context.settings.state_style == "pascal"
     users: dict[tuple[Place, str], list[Workflow]] = {}
     for workflow in context.workflows:
@@ -55,11 +57,11 @@ def check(context: Context) -> Iterator[Finding]:
             elif (state.name or "").startswith(_NO_OWN_TYPE) and "()" not in (state.name or ""):
                 yield _borrowed(state, workflow, pascal)
     for (place, name), workflows in users.items():
-        if fault := _fault(name, workflows, context, pascal):
+        if fault := _fault(name, workflows, pascal):
             yield _misnamed(place, name, fault, workflows, pascal)
 
 
-def _fault(name: str, workflows: list[Workflow], context: Context, pascal: bool) -> str | None:
+def _fault(name: str, workflows: list[Workflow], pascal: bool) -> str | None:
     any_graph, *top_level = ("State", "WorkflowState", "AgentState") if pascal else _SNAKE_ENDINGS
     bare = name.lstrip("_")
     if snake_case(name) in (f"{word}_state" for word in _SHARED):
@@ -68,7 +70,7 @@ def _fault(name: str, workflows: list[Workflow], context: Context, pascal: bool)
         return "doesn't say whose state it is" if bare == any_graph.lstrip("_") else f"doesn't end in `{any_graph}`"
     if any(_ends_in(bare, ending) for ending in top_level):
         return None
-    if any(is_top_level(workflow, context.workflows) for workflow in workflows):
+    if any(map(is_top_level, workflows)):
         return f"is a top-level graph's, but isn't `<purpose>{top_level[0]}` or `<purpose>{top_level[1]}`"
     return None
 

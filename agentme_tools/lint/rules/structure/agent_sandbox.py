@@ -1,9 +1,10 @@
 from collections.abc import Iterator
+from pathlib import Path
 
 from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
-from agentme_tools.lint.rule import project_rule
+from agentme_tools.lint.rule import file_rule
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.recovery.call_sites import CallSite, find_calls
 
@@ -16,7 +17,8 @@ _EXAMPLE = """
 """
 
 
-@project_rule(
+@file_rule(
+    names=(_OPTION, *_BACKENDS),
     severity="error",
     summary="A deepagents backend is given `virtual_mode=False`.",
     explanation="""
@@ -29,8 +31,8 @@ _EXAMPLE = """
     good=_EXAMPLE.format(True),
     enforces=structure_clause("05-an-agent-must-stay-in-its-sandbox"),
 )
-def check(context: Context) -> Iterator[Finding]:
-    for site in find_calls(context.recovery.world, (_OPTION, *_BACKENDS), _BACKENDS, _OPTION):
+def check(path: Path, context: Context) -> Iterator[Finding]:
+    for site in find_calls(context.unit.world, [path], _BACKENDS, _OPTION):
         given = site.argument(1 if site.callee.is_from("deepagents", _BACKENDS[0]) else None, _OPTION)
         if given and any(each.constant is False for each in given[0].options) and _makes_backend(site):
             yield Finding(

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
+from pathlib import Path
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Edit, EditFix, Finding, Related, path_place
-from agentme_tools.lint.rule import Clause, project_rule
+from agentme_tools.lint.rule import WORKFLOWS, Clause, file_rule
 from agentme_tools.workflow.diagrams.readme import Diagram, find_diagrams, needs_diagram, redrawn
 
 _SHOWN = 3
@@ -18,7 +19,8 @@ _CODE = """
 """
 
 
-@project_rule(
+@file_rule(
+    names=WORKFLOWS.names,
     severity="error",
     summary="A workflow's README has no diagram of it (a warning), or one that differs from the code.",
     explanation="""
@@ -51,13 +53,25 @@ _CODE = """
     enforces=Clause("agentme-tools/edrs/application/003-workflow-structure.md", "03-the-diagram-must-match-the-code"),
     fix="`--fix` redraws a wrong diagram that `agentme graph` drew, and leaves hand-drawn ones alone.",
 )
-def check(context: Context) -> Iterator[Finding]:
-    workflows = [workflow for workflow in context.workflows if needs_diagram(workflow, context.project)]
-    for diagram in find_diagrams(workflows, context.root, context.text_file):
+def check(path: Path, context: Context) -> Iterator[Finding]:
+    for diagram in _diagrams(context):
         if diagram.comparison is not None:
             yield from _wrong(diagram, context)
         else:
             yield _missing(diagram, context)
+
+
+def _diagrams(context: Context) -> list[Diagram]:
+    """Other files' workflows matter only where a flowchart is like one of ours, and may be meant for one of them."""
+    project = context.project
+    own = [workflow for workflow in context.workflows if needs_diagram(workflow, project)]
+    diagrams = find_diagrams(own, project)
+    doubtful = [one.readme for one in diagrams if one.readme and one.comparison and one.comparison.differences]
+    if not doubtful:
+        return diagrams
+    files = sorted({file for readme in doubtful for file in project.files_under(readme.parent)} | {context.path})
+    rivals = [workflow for workflow in context.recovery.workflows_in(files) if needs_diagram(workflow, project)]
+    return [diagram for diagram in find_diagrams(rivals, project) if diagram.workflow in own]
 
 
 def _missing(diagram: Diagram, context: Context) -> Finding:
@@ -68,7 +82,7 @@ def _missing(diagram: Diagram, context: Context) -> Finding:
         message = (
             f"The workflow `{workflow.name}` has no Mermaid diagram in {readme.relative_to(context.root).as_posix()}."
         )
-    related = [Related(path_place(readme), "the nearest README")] if readme in context.project.paths and readme else []
+    related = [Related(path_place(readme), "the nearest README")] if readme and context.project.is_named(readme) else []
     return Finding(workflow.place, message, f"{_CURE}.", related, severity="warning")
 
 

@@ -37,9 +37,9 @@ def check(context: Context) -> Iterator[Finding]:
             advice = f"Rename it `{new}`, or move it out of `workflows/` if it is no workflow."
             yield Finding(context.place(folder), f"The folder `{folder.name}` doesn't end in `_workflow`.", advice)
         module = folder / "graph.py"
-        if module.is_file():
+        if context.project.is_file(module):
             yield from _unexposed(module, context)
-        elif is_well_named and not (folder / "graph" / "__init__.py").is_file():
+        elif is_well_named and not context.project.is_file(folder / "graph" / "__init__.py"):
             advice = "Add one that exposes the compiled workflow as `graph`."
             yield Finding(context.place(folder), f"`{folder.name}` has no `graph.py`.", advice)
 
@@ -69,12 +69,12 @@ def _unexposed(path: Path, context: Context) -> Iterator[Finding]:
     module = context.project.module(path)
     if module is None or _NAMES_MORE.search(context.project.content(path)):
         return
-    if graph := context.recovery.module_names(path).get("graph"):
+    if graph := context.recovery.unit(path).module_names(path).get("graph"):
         if "__main__" in module.file.text and _is_only_set_in_main(graph):
             message = f"`{path.parent.name}/graph.py` sets `graph` only when it is run as a script."
             yield Finding(module.file.place_at(1), message, "Assign it outside the `__main__` block.")
         return
-    workflows = (each for each in context.workflows if each.place.path.parent == path.parent)
+    workflows = context.recovery.workflows_in(context.project.files_under(path.parent))
     exported = next((export.name for each in workflows for export in each.exports if export.path == path), None)
     advice = (
         f"Rename `{exported}` to `graph`." if exported else "Assign the compiled workflow to a module-level `graph`."

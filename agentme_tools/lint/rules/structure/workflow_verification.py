@@ -44,7 +44,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     if not workflow.nodes_known or is_test_code(workflow.place.path, context.root):
         return
     findings = list(_findings(workflow, Verification(workflow, partial(context.shared, Activity))))
-    if findings and is_top_level(workflow, context.workflows):
+    if findings and is_top_level(workflow):
         yield from findings
 
 

@@ -1,4 +1,3 @@
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from agentme_tools.errors import did_you_mean
@@ -57,7 +56,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if _is_of_wrong_kind(way, labels):
                 yield _wrong_kind(branch, way, labels)
             elif labels and label not in (..., None, *labels):
-                if label not in context.shared(_labels_by_router, context)[branch.router.definition]:
+                if label not in _labels_wherever_attached(branch, context):
                     yield _missing(branch, way, label, spelling(way.target.literals, way.place))
             elif labels and way.target.path and way.target.guard <= branch.guard:
                 yield from _missing_values_of_key(workflow, branch, way, way.target.path)
@@ -120,10 +119,9 @@ def _labels(branch: Branch) -> set[Hashable]:
     return {label.constant for label, _ in branch.path_map} if branch.path_map_known else set()
 
 
-def _labels_by_router(context: Context) -> dict[object, set[Hashable]]:
-    labels: dict[object, set[Hashable]] = defaultdict(set)
-    for workflow in context.workflows:
-        for branch in workflow.branches:
-            if branch.router.definition:
-                labels[branch.router.definition] |= _labels(branch)
-    return labels
+def _labels_wherever_attached(branch: Branch, context: Context) -> set[Hashable]:
+    router = branch.router.definition
+    branches = (
+        other for workflow in (context.workflows_using(router) if router else ()) for other in workflow.branches
+    )
+    return {label for other in branches if other.router.definition == router for label in _labels(other)}

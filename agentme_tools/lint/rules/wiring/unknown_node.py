@@ -6,6 +6,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, spelling
+from agentme_tools.workflow.model.body import Definition
 from agentme_tools.workflow.model.guards import exclusive
 from agentme_tools.workflow.model.workflow import END, START, Workflow
 
@@ -66,9 +67,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if chooser
             else "Building the graph raises ValueError."
         )
-        shared = chooser and any(
-            name in other.by_name for other in context.shared(_users, context).get(chooser.definition, ())
-        )
+        shared = chooser and any(name in other.by_name for other in _users(chooser.definition, context))
         yield Finding(
             place,
             f"There is no node `{name}`. {effect}",
@@ -96,12 +95,10 @@ def _is_binding(workflow: Workflow, name: str, place: Place) -> bool:
     return not is_hint or any(edge.target == name and edge.place == place for edge in workflow.edges)
 
 
-def _users(context: Context) -> dict[object, list[Workflow]]:
-    users: dict[object, list[Workflow]] = {}
-    for workflow in context.workflows:
-        for _, behaviour in behaviours(workflow):
-            users.setdefault(behaviour.definition, []).append(workflow)
-    return users
+def _users(function: Definition | None, context: Context) -> Iterator[Workflow]:
+    for workflow in context.workflows_using(function) if function else ():
+        if any(behaviour.definition == function for _, behaviour in behaviours(workflow)):
+            yield workflow
 
 
 def _cure(name: str, workflow: Workflow) -> str:

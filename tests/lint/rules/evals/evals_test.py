@@ -90,8 +90,8 @@ def test_a_custom_script_is_never_run(tmp_path):
 def test_nothing_heavy_is_imported_unless_an_eval_was_asked_about(files, tmp_path):
     write_project(tmp_path, files | {"a.py": ""})
     code = (
-        "import sys, pathlib; from agentme_tools.lint.engine import lint;"
-        "assert not lint([pathlib.Path('a.py')], select=['evals']).crashes;"
+        "import sys, pathlib; from agentme_tools.lint.engine import lint, RuleChoice;"
+        "assert not lint([pathlib.Path('a.py')], RuleChoice(['evals'])).crashes;"
         "print([name for name in ('jsonschema', 'pydantic', 'yaml', 'agentme_tools.evals') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout == "[]\n"

@@ -1,0 +1,128 @@
+"""Jobs: the smallest pieces of a check that are remembered, run side by side and done again after an edit.
+
+Evaluation is lazy, so what one rule asks for could change what the next one sees. A job therefore starts from
+nothing and runs a fixed list of rules in a fixed order, whichever of them are selected.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentme_tools.conventions import is_test_code
+from agentme_tools.lint import catalogue
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.engine.results import Crash
+from agentme_tools.lint.finding import Finding, path_place
+from agentme_tools.lint.rule import Rule, Subjects
+from agentme_tools.lint.settings import Settings
+from agentme_tools.source.project import Problem, Project
+
+
+class Job(NamedTuple):
+    groups: tuple[str, ...]
+    path: Path | None
+    """The file whose workflows, agents and calls it checks. None for the rules about the project as a whole."""
+
+
+class Checked(NamedTuple):
+    """A workflow, an agent or a tool, for the summary."""
+
+    noun: str
+    identity: str
+    is_complete: bool
+    files: list[str]
+    """It counts if one of these was asked about."""
+
+
+class JobResult(NamedTuple):
+    findings: Sequence[Finding] = ()
+    checked: Sequence[Checked] = ()
+    problems: Sequence[Problem] = ()
+    text_files: Sequence[Path] = ()
+    """The files other than sources that a rule read; they may hold suppressions."""
+    crashes: Sequence[Crash] = ()
+
+
+def jobs_for(rules: Iterable[str], files: Iterable[Path]) -> list[Job]:
+    """The bug rules always run, and first, so that no convention rule can bear on their findings."""
+    selected = {catalogue.rule_groups()[name] for name in rules} - {catalogue.META}
+    every_group = tuple(group for group in catalogue.GROUPS if group != catalogue.META)
+    groups = catalogue.BUG_GROUPS if selected <= set(catalogue.BUG_GROUPS) else every_group
+    return [*(Job(groups, path) for path in files), *(Job((group,), None) for group in sorted(selected))]
+
+
+def subjects_in(job: Job, project: Project) -> list[Subjects[Any]]:
+    """What a job's file may hold, judged by the names in it. Most files hold nothing."""
+    assert job.path is not None
+    kinds, vocabulary = _kinds_of_subject(job.groups)
+    used = {name.decode() for name in project.names_used(job.path, vocabulary)}
+    return [kind for kind in kinds if not used.isdisjoint(kind.names)] if used else []
+
+
+def run_job(job: Job, project: Project, settings: Settings) -> tuple[JobResult, Context]:
+    """The context's project has noted all that the result depends on."""
+    unusable: list[Problem] = []
+    while True:
+        context = Context(project.tracking(unusable), settings, job.path)
+        result = _run(job, context)
+        if not context.project.met_broken_body:
+            return result, context
+        # What was concluded from half of a file may be wrong, so start again without that file.
+        unusable = context.project.problems
+
+
+def run_rule(rule: Rule, subjects: Iterable[Any], context: Context, crashes: list[Crash]) -> Iterator[Finding]:
+    """`subjects` is `[None]` for a rule about the whole project."""
+    for subject in subjects:
+        place = path_place(subject) if isinstance(subject, Path) else getattr(subject, "place", None)
+        try:
+            for finding in rule.check(context) if subject is None else rule.check(subject, context):
+                if not (place and _blames_product_for_test(place.path, finding.place.path, context.root)):
+                    yield finding._replace(rule=rule.name, severity=finding.severity or rule.severity)
+        except Exception as error:
+            crashes.append(Crash(rule.name, place, error))
+
+
+def _blames_product_for_test(subject: Path, blamed: Path, root: Path) -> bool:
+    """A test may wire the product's functions in ways that the product never does."""
+    return blamed.suffix == ".py" and is_test_code(subject, root) and not is_test_code(blamed, root)
+
+
+def _run(job: Job, context: Context) -> JobResult:
+    crashes: list[Crash] = []
+    found: dict[Subjects[Any] | None, Sequence[Any]] = {None: [None]} if job.path is None else {}
+    kinds = subjects_in(job, context.project) if job.path else []
+    if job.path and not kinds:
+        return JobResult()
+    findings: list[Finding] = []
+    for rule in _rules_of(job.groups):
+        if rule.subjects in kinds and rule.subjects not in found:
+            found[rule.subjects] = _find(rule.subjects, context, crashes)
+        findings += run_rule(rule, found.get(rule.subjects, ()), context, crashes)
+    checked = [_checked(kind, subject) for kind in kinds if kind.noun for subject in found[kind]]
+    return JobResult(findings, checked, context.project.problems, context.project.text_files_read, crashes)
+
+
+def _find(kind: Subjects[Any], context: Context, crashes: list[Crash]) -> Sequence[Any]:
+    try:
+        return kind.find(context)
+    except Exception as error:
+        crashes.append(Crash("", path_place(context.path), error))
+        return []
+
+
+def _checked(kind: Subjects[Any], subject: Any) -> Checked:
+    place, files = subject.place, getattr(subject, "files", [subject.place.path])
+    identity = f"{place.path}:{place.start}:{subject.name}:{len(getattr(subject, 'edges', ()))}"
+    return Checked(kind.noun, identity, getattr(subject, "complete", True), sorted(map(str, files)))
+
+
+def _rules_of(groups: tuple[str, ...]) -> list[Rule]:
+    return [catalogue.load_rule(name) for name, group in catalogue.rule_groups().items() if group in groups]
+
+
+@cache
+def _kinds_of_subject(groups: tuple[str, ...]) -> tuple[list[Subjects[Any]], frozenset[bytes]]:
+    kinds = list(dict.fromkeys(rule.subjects for rule in _rules_of(groups) if rule.subjects))
+    return kinds, frozenset(name.encode() for kind in kinds for name in kind.names)

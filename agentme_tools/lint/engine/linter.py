@@ -1,0 +1,124 @@
+"""One project's linter. It can live for as long as an editor does, and redoes only the jobs that an edit bears on."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from agentme_tools.lint import catalogue
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.engine.jobs import Job, JobResult, jobs_for, run_job, run_rule
+from agentme_tools.lint.engine.results import ProjectResult, in_order
+from agentme_tools.lint.filters.scope import Scope
+from agentme_tools.lint.filters.suppressions import Suppressions
+from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.settings import load_settings, selected_rules
+from agentme_tools.source.project import Project
+
+_META_RULES = ("unreadable-file", "invalid-suppression", "unused-suppression")
+"""In this order, since each reports on what the rules before it did."""
+
+
+class RuleChoice(NamedTuple):
+    """What a command line puts in place of the settings."""
+
+    select: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
+    baseline: Path | Literal[False] | None = None
+    """False for none."""
+
+
+BY_SETTINGS = RuleChoice()
+
+
+class Linter:
+    def __init__(self, root: Path, paths: Sequence[Path] = (), choice: RuleChoice = BY_SETTINGS) -> None:
+        """Raises `AgentmeError` for a missing path, a bad setting or an unknown rule."""
+        self.settings = load_settings(root)
+        self.rules = selected_rules(self.settings, choice.select, choice.ignore)
+        self.project = Project(root, paths, exclude=self.settings.exclude)
+        self._baseline = self.settings.baseline if choice.baseline is None else choice.baseline
+        self._done: dict[Job, tuple[JobResult, Context]] = {}
+
+    def check(self, overlay: Mapping[Path, bytes] | None = None) -> ProjectResult:
+        """The findings, with `overlay` read in place of the files on disk. They can be fixed."""
+        project = self.project = self.project.overlaid(overlay or {})
+        done, self._done = self._done, {}
+        for job in jobs_for(self.rules, self._homes()):
+            known = done.get(job)
+            is_current = known and project.adopt(known[1].project)
+            self._done[job] = known if known and is_current else run_job(job, project, self.settings)
+        units = {job.path: context for job, (result, context) in self._done.items() if job.path and any(result)}
+        return self._report({job: result for job, (result, _) in self._done.items() if any(result)}, units)
+
+    def reread(self, paths: Iterable[Path]) -> None:
+        """Take note that these files or folders changed on disk. New settings need a new `Linter`."""
+        self.project = self.project.reread(paths)
+
+    def check_once(self, *, use_cache: bool) -> ProjectResult:
+        """The same findings, by way of the cache and of worker processes. They can be reported but not fixed."""
+        from agentme_tools.lint.engine.batch import run_batch
+
+        homes = cache(lambda: set(self._homes()))
+        jobs = jobs_for(self.rules, self.project.files)
+        results = run_batch(
+            jobs, self.project, self.settings, lambda job: not job.path or job.path in homes(), use_cache=use_cache
+        )
+        return self._report(results, {})
+
+    def _homes(self) -> list[Path]:
+        """The files whose jobs can have a finding in those that were asked about."""
+        project = self.project
+        if len(project.checked_files) == len(project.files):
+            return project.files
+        readmes = (path for path in project.paths if path.suffix.lower() == ".md")
+        documented = [file for readme in readmes for file in project.files_under(readme.parent)]
+        related = project.related_files([*project.checked_files, *documented])
+        return [path for path in project.files if path in related]
+
+    def _report(self, results: Mapping[Job, JobResult], units: Mapping[Path, Context]) -> ProjectResult:
+        context = Context(self.project.tracking(), self.settings, units=units)
+        project, selected = context.project, set(self.rules)
+        scope, suppressions = context.shared(Scope, context), context.shared(Suppressions, context)
+
+        def kept(found: Iterable[Finding]) -> list[Finding]:
+            return [
+                one for one in found if not suppressions.silence(one) and scope.reports(one) and not scope.ignores(one)
+            ]
+
+        for path in project.named_files:
+            project.whole_module(path)
+        problems = [(job.path, problem) for job, result in results.items() for problem in result.problems]
+        for home, problem in problems:
+            if not project.checked_files.isdisjoint((home, problem.place.path)):
+                project.note_problem(problem)
+        crashes = [crash for result in results.values() for crash in result.crashes if crash.rule in {"", *selected}]
+        suppressions.text_files += (path for result in results.values() for path in result.text_files)
+        suppressions.finished_rules = selected - set(_META_RULES) - {crash.rule for crash in crashes}
+        suppressions.unchecked_files += (problem.place.path for _, problem in problems)
+        suppressions.unchecked_files += (crash.place.path for crash in crashes if crash.place and not crash.rule)
+        findings = kept(
+            finding for result in results.values() for finding in result.findings if finding.rule in selected
+        )
+        for name in (name for name in _META_RULES if name in selected):
+            findings += kept(run_rule(catalogue.load_rule(name), [None], context, crashes))
+            suppressions.finished_rules.add(name)
+        checked = self._counts(results.values())
+        return self._against_baseline(ProjectResult(context, self.rules, in_order(findings), crashes, *checked))
+
+    def _counts(self, results: Iterable[JobResult]) -> tuple[Counter[str], Counter[str]]:
+        asked = set(map(str, self.project.checked_files))
+        found = (subject for result in results for subject in result.checked if not asked.isdisjoint(subject.files))
+        distinct = {(subject.noun, subject.identity): subject for subject in found}.values()
+        return Counter(one.noun for one in distinct), Counter(one.noun for one in distinct if not one.is_complete)
+
+    def _against_baseline(self, result: ProjectResult) -> ProjectResult:
+        if not self._baseline:
+            return result
+        from agentme_tools.lint.filters.baseline import compare_with_baseline, read_baseline
+
+        new, outdated = compare_with_baseline(
+            read_baseline(self._baseline), result.findings, result.context, self.rules
+        )
+        return result._replace(findings=new, accepted=len(result.findings) - len(new), outdated=outdated)

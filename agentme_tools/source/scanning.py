@@ -1,0 +1,122 @@
+"""What a module's text shows without a parse: its comments, what it calls, and where its blocks end.
+
+The parser is fifty times slower than these patterns, so they decide which parts it has to read.
+"""
+
+import re
+from collections.abc import Iterator
+from keyword import iskeyword
+from typing import NamedTuple
+
+LONG_STRING = "|".join(rf"{q * 3}[^{q}\\]*+(?:(?:\\.|{q}(?!{q * 2}))[^{q}\\]*+)*+{q * 3}" for q in "\"'")
+SHORT_STRING = "|".join(rf"{q}[^{q}\\\r\n]*+(?:\\(?:\r\n|.)[^{q}\\\r\n]*+)*+{q}" for q in "\"'")
+STRING = f"{LONG_STRING}|{SHORT_STRING}"
+COMMENT = r"\#[^\r\n]*"
+
+_NOT_STRUCTURE = re.compile(rf"{STRING}|{COMMENT}|\\(?:\r\n?|\n)", re.DOTALL)
+_CALLED = r"(\w++)[ \t]*+\("
+_CALL = re.compile(
+    rf"\b(?:(?:def|class)[ \t]+\w+|((?i:fr?|rf)(?:{STRING}))|{_CALLED}|\w++)|{STRING}|{COMMENT}", re.DOTALL
+)
+_CALL_IN_FIELD = re.compile(rf"\b{_CALLED}(?=[^{{}}]*\}})")
+_STORE = re.compile(
+    r"\b(?:self|cls)\.(\w+)(?:\.(?:append|extend|insert|add|update|setdefault)\b"
+    r"|(?:\[[^\n]*?\]|[ \t]*:[^\n=]*+)?[ \t]*(?:[-+*/|&]|//)?=(?!=))"
+)
+_OUTER_NAMES = re.compile(r"(?:global|nonlocal)[ \t]+([\w, \t]+)")
+_HEADER = re.compile(r"^([ \t]*)(?:(?:async[ \t]+)?def|class)[ \t]+(\w+)", re.MULTILINE)
+_NEW_STATEMENT = r"(?!(?:else|elif|except|finally)\b)[\w@]"
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Suite(NamedTuple):
+    """The indented block of a `def` or a `class`."""
+
+    name_start: int
+    indent: str
+    """That of the header."""
+    span: Span
+
+
+def structure_of(text: str) -> str:
+    """A text of the same length without strings, comments and line continuations, and with `\\n` for line ends."""
+
+    def blank(match: re.Match[str]) -> str:
+        return ("_" if text[match.start()] in "\"'" else " ") * (match.end() - match.start())
+
+    return _NOT_STRUCTURE.sub(blank, text).replace("\r", "\n")
+
+
+def comments_in(text: str) -> list[Span]:
+    return [Span(*match.span()) for match in _NOT_STRUCTURE.finditer(text) if text[match.start()] == "#"]
+
+
+def called_names(text: str, span: Span) -> list[str]:
+    """The last name of everything that is called, sorted."""
+    names: set[str] = set()
+    for formatted, name in set(_CALL.findall(text, *span)):
+        names.update(_CALL_IN_FIELD.findall(formatted) if formatted else [name])
+    return sorted(name for name in names if name and not iskeyword(name))
+
+
+def stored_attributes(structure: str, span: Span) -> list[str]:
+    """The attributes of `self` or `cls` that are assigned or added to, sorted."""
+    return sorted(set(_STORE.findall(structure, *span)))
+
+
+def outer_names(structure: str) -> list[str]:
+    """The names that are declared `global` or `nonlocal`, sorted."""
+    if "global" not in structure and "nonlocal" not in structure:
+        return []
+    return sorted({name.strip() for names in _OUTER_NAMES.findall(structure) for name in names.split(",")})
+
+
+def suites_in(structure: str, span: Span) -> Iterator[Suite]:
+    """The blocks of the outermost functions and classes. One whose brackets don't match is left to the parser."""
+    position = span.start
+    while header := _HEADER.search(structure, position, span.end):
+        position = _line_end(structure, header.end(), span.end)
+        if not structure[header.end() : position].rstrip().endswith(":"):
+            continue
+        dedent = re.compile(rf"\n[ \t]{{0,{len(header[1])}}}\S").search(structure, position, span.end)
+        block = Span(position + 1, dedent.start() + 1 if dedent else span.end)
+        if structure[block.start : block.end].strip() and _depth(structure, *block) == 0:
+            yield Suite(header.start(2), header[1], block)
+            position = block.end
+
+
+def batches_in(structure: str, span: Span, size: int) -> Iterator[Span]:
+    """Runs of whole statements, each at most `size` long unless it is a single statement."""
+    start = last = checked = span.start
+    if span.end - start > size and (first := re.compile(r"^([ \t]*)\S", re.MULTILINE).search(structure, *span)):
+        depth, decorated = 0, False
+        for line in re.compile(rf"^{first[1]}{_NEW_STATEMENT}", re.MULTILINE).finditer(structure, *span):
+            depth, checked = depth + _depth(structure, checked, line.start()), line.start()
+            if depth == 0:
+                if not decorated and line.start() > first.start():
+                    if checked - start > size and last > start:
+                        yield Span(start, start := last)
+                    last = checked
+                decorated = line[0].endswith("@")
+        if span.end - start > size and last > start:
+            yield Span(start, start := last)
+    yield Span(start, span.end)
+
+
+def _line_end(structure: str, position: int, limit: int) -> int:
+    """Where the line ends that closes the brackets opened from `position` on."""
+    depth = 0
+    while (end := structure.find("\n", position + 1, limit)) >= 0:
+        depth, position = depth + _depth(structure, position, end), end
+        if depth <= 0:
+            return end
+    return limit
+
+
+def _depth(structure: str, start: int, end: int) -> int:
+    count = structure[start:end].count
+    return count("(") + count("[") + count("{") - count(")") - count("]") - count("}")

@@ -1,0 +1,21 @@
+"""Looking for names in a file's bytes, to tell whether it is worth a parse."""
+
+import re
+from collections.abc import Set
+
+from agentme_tools.source.scanning import COMMENT, LONG_STRING, SHORT_STRING
+
+_PROSE = re.compile(rf"(?<![fF])(?:{LONG_STRING})|{COMMENT}|({LONG_STRING}|{SHORT_STRING})".encode(), re.DOTALL)
+"""A docstring or the like, a comment, or (in group 1, to be kept) any other string."""
+_WORDS_ALONE = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else ord(" ") for byte in range(256))
+
+
+def without_prose(content: bytes) -> bytes:
+    """Examples in docstrings and comments are no reason to parse a file."""
+    code = b"".join(filter(None, _PROSE.split(content)))
+    return content if code.count(b'"""') % 2 or code.count(b"'''") % 2 else code
+
+
+def words_in(content: bytes, words: Set[bytes]) -> set[bytes]:
+    """Those of `words` that occur as whole words."""
+    return set(frozenset(words).intersection(content.translate(_WORDS_ALONE).split()))

@@ -1,0 +1,201 @@
+"""What one file makes, evaluated apart from every other file's, so that nothing unrelated can bear on it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import cached_property, partial
+from pathlib import Path
+
+from agentme_tools.files.text import Place
+from agentme_tools.interpret.objects import RecordedCall
+from agentme_tools.interpret.values import Unknown
+from agentme_tools.interpret.world import World
+from agentme_tools.source.project import Project
+from agentme_tools.workflow.libraries import known_libraries
+from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Export, Invocation, Workflow
+from agentme_tools.workflow.recovery import selection
+from agentme_tools.workflow.recovery.assembly import Assembly, interrupt_mentions
+from agentme_tools.workflow.recovery.exploration import Explorer
+from agentme_tools.workflow.recovery.index import is_home
+from agentme_tools.workflow.recovery.routes import add_routes
+
+_CALLER_ROUNDS = 3
+
+
+class Unit:
+    def __init__(self, project: Project, path: Path, workflows_using: Callable[[Path], list[Workflow]]) -> None:
+        self.project, self.path, self._workflows_using = project, path, workflows_using
+        self.world = World(project, known_libraries())
+        self._assemblies: dict[Builder, Assembly] = {}
+        self._routed: set[Assembly] = set()
+        self._sites: dict[Place, list[Builder]] = defaultdict(list)
+        self._sited = 0
+        self._inner_sites: dict[Workflow, set[Place]] = {}
+        self._searched: set[tuple[Place, frozenset[str]]] = set()
+        self._listed: dict[Place, list[Assembly]] = {}
+
+    @cached_property
+    def explorer(self) -> Explorer:
+        return Explorer(self.world, self.path)
+
+    @cached_property
+    def workflows(self) -> list[Workflow]:
+        """Those whose `StateGraph` the file makes, with all that other files add to them."""
+        if not is_home(self.project, self.path):
+            return []
+        self.explorer.explore()
+        self._resolve_parameters()
+        chosen = selection.distinct(self._assemble_own())
+        self._listed = selection.by_site(chosen)
+        return [self.workflow_of(assembly.builder) for assembly in chosen]
+
+    def _owns(self, builder: Builder) -> bool:
+        """A builder is made outside any home by way of an alias or a subclass of `StateGraph`."""
+        site = builder.place.path
+        return site == self.path or not is_home(self.project, site)
+
+    def _assembly(self, builder: Builder) -> Assembly:
+        known = self._assemblies.get(builder)
+        if known is None or (known.calls_read < len(builder.calls) and known not in self._routed):
+            known = self._assemblies[builder] = Assembly(builder, self.workflow_of)
+            known.workflow.find_exports = partial(self._exports_of, known)
+            known.workflow.find_neighbours = partial(self._neighbours_of, known.workflow, builder.place)
+            known.workflow.find_parents = partial(self._parents_of, known.workflow, builder.place)
+            known.workflow.find_invocations = partial(self._invocations_at, builder.place)
+        return known
+
+    def _assemble_own(self) -> list[Assembly]:
+        # Reading one builder can force the call that makes another, which lengthens the list.
+        builders = (builder for builder in self.world.made(Builder) if builder.made_in.trace is None)
+        return [self._assembly(builder) for builder in builders if self._owns(builder)]
+
+    def workflow_of(self, builder: Builder) -> Workflow:
+        """The workflow of a builder, or the listed one that is just the same."""
+        assembly = self._assembly(builder)
+        listed = self._listed.get(builder.place, [])
+        if assembly not in listed:
+            assembly = next((each for each in listed if each.is_same_graph(assembly)), assembly)
+        if assembly not in self._routed:
+            self._routed.add(assembly)
+            add_routes(assembly.workflow)
+        return assembly.workflow
+
+    def _resolve_parameters(self) -> None:
+        """Where unknown arguments leave a graph open, ask its callers, and failing them its defaults."""
+        for round_number in range(_CALLER_ROUNDS + 1):
+            still_open = [
+                (assembly, entry)
+                for same_site in selection.by_site(self._assemble_own()).values()
+                for assembly in same_site
+                if assembly.open_gaps and not selection.is_superseded(assembly, same_site)
+                if (entry := self.explorer.entry_of.get(assembly.builder.made_in.run))
+            ]
+            for assembly, entry in still_open:
+                if round_number < _CALLER_ROUNDS:
+                    self.explorer.enter_callers(entry)
+                elif defaulted := {each for each in assembly.open_parameters if each.default}:
+                    self.explorer.enter(entry, defaulted)
+
+    def _builders_at(self, site: Place) -> list[Builder]:
+        for builder in self.world.objects[self._sited :]:
+            if isinstance(builder, Builder):
+                self._sites[builder.place].append(builder)
+        self._sited = len(self.world.objects)
+        return list(self._sites[site])
+
+    def _exports_of(self, assembly: Assembly) -> list[Export]:
+        builder, workflow = assembly.builder, assembly.workflow
+        home = workflow.place.path
+        paths = [
+            home,
+            *(each.function.place.path for each in builder.made_in.stack),
+            *(each.path for each in (builder.place, *(call.place for call in builder.calls))),
+            *self.project.importers(home),
+        ]
+
+        def holds_it(value: object) -> bool:
+            return (
+                isinstance(value, Compiled)
+                and value.builder.place == builder.place
+                and self._assembly(value.builder).contents <= assembly.contents
+                and not any(each.value == "__main__" and each.holds for each in value.made_in.guard)
+            )
+
+        return [
+            Export(path, name)
+            for path in dict.fromkeys(paths)
+            for name, value in sorted(self.module_names(path).items(), key=lambda item: item[0] != "graph")
+            if any(holds_it(option.value) for option in value.options)
+        ]
+
+    def module_names(self, path: Path) -> dict[str, Shape]:
+        """What a module defines or imports at its top level; nothing if it can't be read."""
+        scope = self.world.scope_of(path)
+        return {name: Shape(value) for name, value in scope.names.items()} if scope else {}
+
+    def _neighbours_of(self, workflow: Workflow, site: Place) -> list[Workflow]:
+        homes = dict.fromkeys([site.path, workflow.place.path])
+        found = (other for home in homes for other in self._workflows_using(home))
+        return [other for other in dict.fromkeys(found) if other.place != workflow.place]
+
+    def _parents_of(self, workflow: Workflow, site: Place) -> list[Workflow]:
+        return [other for other in workflow.neighbours if site in self._sites_run_by(other)]
+
+    def _sites_run_by(self, workflow: Workflow) -> set[Place]:
+        """Where the graphs are made that are its nodes, or that its nodes invoke."""
+        if workflow not in self._inner_sites:
+            sites = self._inner_sites.setdefault(workflow, set())
+            for node in workflow.nodes:
+                invoked = [call.receiver for call in node.behaviour.calls(INVOKING_METHODS) if call.receiver]
+                values = (option.value for shape in (node.behaviour.shape, *invoked) for option in shape.options)
+                sites.update(value.builder.place for value in values if isinstance(value, Compiled))
+        return self._inner_sites[workflow]
+
+    def is_node_function(self, function: Place) -> bool:
+        """Whether the function whose name stands there is a node of any workflow."""
+        workflows = [*self.workflows, *self._workflows_using(function.path)]
+        definitions = (node.behaviour.definition for workflow in workflows for node in workflow.nodes)
+        return any(definition and definition.place == function for definition in definitions)
+
+    def _invocations_at(self, site: Place, methods: Collection[str]) -> list[Invocation]:
+        if (search := (site, frozenset(methods))) not in self._searched:
+            self._searched.add(search)
+            self.explorer.enter_invokers(self._builders_at(site), methods)
+        return [
+            invocation
+            for builder in self._builders_at(site)
+            for graph, call in list(builder.invocations)
+            if call.method in methods and (invocation := self._invocation(graph, call))
+        ]
+
+    def _invocation(self, graph: Compiled, call: RecordedCall) -> Invocation | None:
+        find_workflow, context = partial(self.workflow_of, graph.builder), call.context
+        compilation = next(
+            (found for made, found in self._assembly(graph.builder).compilations if made is graph.compiled_by), None
+        )
+        if compilation is None:
+            return None
+        for mention in interrupt_mentions(call):
+            find_workflow().mentions.append(mention)
+        given = call.arguments.value(0, "input", "inputs")
+        configs = [*graph.configs, *filter(None, [call.arguments.value(1, "config", "**")])]
+        inside_node = context.trace is not None or any(
+            any(map(_is_tool, each.function.decorators)) or self.is_node_function(each.function.place)
+            for each in context.stack
+        )
+        shapes = [Shape(each, context.guard) for each in configs]
+        return Invocation(
+            call.method,
+            call.place,
+            context.guard,
+            find_workflow,
+            compilation,
+            given and Shape(given, context.guard),
+            shapes,
+            inside_node,
+        )
+
+
+def _is_tool(decorator: Unknown) -> bool:
+    return (decorator.name or "").removesuffix("()").endswith((".tool", ".task", ".entrypoint"))
