@@ -7,6 +7,7 @@ from typing import Any
 from agentme_tools.errors import needs_runtime_extra
 from agentme_tools.evals.inputs.settings import Settings, read_settings, with_signature_of
 from agentme_tools.evals.model.results import EvalRun
+from agentme_tools.evals.running.exit_guard import no_silent_exit
 from agentme_tools.evals.running.progress import tell
 from agentme_tools.evals.stages.load_target import load_target
 from agentme_tools.evals.stages.measure import measure_cases
@@ -28,11 +29,11 @@ def run_eval(script: str | Path, **settings: Any) -> EvalRun:
     chosen = read_settings(script, settings)
     _require_runtime()
     journals = JournalFolder(chosen.folder)
-    with recording(tracing=chosen.tracing and not chosen.rescore, warn=tell) as recorder:
+    with no_silent_exit(), recording(tracing=chosen.tracing and not chosen.rescore, warn=tell) as recorder:
         plan = make_plan(chosen)
         with journals.locked():
             start = choose_start(plan, journals)
-            target = load_target(plan) if start.needs_target else None
+            target = load_target(plan, start.cases) if start.needs_target else None
             for notice in start.notices:
                 tell(notice)
             withdraw_reports(plan, start.header.started)

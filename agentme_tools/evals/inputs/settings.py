@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeGuard, TypeVar
 
 from agentme_tools.errors import AgentmeError, did_you_mean
+from agentme_tools.evals.inputs.dataset.conversations import config_problems
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -28,6 +29,10 @@ class Settings:
     """Called once before the first call of the target. If it raises, the eval ends with that message."""
     input_key: str | None = None
     output_key: str | None = None
+    """A key of the result, or a path into it, such as `messages[-1]`."""
+    context: Any = None
+    config: Mapping[str, Any] | None = None
+    """These two go to each call of the target. A row's `given` overrides their keys."""
     min_accuracy: float | None = None
     min_f1: float | None = None
     """With neither threshold, every case must pass."""
@@ -80,6 +85,9 @@ class Settings:
             _is_number(least) and 0 <= least <= 1 for least in (by_tag or {}).values()
         )
         self._expect("min_accuracy_by_tag", are_shares, '{"tag": a number from 0 to 1}')
+        self._expect("config", isinstance(self.config, Mapping | None), "a dict")
+        for problem in config_problems(self.config or {}, "config"):
+            raise AgentmeError(problem)
         self._expect("prepare", self.prepare is None or callable(self.prepare), "a function")
         is_list = isinstance(self.labels, Collection | None) and not isinstance(self.labels, str)
         self._expect("labels", is_list, "a list")

@@ -67,6 +67,8 @@ class Observation:
     """Set when the target gave no answer. Such a call is never scored."""
     verdicts: tuple[NodeVerdict, ...] = ()
     models: tuple[str, ...] = ()
+    cached_replies: int | None = None
+    """The replies of models, and results of nodes, that came from a cache. None if the target asked no cache."""
     attempts: int = 1
     trace_id: str | None = field(default=None, compare=False)
 

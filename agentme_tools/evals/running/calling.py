@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
 
 from agentme_tools.evals.inputs.settings import Settings
 from agentme_tools.evals.model.observation import Observation, Stop
@@ -11,11 +10,15 @@ from agentme_tools.evals.model.plain_data import plain_data
 from agentme_tools.evals.model.results import CaseResult
 from agentme_tools.evals.model.row import Case
 from agentme_tools.evals.resilience.transient import Backoff, is_transient
-from agentme_tools.evals.running.capture import Capture, cost_of
+from agentme_tools.evals.running.caches import CacheUse
+from agentme_tools.evals.running.capture import Capture
 from agentme_tools.evals.running.case_results import missing_checks, result_of, score_key
+from agentme_tools.evals.running.conversation import Conversation
+from agentme_tools.evals.running.given_tools import GivenTools
 from agentme_tools.evals.running.importing import describe_failure
 from agentme_tools.evals.running.scheduler import Slot
-from agentme_tools.evals.running.target import Answer, NeedsAsyncError, Target
+from agentme_tools.evals.running.targets.base import NeedsAsyncError, Target
+from agentme_tools.evals.running.usage import cost_of
 from agentme_tools.evals.scorers import Score, ScorerSet, Unavailable
 from agentme_tools.evals.scorers.scorer_set import Check, apply_checks
 from agentme_tools.evals.storage.journal.file import Journal, SavedScore
@@ -26,20 +29,28 @@ from agentme_tools.runtime.runs.routing import capture_verdicts
 _LIMIT_ERRORS = {"GraphRecursionError", "ModelCallLimitExceededError", "ToolCallLimitExceededError"}
 
 
-@dataclass
 class _Attempt:
-    trace: CaseTrace
-    capture: Capture = field(default_factory=Capture)
-    started: float = field(default_factory=time.monotonic)
-    ended: float | None = None
-    outcome: Answer | BaseException | None = None
-    """None for as long as the target hasn't come back."""
+    def __init__(self, case: Case, trace: CaseTrace, *, bypass_caches: bool = False) -> None:
+        self.trace, self.capture, self.caches = trace, Capture(), CacheUse(bypass_caches)
+        self.conversation = Conversation(case.row, self.capture)
+        self.started = time.monotonic()
+        self.ended: float | None = None
+        """None for as long as the target hasn't come back."""
+        self.raised: BaseException | None = None
 
 
 class CaseRunner:
     def __init__(
-        self, settings: Settings, target: Target | None, scorers: ScorerSet, journal: Journal, tracing: Tracing
+        self,
+        settings: Settings,
+        target: Target | None,
+        scorers: ScorerSet,
+        journal: Journal,
+        tracing: Tracing,
+        repeated: Collection[str],
     ) -> None:
+        """`repeated` are the ids of the rows that run more than once, which no cache may answer."""
+        self._repeated, self._given_tools = repeated, target.given_tools if target else GivenTools()
         self._settings, self._target, self._scorers = settings, target, scorers
         self._journal, self._tracing = journal, tracing
         self._clock_zero = time.monotonic() - journal.elapsed
@@ -67,20 +78,22 @@ class CaseRunner:
                 _stop_if_abandoned(slot)
                 self._journal.add_score(case.key, score_key(check), _as_saved(result))
 
-            await apply_checks(missing, deadline(), save)
+            with self._given_tools.answering(), CacheUse(case.row.id in self._repeated).watching():
+                await apply_checks(missing, deadline(), save)
         return self._result(case)
 
     def give_up(self, case: Case) -> CaseResult:
         cause = "blocked the event loop past the deadline; an async function must not make a blocking call"
         if case.key not in self._journal.calls:
-            attempts = self._attempts.get(case.position) or [_Attempt(CaseTrace())]
-            self._save_call(case, self._observe(attempts, "timeout", error=f"timed out: the target {cause}"))
+            attempts = self._attempts.get(case.position) or [_Attempt(case, CaseTrace())]
+            self._save_call(case, self._observe(attempts, "timeout", f"timed out: the target {cause}"))
         for check in missing_checks(case, self._journal.calls[case.key], self._scorers):
             self._journal.add_score(case.key, score_key(check), SavedScore(None, f"A scorer {cause}.", None))
         return self._result(case)
 
     def _save_call(self, case: Case, observation: Observation) -> None:
-        self._journal.add_call(case.key, case.input_hash, observation, self.elapsed)
+        seen = case.row_hash if self._target and self._target.takes_row else case.input_hash
+        self._journal.add_call(case.key, seen, observation, self.elapsed)
         self._attempts.pop(case.position, None)
 
     def _result(self, case: Case) -> CaseResult:
@@ -93,22 +106,22 @@ class CaseRunner:
         self._attempts[case.position] = attempts
         backoff = Backoff(deadline(), self._settings.retries)
         while True:
-            attempt = _Attempt(self._tracing.new_trace(case))
+            attempt = _Attempt(case, self._tracing.new_trace(case), bypass_caches=case.row.id in self._repeated)
             attempts.append(attempt)
-            task = asyncio.create_task(self._attempt(case, attempt))
+            task = asyncio.create_task(self._attempt(attempt))
             try:
                 # Not wait_for(), which would wait for a target that ignores its cancellation.
                 while not task.done() and (left := deadline() - time.monotonic()) > 0:
                     await asyncio.wait([task], timeout=left)
             finally:
                 attempt.capture.abandoned = task.cancel()
-            outcome = attempt.outcome
+            outcome = attempt.raised
             if isinstance(outcome, KeyboardInterrupt):
                 raise outcome
-            if outcome is None or (attempt.ended or 0) > deadline():
+            if attempt.ended is None or attempt.ended > deadline():
                 return self._timed_out(attempts)
-            if isinstance(outcome, Answer):
-                return self._observe(attempts, _how_it_stopped(outcome, attempt.capture), outcome)
+            if outcome is None:
+                return self._observe(attempts, attempt.conversation.stop)
             if isinstance(outcome, NeedsAsyncError):
                 continue
             if not is_transient(outcome):
@@ -118,20 +131,26 @@ class CaseRunner:
                 return self._unavailable(attempts, describe_failure(outcome))
             await asyncio.sleep(delay)
 
-    async def _attempt(self, case: Case, attempt: _Attempt) -> None:
+    async def _attempt(self, attempt: _Attempt) -> None:
         assert self._target is not None
+        capture = attempt.capture
         try:
-            with attempt.trace.recording(), attempt.capture.watching(), capture_verdicts(attempt.capture.note_verdict):
-                attempt.outcome = await self._target.answer(case.row.input, attempt.capture)
+            with (
+                attempt.trace.recording(),
+                capture.watching(),
+                attempt.caches.watching(),
+                capture_verdicts(capture.note_verdict),
+            ):
+                await attempt.conversation.play(self._target)
                 attempt.ended = time.monotonic()
-                attempt.trace.set_output(attempt.outcome.output)
+                attempt.trace.set_output(attempt.conversation.last.output)
         except BaseException as error:  # sys.exit(0) in a target is a failed case, not a passed eval
-            attempt.outcome, attempt.ended = error, time.monotonic()
+            attempt.raised, attempt.ended = error, time.monotonic()
 
     def _timed_out(self, attempts: list[_Attempt]) -> Observation:
         limit = f"{self._settings.timeout:g} s"
-        earlier = (attempt.outcome for attempt in reversed(attempts[:-1]))
-        if trouble := next((each for each in earlier if isinstance(each, BaseException) and is_transient(each)), None):
+        earlier = (attempt.raised for attempt in reversed(attempts[:-1]))
+        if trouble := next((error for error in earlier if error and is_transient(error)), None):
             return self._unavailable(attempts, f"{limit} ran out after {describe_failure(trouble)}")
         if attempts[-1].capture.client_is_retrying:
             return self._unavailable(attempts, f"its client was still retrying a request after {limit}")
@@ -141,34 +160,32 @@ class CaseRunner:
         error = f"the provider was unavailable in {counted(len(attempts), 'attempt')}: {cause}"
         return self._observe(attempts, "unavailable", error=error)
 
-    def _observe(
-        self, attempts: list[_Attempt], stop: Stop, answer: Answer | None = None, error: str | None = None
-    ) -> Observation:
+    def _observe(self, attempts: list[_Attempt], stop: Stop, error: str | None = None) -> Observation:
         """The last attempt, with the tokens of all: those were paid for too."""
         last = attempts[-1]
         last.trace.end_open_spans()
         usage = [entry for attempt in attempts for entry in attempt.capture.usage]
+        conversation, transcriber = last.conversation, last.capture.transcriber
+        error = conversation.in_turn(error) if error else conversation.error
         return Observation(
-            output=answer.output if answer else None,
+            output=None if error else conversation.last.output,
+            echoed=conversation.last.echoed,
+            turns=tuple(conversation.finished) if conversation.has_turns else (),
+            transcript=transcriber.steps if conversation.has_turns or transcriber.has_events else (),
             nodes=last.capture.nodes,
-            tools=last.capture.tools,
+            tools=transcriber.tool_calls,
             input_tokens=sum(entry.input_tokens for entry in usage) if usage else None,
             output_tokens=sum(entry.output_tokens for entry in usage) if usage else None,
             cost=cost_of(usage, self._settings.prices or {}),
             duration=(last.ended or time.monotonic()) - last.started,
             stop=stop,
-            error=answer.error if answer else error,
+            error=error,
             verdicts=last.capture.verdicts,
             models=tuple(last.capture.models),
+            cached_replies=last.caches.hits,
             attempts=len(attempts),
             trace_id=last.trace.trace_id,
         )
-
-
-def _how_it_stopped(answer: Answer, capture: Capture) -> Stop:
-    if answer.interrupted or capture.interrupted:
-        return "interrupt"
-    return "limit" if capture.ended_at_limit else "error" if answer.error else "completed"
 
 
 def _stop_if_abandoned(slot: Slot) -> None:

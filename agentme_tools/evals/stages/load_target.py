@@ -1,33 +1,55 @@
 """Importing the target, and checking it against the settings and the rows, before its first call."""
 
+from collections.abc import Sequence
+
 from agentme_tools.errors import AgentmeError, did_you_mean
-from agentme_tools.evals.model.faults import shorten, show
+from agentme_tools.evals.model.faults import Fault, InvalidFilesError, shorten, show
+from agentme_tools.evals.model.output_path import parse_output_path
+from agentme_tools.evals.model.row import Case, Row
+from agentme_tools.evals.running.given_tools import GivenTools
 from agentme_tools.evals.running.importing import import_target, place_in_script
-from agentme_tools.evals.running.target import Target, graph_keys
+from agentme_tools.evals.running.targets import Target, make_target
 from agentme_tools.evals.stages.plan import Plan
 
 
-def load_target(plan: Plan) -> Target:
+def load_target(plan: Plan, cases: Sequence[Case]) -> Target:
     """Import the target and let the script prepare it. A run that calls nothing needs neither."""
     settings = plan.settings
     found = settings.chosen_target
     if isinstance(found, str):
         found = import_target(found, plan.folder, plan.project_root)
-    target = Target(found, settings.input_key, settings.output_key)
-    _require_known_keys(plan, found)
+    target = make_target(found, settings)
+    _require_known_keys(plan, target)
     if settings.prepare:
         try:
             settings.prepare()
         except (Exception, SystemExit) as error:
             raise AgentmeError(str(error) or f"`prepare` raised {type(error).__name__}.") from error
+    _require_runnable_rows(target, list({case.row.id: case.row for case in cases}.values()))
     return target
 
 
-def _require_known_keys(plan: Plan, target: object) -> None:
+def _require_known_keys(plan: Plan, target: Target) -> None:
     """A graph drops an input that it doesn't know, and a mistyped output key would cost every answer."""
-    for name, known in zip(("input_key", "output_key"), graph_keys(target), strict=True):
+    for name, known in (("input_key", target.input_keys), ("output_key", target.output_keys)):
         key = getattr(plan.settings, name)
-        if key is not None and known is not None and key not in known:
-            advice = did_you_mean(key, known) or f" It has {shorten(', '.join(known), 200)}."
+        if key is None or known is None or key in known:
+            continue
+        if (first := str(parse_output_path(key)[0]) if name == "output_key" and key else key) not in known:
+            advice = did_you_mean(first, known) or f" It has {shorten(', '.join(known), 200)}."
             place, side = place_in_script(key, plan.folder), name.removesuffix("_key")
             raise AgentmeError(f"{place}`{name}` is {show(key)}, which is no key of the graph's {side}.{advice}")
+
+
+def _require_runnable_rows(target: Target, rows: Sequence[Row]) -> None:
+    faults = [Fault(row.path, row.line, problem) for row in rows for problem in target.problems_with(row)]
+    if any(row.given.tools for row in rows):
+        listed = target.tool_names()
+        target.given_tools = GivenTools(rows, listed or ())
+        for row in rows if listed else ():
+            for name in filter(target.given_tools.unseen.__contains__, row.given.tools):
+                advice = did_you_mean(name, listed or ()) or f" It has {shorten(', '.join(sorted(listed or ())), 200)}."
+                message = f"`given.tools` names {show(name)}, which is no tool of the target.{advice}"
+                faults.append(Fault(row.path, row.line, message))
+    if faults:
+        raise InvalidFilesError(faults)

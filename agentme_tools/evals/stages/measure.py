@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import NamedTuple
 
 from agentme_tools.evals.model.results import CaseResult
@@ -10,7 +10,7 @@ from agentme_tools.evals.model.row import Case
 from agentme_tools.evals.running.case_results import result_of
 from agentme_tools.evals.running.progress import show_progress, tell
 from agentme_tools.evals.running.scheduler import run_cases
-from agentme_tools.evals.running.target import Target
+from agentme_tools.evals.running.targets import Target
 from agentme_tools.evals.stages.plan import Plan
 from agentme_tools.evals.storage.journal.file import Journal
 from agentme_tools.evals.storage.mlflow.recorder import Recorder
@@ -41,10 +41,12 @@ def measure_cases(
         _tracing(plan, recorder, wanted=settings.tracing and target is not None) as tracing,
         in_project(plan.project_root),
         noticing_client_retries(),
+        target.given_tools.guarding() if target else nullcontext(),
         _imports_frozen(),
         show_progress(len(cases), list(results.values())) as advance,
     ):
-        runner = CaseRunner(settings, target, scorers, journal, tracing)
+        repeated = {case.row.id for case in cases if case.repeat > 1}
+        runner = CaseRunner(settings, target, scorers, journal, tracing, repeated)
         with closing(run_cases(waiting, runner, settings.concurrency, settings.timeout)) as ticks:
             for finished in ticks:
                 for case, result in finished:

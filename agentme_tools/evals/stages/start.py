@@ -11,7 +11,7 @@ from agentme_tools.evals.model.faults import shorten, show
 from agentme_tools.evals.model.plain_data import plain_data
 from agentme_tools.evals.model.row import Case, Key
 from agentme_tools.evals.running.case_results import result_of
-from agentme_tools.evals.running.target import name_of
+from agentme_tools.evals.running.targets import name_of
 from agentme_tools.evals.stages.plan import Plan
 from agentme_tools.evals.stages.reuse import read_journals, reusable_calls
 from agentme_tools.evals.stages.selection import list_cases, read_tags, select_rows

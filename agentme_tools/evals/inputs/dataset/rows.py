@@ -145,7 +145,7 @@ def make_row(record: Record, path: Path, position: int, schema_keys: Collection[
     """The row of a record that has no `row_problems`."""
     fields = record.fields
     tools, nodes, evaluators = (None if fields.get(key) is None else tuple(fields[key]) for key in NAME_LISTS)
-    calls = [{"name": entry} if isinstance(entry, str) else entry for entry in tools or ()]
+    calls: list[Any] = [{"name": entry} if isinstance(entry, str) else entry for entry in tools or ()]
     arguments = tuple(call.get("args") for call in calls)
     turns = conversations.read_turns(fields["turns"]) if conversations.is_conversation(fields) else ()
     if turns:
