@@ -16,7 +16,7 @@ def is_top_level(workflow: Workflow) -> bool:
 
 def _may_hold(parent: Workflow, child: Workflow) -> bool:
     """By invoking a graph that it is given, or, for one in its own folder or below, as an unknown node."""
-    for node in parent.nodes:
+    for node in (node for node in parent.nodes if node.behaviour.names_a_call(INVOKING_METHODS)):
         for call in node.behaviour.calls(INVOKING_METHODS, hints=()):
             is_named_as_graph = _GRAPH.search(call.place.text.partition("(")[0])
             if is_named_as_graph and call.receiver and call.receiver.kind == "unknown":

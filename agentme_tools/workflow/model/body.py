@@ -222,6 +222,10 @@ class Body:
         """The parts of the state that go where they can't be followed; `()` is the whole."""
         return self._usage.escapes
 
+    def names_a_call(self, names: Collection[str]) -> bool:
+        """Whether the function's own text calls one of these. Unlike `calls`, this follows and parses nothing."""
+        return self._function is not None and not set(names).isdisjoint(self._function.facts.calls)
+
     def calls(self, names: Collection[str] | None, *, hints: Collection[str] | None = None) -> Iterator[Call]:
         """Its calls to functions and methods with these names (None for all), also those that its helpers make.
 

@@ -48,6 +48,6 @@ class Recovery:
         return sorted(distinct.values(), key=lambda workflow: (workflow.place.path, workflow.place.start))
 
     def workflows_using(self, path: Path, name: str = "") -> list[Workflow]:
-        """Those of a file and of the files that depend on it, tests aside. With a name, of those that mention it."""
-        users = [path, *self.project.dependents(path)]
-        return self.workflows_in(user for user in users if self.project.mentions(user, [name]))
+        """The `outlines` of a file and of those that depend on it. With a name, of those that mention it."""
+        users = (user for user in (path, *self.project.dependents(path)) if self.project.mentions(user, [name]))
+        return [outline for user in users if is_home(self.project, user) for outline in self.unit(user).outlines]

@@ -13,7 +13,7 @@ from agentme_tools.source.project import Project
 from agentme_tools.workflow.libraries import known_libraries
 from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Export, Invocation, Workflow
+from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Behaviour, Export, Invocation, Workflow
 from agentme_tools.workflow.recovery import selection
 from agentme_tools.workflow.recovery.assembly import Assembly, interrupt_mentions
 from agentme_tools.workflow.recovery.exploration import Explorer
@@ -31,7 +31,6 @@ class Unit:
         self._routed: set[Assembly] = set()
         self._sites: dict[Place, list[Builder]] = defaultdict(list)
         self._sited = 0
-        self._inner_sites: dict[Workflow, set[Place]] = {}
         self._searched: set[tuple[Place, frozenset[str]]] = set()
         self._listed: dict[Place, list[Assembly]] = {}
 
@@ -42,13 +41,22 @@ class Unit:
     @cached_property
     def workflows(self) -> list[Workflow]:
         """Those whose `StateGraph` the file makes, with all that other files add to them."""
+        return [self.workflow_of(assembly.builder) for assembly in self._chosen]
+
+    @property
+    def outlines(self) -> list[Workflow]:
+        """The same, but no node or router is followed for them, so they may lack the edges decided at run time."""
+        return [assembly.workflow for assembly in self._chosen]
+
+    @cached_property
+    def _chosen(self) -> list[Assembly]:
         if not is_home(self.project, self.path):
             return []
         self.explorer.explore()
         self._resolve_parameters()
         chosen = selection.distinct(self._assemble_own())
         self._listed = selection.by_site(chosen)
-        return [self.workflow_of(assembly.builder) for assembly in chosen]
+        return chosen
 
     def _owns(self, builder: Builder) -> bool:
         """A builder is made outside any home by way of an alias or a subclass of `StateGraph`."""
@@ -140,21 +148,12 @@ class Unit:
         return [other for other in dict.fromkeys(found) if other.place != workflow.place]
 
     def _parents_of(self, workflow: Workflow, site: Place) -> list[Workflow]:
-        return [other for other in workflow.neighbours if site in self._sites_run_by(other)]
-
-    def _sites_run_by(self, workflow: Workflow) -> set[Place]:
-        """Where the graphs are made that are its nodes, or that its nodes invoke."""
-        if workflow not in self._inner_sites:
-            sites = self._inner_sites.setdefault(workflow, set())
-            for node in workflow.nodes:
-                invoked = [call.receiver for call in node.behaviour.calls(INVOKING_METHODS) if call.receiver]
-                values = (option.value for shape in (node.behaviour.shape, *invoked) for option in shape.options)
-                sites.update(value.builder.place for value in values if isinstance(value, Compiled))
-        return self._inner_sites[workflow]
+        users = {user for home in (site.path, workflow.place.path) for user in (home, *self.project.dependents(home))}
+        return [other for other in workflow.neighbours if any(_runs(node.behaviour, site, users) for node in other.nodes)]
 
     def is_node_function(self, function: Place) -> bool:
         """Whether the function whose name stands there is a node of any workflow."""
-        workflows = [*self.workflows, *self._workflows_using(function.path)]
+        workflows = [*self.outlines, *self._workflows_using(function.path)]
         definitions = (node.behaviour.definition for workflow in workflows for node in workflow.nodes)
         return any(definition and definition.place == function for definition in definitions)
 
@@ -195,6 +194,14 @@ class Unit:
             shapes,
             inside_node,
         )
+
+
+def _runs(node: Behaviour, site: Place, users: Collection[Path]) -> bool:
+    """Whether a node is the graph made at `site`, or invokes it. `users` are the files that depend on that."""
+    may_invoke = node.names_a_call(INVOKING_METHODS) or (node.definition and node.definition.place.path in users)
+    invoked = [call.receiver for call in node.calls(INVOKING_METHODS) if call.receiver] if may_invoke else []
+    values = (option.value for shape in (node.shape, *invoked) for option in shape.options)
+    return any(isinstance(value, Compiled) and value.builder.place == site for value in values)
 
 
 def _is_tool(decorator: Unknown) -> bool:
