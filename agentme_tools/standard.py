@@ -23,6 +23,8 @@ class Standard(NamedTuple):
     """How far below `evals/` an eval lies: 1 for `eval-<name>`, 2 for `<component>/eval-<name>`."""
     eval_scripts: tuple[str, ...] = ("{folder}.py",)
     """The names that an eval's script may have, the preferred one first."""
+    eval_ports: bool = False
+    """Each eval's MLflow server has a port of its own."""
     golden_dataset: bool = False
     """Evals have `golden_dataset/`, `--type`, `TEST_TYPES`, a `lint` target and `report-<type>.md`."""
     run_enforces: bool = False
@@ -59,7 +61,7 @@ class Standard(NamedTuple):
 _CHANGES: dict[str, dict[str, Any]] = {
     "0.20": {"timeless_context": True},
     "0.21": {"eval_depths": (2,)},
-    "0.22": {"eval_scripts": ("eval.py",), "bounded_output": True},
+    "0.22": {"eval_scripts": ("eval.py",), "eval_ports": True, "bounded_output": True},
     "0.23": {"grouped_nodes": True},
     "0.24": {"matching_names": True, "spaced_prompts": True, "verdict_suffix": "_verdict"},
     "0.25": {"golden_dataset": True, "test_types": (*_FIRST_TEST_TYPES, "human")},
@@ -80,6 +82,11 @@ RECORD_PREFIXES = {"156-": "0.32", "141-": "0.29", "040-": "0.28", "031-": "0.27
 EARLY_RECORD_PREFIX = "028-"
 EARLY_RECORDS = Standard(declared=True, eval_depths=(1, 2), eval_scripts=("{folder}.py", "eval.py"))
 """The records' names don't tell 0.19 to 0.23 apart, so the layouts of all of them pass."""
+
+
+def first_version_with(field: str) -> str:
+    """The version that first asks for a field of `Standard`."""
+    return next((version for version, changes in _CHANGES.items() if field in changes), OLDEST)
 
 
 def standard_for(version: object) -> Standard:

@@ -17,6 +17,8 @@ LAYOUT = "layout"
 """The topic of which files and folders there are."""
 MAX_FILE_BYTES = 2_000_000
 MAX_NOTEBOOK_BYTES = 50_000_000
+_ENV_TEXT = re.compile(r"((?<![^\r\n])[ \t]*(?:export +)?\w+ *=|# agentme: ignore[\w-]*\[[\w, -]*\])|[^\r\n]")
+"""Any character of a `.env` file or, in the group, what may be shown: a variable's name or a suppression."""
 _BY_PRODUCTS = ("__pycache__", ".cache")
 
 
@@ -121,9 +123,15 @@ class FileTree(Tracked):
 
     @question()
     def text_file(self, path: Path) -> SourceFile | None:
-        """A README, a Makefile, a lock file or other text that isn't Python. None if it can't be read."""
+        """A README, a Makefile, a lock file or other text that isn't Python. None if it can't be read.
+
+        Reports show the lines of this text, so a `.env` file's values are blanked.
+        """
         content = self._read(path)
-        return decode_text(path, content) if isinstance(content, bytes) else None
+        file = decode_text(path, content) if isinstance(content, bytes) else None
+        if file and path.name.startswith(".env"):
+            return SourceFile(path, _ENV_TEXT.sub(lambda part: part[1] or " ", file.text))
+        return file
 
     @property
     def text_files_read(self) -> list[Path]:

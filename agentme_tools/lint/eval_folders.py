@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentme_tools.conventions import EVAL_NAME, EVAL_PREFIX
-from agentme_tools.files.discovery import path_patterns
 from agentme_tools.lint.filters.scope import Scope
-from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.project_files import is_ignored
 from agentme_tools.lint.rule import Clause
 
 if TYPE_CHECKING:
-    from agentme_tools.evals.inputs.checking import CheckedEval
-    from agentme_tools.evals.model.faults import Fault
     from agentme_tools.lint.context import Context
 
-_OTHER_SCHEMA = re.compile(r'"\$\w*[rR]ef"\s*:\s*"(?!#)')
 EXAMPLE = "evals/eval-basic"
 EXAMPLE_PROJECT = {
     "Makefile": "eval:\n\t$(MAKE) -C evals/eval-basic eval\n",
@@ -36,18 +30,29 @@ def clause(heading: str) -> Clause:
 
 
 def folders_in_evals(context: Context) -> list[Path]:
-    """Every folder of `evals/` that ought to be an eval."""
-    evals = context.root / "evals"
-    context.project.stamp(evals)  # The runner's checks read straight from disk.
-    try:
-        folders = sorted(path for path in evals.iterdir() if path.is_dir() and not path.name.startswith(("_", ".")))
-    except OSError:
-        return []
-    for base in (context.root, evals):
-        if folders and (file := context.text_file(base / ".gitignore")):
-            ignored = path_patterns(file.text.splitlines())
-            folders = [path for path in folders if not ignored.match_file(f"{path.relative_to(base).as_posix()}/")]
-    return [path for path in folders if not context.shared(Scope, context).leaves_out(path)]
+    """Every folder that ought to be an eval: those of `evals/`, with a component's own in place of the component."""
+    standard, found = context.settings.standard, []
+    for folder in _subfolders(context.root / "evals", context):
+        inner = _subfolders(folder, context) if 2 in standard.eval_depths and not is_well_named(folder) else []
+        found += inner if any(is_eval_like(child, context) for child in inner) else [folder]
+    inner_too = (child for folder in found for child in (folder, *_subfolders(folder, context)))
+    is_adopted = standard.declared or ".xdrs" in context.project.listing(context.root)
+    return found if is_adopted or any(is_eval_like(folder, context) for folder in inner_too) else []
+
+
+def is_eval_like(folder: Path, context: Context) -> bool:
+    """Whether it has the standard's name or its dataset. Many projects have an `evals/` of their own kind."""
+    schemas = (folder / name / "dataset.schema.json" for name in ("dataset", "golden_dataset"))
+    return is_well_named(folder) or any(map(context.project.is_file, schemas))
+
+
+def _subfolders(parent: Path, context: Context) -> list[Path]:
+    """Those that are neither private, nor ignored by git, nor excluded."""
+    paths = (parent / name for name in sorted(context.project.listing(parent)) if name[0] not in "_.")
+    folders = filter(context.project.is_folder, paths)
+    return [
+        path for path in folders if not (is_ignored(path, context) or context.shared(Scope, context).leaves_out(path))
+    ]
 
 
 def is_well_named(folder: Path) -> bool:
@@ -58,32 +63,7 @@ def eval_folders(context: Context) -> list[Path]:
     return [folder for folder in context.shared(folders_in_evals, context) if is_well_named(folder)]
 
 
-def checked_evals(context: Context) -> Iterator[CheckedEval]:
-    """The runner's own check of each eval that was asked about."""
-    for folder in eval_folders(context):
-        if context.shared(Scope, context).was_asked_about(folder):
-            yield context.shared(_check, context, folder)
-
-
-def findings_of(faults: Iterable[Fault], context: Context) -> Iterator[Finding]:
-    for fault in faults:
-        yield Finding(
-            context.place(fault.path, fault.line), fault.visible_message, "The eval won't start with this fault."
-        )
-
-
-def _check(context: Context, folder: Path) -> CheckedEval:
-    from agentme_tools.evals.inputs.checking import check_eval
-    from agentme_tools.evals.inputs.config.custom_script import CustomScriptConfig
-
-    # The script is never run, so the names of any functions that it passes as scorers are unknown.
-    script = context.text_file(folder / f"{folder.name}.py")
-    may_pass_functions = script is None or "scorers" in script.text or "**" in script.text
-    checked = check_eval(folder, None if may_pass_functions else ())
-    for entry in checked.config.content.evaluators if checked.config else ():
-        if isinstance(entry.config, CustomScriptConfig) and entry.config.path:
-            context.project.stamp(folder / entry.config.file_and_name[0])
-    schemas = (context.text_file(path) for path in folder.glob("*/*.schema.json"))
-    if checked.config_faults or any(schema and _OTHER_SCHEMA.search(schema.text) for schema in schemas):
-        context.project.read_unseen()
-    return checked
+def script_of(folder: Path, context: Context) -> Path:
+    """The eval's script, or where it ought to be."""
+    paths = [folder / name for name in context.settings.standard.script_names(folder.name)]
+    return next(filter(context.project.is_file, paths), paths[0])

@@ -44,7 +44,9 @@ class Makefile:
         self.complete = not re.search(r"\$[({]eval\s", text)
         """False if it includes or generates rules that can't be seen."""
         self._read, self._folder, self._eval_path = read, folder, posixpath.relpath(eval_path or folder, folder)
-        self._included: set[str] = set()
+        self.included: set[str] = set()
+        """The paths, from the root, that it includes if they exist."""
+        self._assigned_at: dict[str, int | None] = {}
         self._parse(text, top=True)
 
     @property
@@ -57,7 +59,19 @@ class Makefile:
         return self.expand(self.variables.get(".DEFAULT_GOAL", "")) or next(ordinary, "")
 
     def line_of(self, target: str) -> int | None:
-        return next((rule.line for rule in self.rules if target in rule.targets), None)
+        """That of its first rule or, for a variable, of its assignment."""
+        return next((rule.line for rule in self.rules if target in rule.targets), self._assigned_at.get(target))
+
+    def made_with(self, target: str) -> dict[str, list[str]]:
+        """The target and all its prerequisites, near and far, each with its commands."""
+        commands: dict[str, list[str]] = {}
+        pending = [target]
+        while pending and len(commands) < _MAX_STEPS:
+            if (name := pending.pop()) not in commands:
+                steps = list(self.steps(name))
+                commands[name] = [line for _, lines, _ in steps for line in lines]
+                pending += [need for needs, _, _ in steps for need in needs]
+        return commands
 
     def can_make(self, target: str) -> bool:
         """Whether a rule, a pattern or an unseen file may provide the target. `.PHONY` alone doesn't."""
@@ -111,12 +125,14 @@ class Makefile:
         for statement in re.finditer(r"(?ms)^ *(?:\w+ +)?define\s.*?^\s*endef|(?:\\\r?\n|[^\n])+", text):
             raw = re.sub(r"\\\r?\n", " ", statement[0]).rstrip("\r")
             line = re.sub(r"(?<!\\)#.*", "", raw).strip()
+            number = text.count("\n", 0, statement.start()) + 1 if top else None
             if recipe is not None and raw.startswith(self.recipe_prefix):
                 recipe.append(raw[1:])
             elif "\n" in raw:
                 self.variables[re.findall(r"define\s+([^\s:=?+]*)", raw)[0]] = f"; {UNKNOWN} ;"
             elif assignment := _ASSIGNMENT.fullmatch(line):
                 name, operator, value = assignment.groups()
+                self._assigned_at.setdefault(name, number)
                 if operator == "+":
                     value = f"{self.variables.get(name, '')} {value}"
                 elif name in self.variables and name != "MAKE":  # which assignment counts depends on the conditionals
@@ -125,7 +141,7 @@ class Makefile:
             elif include := re.fullmatch(r"(-|s)?include\s+(.*)", line):
                 self._include(include[2], optional=bool(include[1]))
             elif line and not re.match(r"(ifn?eq|ifn?def|else|endif)\b(?!-)", line):
-                recipe = self._add_rule(line, text.count("\n", 0, statement.start()) + 1 if top else None)
+                recipe = self._add_rule(line, number)
 
     def _add_rule(self, line: str, number: int | None) -> list[str] | None:
         """Returns the rule's recipe, to be continued, or None if the line is no rule."""
@@ -141,8 +157,8 @@ class Makefile:
         for name in self.expand(re.sub(r"\$\(wildcard ([^()]*)\)", r"\1", names)).split():
             path = posixpath.normpath(posixpath.join(self._folder, name))
             is_plain = not re.search(f"[*{UNKNOWN}{_LISTED}]", name)
-            if path not in self._included:
-                self._included.add(path)
+            if path not in self.included:
+                self.included.add(path)
                 if is_plain and (text := self._read(path)) is not None:
                     self._parse(text, top=False)
                     self.complete &= not re.search(r"\$[({]eval\s", text)

@@ -6,12 +6,15 @@ from pathlib import PurePosixPath
 
 from agentme_tools.lint import catalogue
 from agentme_tools.lint.rule import Example, Rule, shown_files, tidy
+from agentme_tools.standard import first_version_with
 
 _LANGUAGES = {".py": "python fragment", ".md": "markdown", ".yml": "yaml", "": "make"}
 
 
 def rule_markdown(rule: Rule, *, level: int = 1, in_docs: bool = False) -> str:
     facts = f"Group `{rule.group}`, {rule.severity} by default."
+    if rule.needs:
+        facts += f" Only where the project names its standard, from {first_version_with(rule.needs)} on."
     if rule.enforces:
         record = f".xdrs/{rule.enforces.record}"
         shown = f"[{PurePosixPath(record).stem}](../{record})" if in_docs else f"`{record}`"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar, Unpack
 
 from agentme_tools.lint.finding import Finding, Severity
+from agentme_tools.standard import NEWEST
 
 if TYPE_CHECKING:
     from agentme_tools.lint.context import Context
@@ -66,6 +67,7 @@ class Description(TypedDict):
     given: NotRequired[Mapping[str, str]]
     enforces: NotRequired[Clause]
     fix: NotRequired[str]
+    needs: NotRequired[str]
 
 
 class Rule(NamedTuple):
@@ -87,6 +89,8 @@ class Rule(NamedTuple):
     enforces: Clause | None = None
     fix: str = ""
     """One sentence on what `--fix` or `--unsafe-fixes` does about the finding, if anything."""
+    needs: str = ""
+    """The field of `Standard` that must be true for the rule to apply, such as `declared`."""
 
     @property
     def name(self) -> str:
@@ -100,7 +104,8 @@ class Rule(NamedTuple):
         """An example as a whole project, ready to be linted or run."""
         preamble = f"{tidy(self.preamble)}\n" if self.preamble else ""
         own = {path: preamble + text if path.endswith(".py") else text for path, text in shown_files(example).items()}
-        return shown_files(self.given or {}) | own
+        setting = {"pyproject.toml": f'[tool.agentme]\nstandard = "{NEWEST}"\n'} if self.needs else {}
+        return setting | shown_files(self.given or {}) | own
 
 
 def subject_rule(

@@ -30,7 +30,7 @@ def root(tmp_path):
 def checks(monkeypatch):
     folders, check_eval = [], checking.check_eval
     monkeypatch.setattr(
-        checking, "check_eval", lambda folder, names: folders.append(folder) or check_eval(folder, names)
+        checking, "check_eval", lambda folder, *rest: folders.append(folder) or check_eval(folder, *rest)
     )
     return folders
 

@@ -97,6 +97,8 @@ def _run(job: Job, context: Context) -> JobResult:
         return JobResult()
     findings: list[Finding] = []
     for rule in _rules_of(job.groups):
+        if rule.needs and not getattr(context.settings.standard, rule.needs):
+            continue
         if rule.subjects in kinds and rule.subjects not in found:
             found[rule.subjects] = _find(rule.subjects, context, crashes)
         findings += run_rule(rule, found.get(rule.subjects, ()), context, crashes)

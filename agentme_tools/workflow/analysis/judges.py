@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from agentme_tools.conventions import result_key
+from agentme_tools.conventions import verdict_keys
 from agentme_tools.interpret.context import Function
 from agentme_tools.interpret.values import Deferred
 from agentme_tools.workflow.analysis.verdicts import (
@@ -38,14 +38,17 @@ class Outcome(NamedTuple):
     """What stands where the verdict should."""
 
 
-def judges_of(workflow: Workflow) -> list["Judge"]:
-    return [Judge(node, workflow) for node in workflow.nodes if node.role == "judge"]
+def judges_of(workflow: Workflow, suffix: str) -> list["Judge"]:
+    """`suffix` ends the key of a judge for which neither the state nor its own code has chosen one."""
+    return [Judge(node, workflow, suffix) for node in workflow.nodes if node.role == "judge"]
 
 
 class Judge:
-    def __init__(self, node: Node, workflow: Workflow) -> None:
+    def __init__(self, node: Node, workflow: Workflow, suffix: str) -> None:
         self.node, self._workflow = node, workflow
-        self.key = result_key(node.name)
+        spelled = (write.key for write in node.behaviour.writes if write.literals)
+        own = next((key for key in spelled if key in verdict_keys(node.name)), node.name + suffix)
+        self.key = workflow.verdict_key(node.name, otherwise=own)
 
     @cached_property
     def outcomes(self) -> list[Outcome]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentme_tools.conventions import result_key
 from agentme_tools.files.text import Place
 from agentme_tools.interpret.guards import Guard
 from agentme_tools.workflow.model.shapes import Shape
@@ -146,15 +145,15 @@ def _send(shape: Shape, returned: Return) -> Exit:
     return Exit("send", shape.argument(0, "node") or shape, place, returned, payload=shape.argument(1, "arg"))
 
 
-def updates_of(returned: Return, judge_name: str | None, state_class: str | None) -> Iterator[Update]:
-    """`judge_name` is the node's name if `@judge` stores its bare verdicts."""
+def updates_of(returned: Return, verdict_key: str | None, state_class: str | None) -> Iterator[Update]:
+    """`verdict_key` is where `@judge` stores the node's bare verdicts, if it is decorated."""
     for shape, _ in spread_out(returned.shape):
         if is_command(shape):
             update, graph = shape.argument(None, "update", "**"), shape.argument(None, "graph")
             if update and (graph is None or graph.constant is None):
                 yield from (_update(each, returned, state_class) for each in update.options)
-        elif judge_name and shape.kind != "dict" and shape.constant is not None:
-            write = Write(result_key(judge_name), returned.place, shape, returned)
+        elif verdict_key and shape.kind != "dict" and shape.constant is not None:
+            write = Write(verdict_key, returned.place, shape, returned)
             yield Update(returned, [write], complete=shape.kind != "unknown")
         elif not is_send(shape):
             yield _update(shape, returned, state_class)

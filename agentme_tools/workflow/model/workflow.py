@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentme_tools.conventions import Role, role_of
+from agentme_tools.conventions import Role, role_of, verdict_keys
 from agentme_tools.files.text import Place
 from agentme_tools.interpret.context import Context
 from agentme_tools.interpret.guards import Guard
@@ -113,9 +113,9 @@ class Behaviour(Body):
 
     @cached_property
     def updates(self) -> list[Update]:
-        judge_name = self._node_name if self.has_judge_decorator else None
+        key = self._workflow.verdict_key(self._node_name) if self._node_name and self.has_judge_decorator else None
         state_class = self._workflow.schema.name if self._workflow.schema else None
-        return [each for returned in self.returns for each in effects.updates_of(returned, judge_name, state_class)]
+        return [each for returned in self.returns for each in effects.updates_of(returned, key, state_class)]
 
     @property
     def writes(self) -> list[Write]:
@@ -284,6 +284,15 @@ class Workflow:
     @cached_property
     def schema(self) -> Schema | None:
         return self.schema_of("state_schema")
+
+    def verdict_key(self, judge: str, otherwise: str = "") -> str:
+        """`<judge>_result` or `<judge>_verdict`, whichever the state declares for a verdict, as `@judge` chooses."""
+        result, verdict = verdict_keys(judge)
+        fields = self.schema.fields if self.schema else {}
+        if result in fields:
+            return result
+        is_declared = verdict in fields and fields[verdict].type_name not in ("str", "bool", "Literal")
+        return verdict if is_declared else otherwise or result
 
     def schema_of(self, argument: str) -> Schema | None:
         return schema_of(self.schema_arguments[argument]) if argument in self.schema_arguments else None

@@ -8,10 +8,11 @@ from agentme_tools.lint.fixes.definitions import rename_definition
 from agentme_tools.lint.fixes.nodes import other_files, path_maps
 from agentme_tools.lint.fixes.nodes.hazards import check_flows, check_routes
 from agentme_tools.lint.fixes.nodes.other_strings import sort_other_strings
-from agentme_tools.lint.fixes.nodes.result_keys import rename_result_key
+from agentme_tools.lint.fixes.nodes.result_keys import rename_result_keys
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source import syntax
+from agentme_tools.workflow.analysis.routers import router_function, router_name
 from agentme_tools.workflow.model.body import Definition
 from agentme_tools.workflow.model.workflow import END, START, Node
 
@@ -51,7 +52,9 @@ def rename_node(snapshot: Snapshot, spellings: Spellings, new: str, *, with_func
     check_flows(snapshot, spellings, change)
     kept = _rename_functions(snapshot, change, spellings.nodes, new) if with_function else {}
     _name_the_unnamed(snapshot, change, spellings, kept, new)
-    rename_result_key(snapshot, change, spellings, new)
+    if with_function:
+        _rename_routers(snapshot, change, spellings, new)
+    rename_result_keys(snapshot, change, spellings, new)
     sort_other_strings(snapshot, change, spellings, new)
     other_files.rename_in_diagrams(snapshot, change, spellings, new)
     other_files.rename_in_evals(snapshot, change, spellings, new)
@@ -72,15 +75,30 @@ def _rename_functions(snapshot: Snapshot, change: Change, nodes: Sequence[Node],
                 (node for node in others if node.behaviour.definition == definition and node.name == old), None
             ):
                 raise RefusalError(f"it is also behind the node `{other.name}` at {where(other.place)}.")
-            function = rename_definition(snapshot, definition.place, underscores + new)
-            for place in function.edits:
-                snapshot.check_editable(place.path)
+            _rename_function(snapshot, change, definition, underscores + new)
         except RefusalError as refusal:
             change.remarks.append(f"the function `{definition.name}` keeps its name: {refusal}")
             kept[definition.place] = str(refusal)
-        else:
-            change.include(function)
     return kept
+
+
+def _rename_routers(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
+    """Those named `route_after_<node>`."""
+    old = spellings.name
+    branches = (branch for workflow in spellings.workflows for branch in workflow.branches if branch.source.name == old)
+    for router in dict.fromkeys(filter(None, map(router_function, branches))):
+        try:
+            if router.name.lstrip("_") == router_name(old):
+                _rename_function(snapshot, change, router, router.name.replace(router_name(old), router_name(new)))
+        except RefusalError as refusal:
+            change.remarks.append(f"the router `{router.name}` keeps its name: {refusal}")
+
+
+def _rename_function(snapshot: Snapshot, change: Change, definition: Definition, new: str) -> None:
+    function = rename_definition(snapshot, definition.place, new)
+    for place in function.edits:
+        snapshot.check_editable(place.path)
+    change.include(function)
 
 
 def _function_of(snapshot: Snapshot, node: Node) -> Definition | None:

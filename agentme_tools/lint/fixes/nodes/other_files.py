@@ -14,7 +14,7 @@ from agentme_tools.workflow.diagrams.readme import rename_edits
 _EXPECTED_NODES = re.compile(r'(?<!\\)"expected_nodes"\s*:\s*\[((?:\s*"(?:[^"\\]|\\.)*"\s*,?)*)\s*\]')
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _PROSE_SUFFIXES = (".md", ".rst", ".mmd")
-_GENERATED = ("eval-report.md", "CHANGELOG.md")
+_GENERATED = re.compile(r"(?:eval-report|report-[a-z-]+|CHANGELOG)\.md")
 """They tell of the past."""
 
 
@@ -35,7 +35,7 @@ def rename_in_evals(snapshot: Snapshot, change: Change, spellings: Spellings, ne
     """An eval doesn't say which graph it means, so this needs a name that only one node has."""
     old = spellings.name
     for file in _eval_files(snapshot, old) if spellings.is_only_one else ():
-        if file.path.suffix == ".jsonl":
+        if file.path.suffix in (".jsonl", ".json"):
             lists = _EXPECTED_NODES.finditer(file.text)
             names = (name for found in lists for name in _JSON_STRING.finditer(file.text, *found.span(1)))
             wanted = json.dumps(old, ensure_ascii=False)
@@ -90,7 +90,7 @@ def list_text_mentions(snapshot: Snapshot, change: Change, name: str) -> None:
     in_prose = rf"(?<![\w-]){word}(?![\w-])" if is_distinctive(name) else rf"""(?<=["'`]){word}(?=["'`])"""
     in_data = rf"(?m){in_prose}|(?<=[:-] ){word}(?=\s*$)"
     for file in snapshot.text_files:
-        if name in file.text and file.path.name not in _GENERATED:
+        if name in file.text and not _GENERATED.fullmatch(file.path.name):
             edited = [place for place in change.edits if place.file is file]
             starts = {offset for place in edited for offset in range(place.start, place.end)}
             pattern = re.compile(in_prose if file.path.suffix in _PROSE_SUFFIXES else in_data)

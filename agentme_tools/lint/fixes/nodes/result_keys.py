@@ -1,8 +1,8 @@
-"""A judge's verdict is stored under `<node>_result`, so that key is renamed with the node."""
+"""A judge's verdict is stored under `<node>_result` or `<node>_verdict`, so that key is renamed with the node."""
 
 import re
 
-from agentme_tools.conventions import result_key, role_of
+from agentme_tools.conventions import role_of, verdict_keys
 from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import Change, Doubt, RefusalError, where
 from agentme_tools.lint.fixes.nodes import other_files
@@ -15,12 +15,16 @@ from agentme_tools.workflow.model.schema import Schema
 from agentme_tools.workflow.model.workflow import Workflow
 
 
-def rename_result_key(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
-    old_key, new_key = result_key(spellings.name), result_key(new)
-    is_decorated = any(node.behaviour.has_judge_decorator for node in spellings.nodes)
-    is_written = any(write.key == old_key for node in spellings.nodes for write in node.behaviour.writes)
-    if not (is_decorated or role_of(spellings.name) == "judge" or (is_written and role_of(new) == "judge")):
-        return
+def rename_result_keys(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
+    is_judge = role_of(spellings.name) == "judge" or any(node.behaviour.has_judge_decorator for node in spellings.nodes)
+    written = {write.key for node in spellings.nodes for write in node.behaviour.writes}
+    used = {workflow.verdict_key(spellings.name) for workflow in spellings.workflows} | written
+    for old_key, new_key in zip(verdict_keys(spellings.name), verdict_keys(new), strict=True):
+        if old_key in (used if is_judge else written if role_of(new) == "judge" else ()):
+            _rename_key(snapshot, change, spellings, old_key, new_key)
+
+
+def _rename_key(snapshot: Snapshot, change: Change, spellings: Spellings, old_key: str, new_key: str) -> None:
     workflows = _sharing(snapshot, spellings, old_key)
     fields = {place for workflow in workflows for place in _fields(workflow, old_key)}
     if fields and not new_key.isidentifier():

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
-from agentme_tools.lint.eval_folders import EXAMPLE, EXAMPLE_PROJECT, checked_evals, clause, findings_of
+from agentme_tools.lint.eval_faults import eval_findings
+from agentme_tools.lint.eval_folders import EXAMPLE, EXAMPLE_PROJECT, clause
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import project_rule
 
@@ -37,5 +38,4 @@ _CONFIG = f"{EXAMPLE}/evaluators.yaml"
     enforces=clause("04-scorer-settings-must-be-valid"),
 )
 def check(context: Context) -> Iterator[Finding]:
-    for checked in checked_evals(context):
-        yield from findings_of(checked.config_faults, context)
+    return eval_findings("eval-config", context)

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
-from agentme_tools.lint.eval_folders import EXAMPLE, EXAMPLE_PROJECT, checked_evals, clause, findings_of
+from agentme_tools.lint.eval_faults import eval_findings
+from agentme_tools.lint.eval_folders import EXAMPLE, EXAMPLE_PROJECT, clause
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import project_rule
 
@@ -16,7 +17,8 @@ _CASES = f"{EXAMPLE}/dataset/cases.jsonl"
         Each finding has the file and line. [Datasets](datasets.md) describes the format.
 
         A row's `evaluators` are checked too, unless the script passes scorers of its own. A file that isn't read, or
-        whose encoding had to be assumed, is a warning.
+        whose encoding had to be assumed, is a warning. In a golden dataset, each entry is also held to the fields of
+        the project's version, and a bias group needs two entries.
     """,
     bad={_CASES: '{"input": "It came late", "expected": "refnd"}'},
     good={_CASES: '{"input": "It came late", "expected": "refund"}'},
@@ -25,9 +27,4 @@ _CASES = f"{EXAMPLE}/dataset/cases.jsonl"
     enforces=clause("03-a-dataset-must-match-its-schema"),
 )
 def check(context: Context) -> Iterator[Finding]:
-    for checked in checked_evals(context):
-        # A missing folder or schema is for `eval-layout`.
-        faults = (fault for fault in checked.dataset_faults if fault.path.exists() or fault.path.is_symlink())
-        yield from findings_of(faults, context)
-        for notice in checked.dataset.notices:
-            yield Finding(context.place(notice.path, notice.line), notice.visible_message, severity="warning")
+    return eval_findings("eval-dataset", context)

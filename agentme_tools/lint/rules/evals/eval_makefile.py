@@ -1,18 +1,29 @@
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from agentme_tools.lint.context import Context
-from agentme_tools.lint.eval_folders import EXAMPLE_PROJECT, clause, eval_folders
+from agentme_tools.lint.eval_faults import eval_findings
+from agentme_tools.lint.eval_folders import EXAMPLE_PROJECT, clause, eval_folders, script_of
 from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.makefiles import UNKNOWN, reaches
+from agentme_tools.lint.project_files import FolderMakefile, makefile_in, reader
 from agentme_tools.lint.rule import project_rule
+
+_RUNS_SCRIPT = re.compile(r"(?![@ ]*echo [^;&]*$).*\beval\.py\b")
+_FORGIVING = re.compile(r"--no-enforce|\|\| *(?:true|:|exit 0|echo[^;]*$)|^[@+ ]*-")
 
 
 @project_rule(
     severity="error",
-    summary="An eval lacks the make targets `eval` and `run`, or the root Makefile's `eval` doesn't run it.",
+    summary="An eval's Makefile lacks a standard target, or the root Makefile doesn't run it.",
     explanation="""
         `make eval` at the root is what decides whether a project may ship, so an eval that it never runs guards
         nothing. In an eval's own Makefile, `eval` enforces the thresholds and `run` only reports.
+
+        Under [version 0.33](standard.md), both pass `--type=all` and enforce. The Makefile also lists its dataset's
+        `TEST_TYPES`, has `eval-<type>` for each, and a `lint` that the others depend on, and sets no threshold. The
+        root's `lint` reaches every eval too, and its `test` and `all`, which need no model, reach none.
 
         Prerequisites, variables, wildcards, loops, included files and other Makefiles are followed. Nothing is run,
         so the rule stays silent where a script or one of make's functions decides.
@@ -24,37 +35,78 @@ from agentme_tools.lint.rule import project_rule
     enforces=clause("02-an-eval-must-be-reachable-through-make"),
 )
 def check(context: Context) -> Iterator[Finding]:
+    is_typed = context.settings.standard.golden_dataset
     for folder in eval_folders(context):
-        yield from _own_targets(folder, context)
-        yield from _root_target(folder, context)
+        if makefile := makefile_in(folder, context):  # its absence is for `eval-layout`
+            yield from _typed_targets(makefile, context) if is_typed else _plain_targets(makefile, folder, context)
+        yield from _root_targets(folder, context)
+    if is_typed:
+        yield from eval_findings("eval-makefile", context)
 
 
-def _own_targets(folder: Path, context: Context) -> Iterator[Finding]:
-    from agentme_tools.lint.makefiles import Makefile
-
-    file = context.text_file(folder / "Makefile")  # its absence is for `eval-layout`
+def _plain_targets(makefile: FolderMakefile, folder: Path, context: Context) -> Iterator[Finding]:
     for target, options in (("eval", ""), ("run", " --no-enforce")):
-        if file and not Makefile(file.text, lambda path: _read(path, context), f"evals/{folder.name}").can_make(target):
-            advice = f"Add `{target}:` with the recipe `python {folder.name}.py{options}`."
-            yield Finding(context.place(file.path, 1), f"The Makefile has no target `{target}`.", advice)
+        if not makefile.content.can_make(target):
+            yield _missing(makefile, target, f"python {script_of(folder, context).name}{options}")
 
 
-def _root_target(folder: Path, context: Context) -> Iterator[Finding]:
-    from agentme_tools.lint.makefiles import MAKEFILE_NAMES, Makefile, reaches
+def _missing(makefile: FolderMakefile, target: str, recipe: str) -> Finding:
+    advice = f"Add `{target}:` with the recipe `{recipe}`."
+    return Finding(makefile.place_of(), f"The Makefile has no target `{target}`.", advice)
 
-    command = f"`$(MAKE) -C evals/{folder.name} eval`"
-    present = context.project.listing(context.root)  # exact names, whatever the file system
-    file = next((context.text_file(context.root / name) for name in MAKEFILE_NAMES if name in present), None)
-    if file is None:
-        advice = f"Add one whose target `eval` runs {command}."
+
+def _typed_targets(makefile: FolderMakefile, context: Context) -> Iterator[Finding]:
+    content = makefile.content
+    if content.complete and "TEST_TYPES" not in content.variables:
+        advice = "List the types of the dataset's entries, as in `TEST_TYPES := smoke functional`."
+        yield Finding(makefile.place_of(), "The Makefile doesn't declare `TEST_TYPES`.", advice)
+    for name in (name for name in content.variables if name.startswith("EVAL_MIN_") and content.line_of(name)):
+        yield Finding(makefile.place_of(name), f"The Makefile sets the threshold `{name}`.", "Set it in `eval.py`.")
+    if not content.can_make("lint"):
+        yield _missing(makefile, "lint", "agentme lint .")
+    types = [name for name in content.expand("$(TEST_TYPES)").split() if name.isalpha()]
+    for target, test_type in {"eval": "all", "run": "all", **{f"eval-{name}": name for name in types}}.items():
+        if not content.can_make(target):
+            yield _missing(makefile, target, f"python eval.py --type={test_type}")
+        elif content.complete:
+            must_enforce = target != "run" or context.settings.standard.run_enforces
+            yield from _recipe_faults(makefile, target, test_type, must_enforce)
+
+
+def _recipe_faults(makefile: FolderMakefile, target: str, test_type: str, must_enforce: bool) -> Iterator[Finding]:
+    made = makefile.content.made_with(target)
+    commands = [line for lines in made.values() for line in lines]
+    shown = target if test_type == "all" or makefile.content.line_of(target) else "eval-%"
+    place = makefile.place_of(shown)
+    calls_make = any(re.search(r"\bmake\b.*\s(?:lint|eval|run)\b", line) for line in commands)
+    if "lint" not in made and UNKNOWN not in "".join(made) and not calls_make:
+        yield Finding(place, f"`{shown}` doesn't depend on `lint`.", f"Write `{shown}: lint`.")
+    runs = list(filter(_RUNS_SCRIPT.match, commands))
+    # An unset variable such as $(ARGS) is taken to add nothing.
+    if runs and not any(re.search(rf"""--type[= ]+['"]?(?:{test_type}\b|{UNKNOWN}|\$)""", line) for line in runs):
+        wanted = "$*" if shown == "eval-%" else test_type
+        yield Finding(place, f"`{shown}` doesn't pass `--type={wanted}`.", f"Run `eval.py --type={wanted}`.")
+    if must_enforce and any(map(_FORGIVING.search, runs)):
+        yield Finding(place, f"`{shown}` succeeds when a threshold is missed.", "Let the script's exit status through.")
+
+
+def _root_targets(folder: Path, context: Context) -> Iterator[Finding]:
+    path, is_typed = folder.relative_to(context.root).as_posix(), context.settings.standard.golden_dataset
+    root = context.shared(makefile_in, context.root, context)
+    if root is None:
+        advice = f"Add one whose target `eval` runs `$(MAKE) -C {path} eval`."
         yield Finding(context.place(folder), f"There is no root Makefile to run `{folder.name}`.", advice)
-    elif reaches(lambda path: _read(path, context), "eval", f"evals/{folder.name}", "eval") == "no":
-        line = Makefile(file.text, lambda path: None).line_of("eval")
-        advice = f"Add {command} to its recipe." if line else f"Add a target `eval` that runs {command}."
-        related = [Related(context.place(folder), "the eval")]
-        yield Finding(context.place(file.path, line or 1), f"`make eval` doesn't run `{folder.name}`.", advice, related)
-
-
-def _read(path: str, context: Context) -> str | None:
-    file = context.text_file(context.root / path)
-    return file.text if file else None
+        return
+    related = [Related(context.place(folder), "the eval")]
+    name = path.removeprefix("evals/")
+    for target in ("eval", "lint") if is_typed else ("eval",):
+        if reaches(reader(context), target, path, target) == "no":
+            command = f"`$(MAKE) -C {path} {target}`"
+            has_rule = root.content.line_of(target)
+            advice = f"Add {command} to its recipe." if has_rule else f"Add a target `{target}` that runs {command}."
+            message = f"`make {target}` doesn't {'run' if target == 'eval' else 'check'} `{name}`."
+            yield Finding(root.place_of(target), message, advice, related)
+    for target in ("test", "all") if is_typed else ():
+        if any(reaches(reader(context), target, path, goal) == "yes" for goal in ("eval", "run")):
+            message = f"`make {target}` runs `{name}`, which calls a real model."
+            yield Finding(root.place_of(target), message, "Leave evals to `make eval`.", related)

@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Iterator
 
-from agentme_tools.conventions import is_test_code, name_words
+from agentme_tools.conventions import is_test_code, name_words, verdict_keys
 from agentme_tools.lint.clauses import judge_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
@@ -22,6 +22,7 @@ _LOGGING = frozenset(
 )
 _LOGGERS = ("mlflow", "log_verdict")
 _TRACKING = frozenset({"log", "metric", "metrics", "mlflow", "record", "report", "track", "tracker", "tracking"})
+_SUFFIXES = verdict_keys("")
 _HARMLESS_PACKAGES = ("agentme_tools", "langchain", "langgraph", "pydantic")
 _EXAMPLE = """
     {}def evaluate_draft(state):
@@ -48,7 +49,7 @@ _EXAMPLE = """
     enforces=judge_clause("04-a-verdict-should-be-logged-to-mlflow"),
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    for judge in context.shared(judges_of, workflow):
+    for judge in context.shared(judges_of, workflow, context.settings.standard.verdict_suffix):
         behaviour = judge.node.behaviour
         if judge.is_decorated or all(each.kind not in ("stored", "bare") for each in judge.outcomes):
             continue
@@ -101,11 +102,11 @@ def _is_logged_later(judge: Judge, workflow: Workflow, context: Context) -> bool
 
 
 def _concerns(site: CallSite, judge: Judge) -> bool:
-    """Whether code outside the graph logs this verdict, or every `_result`."""
+    """Whether code outside the graph logs this verdict, or every one."""
     if site.block.definition is None:
         given = [site.argument(0, "node", "key"), site.argument(1, "verdict", "value")]
-        return any(judge.node.name in each[1].text or "_result" in each[1].text for each in given if each)
-    return not site.block.words.isdisjoint({*judge.keys, judge.node.name, "_result", "evaluate_"})
+        return any(word in each[1].text for each in given if each for word in (judge.node.name, *_SUFFIXES))
+    return not site.block.words.isdisjoint({*judge.keys, judge.node.name, *_SUFFIXES, "evaluate_"})
 
 
 def _judge_functions(context: Context) -> set[Definition]:

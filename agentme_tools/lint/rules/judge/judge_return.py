@@ -25,6 +25,7 @@ _KINDS = {"text": "a string", "number": "a number", "bool": "a bool", "list": "a
         declare. So a judge is decorated with `@judge`, or returns the verdict inside its update.
 
         A project's own `JudgeVerdict` with `verdict` and `findings` counts. A value of unknown type is taken for one.
+        The key may be `<node>_verdict` as well.
     """,
     bad="""
         def evaluate_draft(state):
@@ -43,7 +44,7 @@ _KINDS = {"text": "a string", "number": "a number", "bool": "a bool", "list": "a
     enforces=judge_clause("01-a-judge-must-store-a-verdict-on-every-path"),
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    for judge in context.shared(judges_of, workflow):
+    for judge in context.shared(judges_of, workflow, context.settings.standard.verdict_suffix):
         node = judge.node
         added = [] if node.place.path == _home(judge).path else [Related(node.place, "added as a judge here")]
         for outcome in judge.outcomes:

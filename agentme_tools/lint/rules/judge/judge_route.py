@@ -42,7 +42,7 @@ _EXAMPLE = """
     enforces=judge_clause("03-a-router-must-decide-by-the-verdict-level"),
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    judges = context.shared(judges_of, workflow)
+    judges = context.shared(judges_of, workflow, context.settings.standard.verdict_suffix)
     if not judges:
         return
     keys = {key for judge in judges for key in judge.keys}

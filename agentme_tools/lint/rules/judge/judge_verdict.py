@@ -63,7 +63,7 @@ def _faults(context: Context) -> Iterator[Fault]:
                 # A project's own `from_findings` builds it elsewhere, but may take its findings from this call.
                 yield from (each for each in faults_of(made) if site.place.contains(each.place))
     for workflow in context.workflows:
-        for judge in context.shared(judges_of, workflow):
+        for judge in context.shared(judges_of, workflow, context.settings.standard.verdict_suffix):
             yield from _in_judge(judge.node)
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from agentme_tools.conventions import result_key
+from agentme_tools.conventions import verdict_keys
 from agentme_tools.errors import did_you_mean
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
@@ -46,7 +46,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         for update in node.behaviour.updates:
             for write in update.writes:
                 is_judges = (
-                    node.behaviour.has_judge_decorator and write.key == result_key(node.name) and not write.literals
+                    node.behaviour.has_judge_decorator and write.key in verdict_keys(node.name) and not write.literals
                 )
                 if is_judges or write.key in channels.fields or write.key.startswith("__") or not channels.complete:
                     continue

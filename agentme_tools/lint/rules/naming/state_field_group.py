@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+
+from agentme_tools.conventions import name_words
+from agentme_tools.lint.clauses import naming_clause
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.workflow.analysis.groups import node_groups, public_fields
+from agentme_tools.workflow.model.workflow import Node, Workflow
+
+_EXAMPLE = """
+    class billing_workflow_state(TypedDict):
+        {0}: str
+
+    builder = StateGraph(billing_workflow_state)
+    builder.add_node("invoice_fetch_tool", lambda state: {{"{0}": "..."}})
+    builder.add_node("invoice_validate_step", lambda state: {{}})
+"""
+
+
+@workflow_rule(
+    severity="warning",
+    summary="A state field doesn't start with the group of the nodes that write it.",
+    explanation="""
+        Where nodes are grouped by a first word, such as `invoice_`, what they write starts with the same word, so that
+        the state shows which part of the workflow each field belongs to.
+
+        Exempt are fields that nodes outside the group write too, fields with a reducer, and those of the workflow's
+        `input_schema` and `output_schema`.
+    """,
+    bad=_EXAMPLE.format("raw_text"),
+    good=_EXAMPLE.format("invoice_raw_text"),
+    enforces=naming_clause("12-a-field-must-share-its-writers-prefix"),
+    needs="matching_names",
+)
+def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    groups = node_groups(workflow)
+    if not groups or workflow.schema is None:
+        return
+    writers: dict[str, list[Node]] = {}
+    for node in workflow.nodes:
+        for write in node.behaviour.writes:
+            writers.setdefault(write.key, []).append(node)
+    for name, field in workflow.schema.fields.items():
+        group, *others = {groups.get(node.name) for node in writers.get(name, ())} or {None}
+        if group and not (
+            others or field.reducer or name_words(name)[:1] == [group] or name in public_fields(workflow)
+        ):
+            new = "_".join([group, *(word for word in name_words(name) if word != group)])
+            message = f"`{name}` is written by the `{group}` nodes, but doesn't start with `{group}_`."
+            yield Finding(field.place, message, f"Name it `{new}`.", [Related(writers[name][0].place, "a writer")])
