@@ -46,6 +46,7 @@ class Makefile:
         self._read, self._folder, self._eval_path = read, folder, posixpath.relpath(eval_path or folder, folder)
         self.included: set[str] = set()
         """The paths, from the root, that it includes if they exist."""
+        self._listings: dict[str, int] = {}
         self._assigned_at: dict[str, int | None] = {}
         self._parse(text, top=True)
 
@@ -86,6 +87,7 @@ class Makefile:
                     part = stem[1] if stem and stem.groups() else _LISTED if _LISTED in target else UNKNOWN
                     needs = [need.replace("%", part) for need in rule.prerequisites]
                     automatic = {"@": target, "*": part, "<": " ".join(needs[:1]), "^": " ".join(needs)}
+                    automatic["@D"] = posixpath.dirname(target) or part
                     commands = [self.expand(command, automatic) for command in rule.recipe]
                     yield needs, commands, UNKNOWN not in target and bool(stem or (_LISTED in target and "%" in name))
 
@@ -118,7 +120,8 @@ class Makefile:
         result, words = self.placeholder_for(function), re.split(r"[\s,;&(]+", function.strip())
         if words[0] == "call" or "make" in words:  # it may hold whole commands
             return f"; {UNKNOWN} ; {function.replace(',', ';').replace(UNKNOWN, result)} ;"
-        return result
+        # Each listing has a length of its own, so that a prerequisite surely matches only the rule for the same one.
+        return result if result == UNKNOWN else result * self._listings.setdefault(function, len(self._listings) + 1)
 
     def _parse(self, text: str, top: bool) -> None:
         recipe: list[str] | None = None
@@ -226,5 +229,5 @@ def _make_calls(line: str, makefile: Makefile) -> Iterator[tuple[str, str]]:
 
 def _may_equal(first: str, second: str) -> bool:
     """Whether two names, each of which may have globs and unknown parts, can be the same."""
-    globs = [re.sub(f"[{UNKNOWN}{_LISTED}]", "*", name) for name in (first, second)]
+    globs = [re.sub(f"[{UNKNOWN}{_LISTED}]+", "*", name) for name in (first, second)]
     return fnmatchcase(globs[0], globs[1]) or fnmatchcase(globs[1], globs[0])

@@ -119,3 +119,13 @@ def test_a_target_is_a_rule_and_nothing_else():
 )
 def test_a_makefile_that_never_ends_gets_an_answer(text):
     assert answer(text) != "yes"
+
+
+def test_two_listings_are_told_apart():
+    text = (
+        "E := $(wildcard evals/eval-*)\nL := $(addsuffix /lint,$(E))\neval: $(E)\nlint: $(L)\n"
+        "$(E):\n\t$(MAKE) -C $@ eval\n$(L):\n\t$(MAKE) -C $(@D) lint"
+    )
+    goals = [("eval", "eval"), ("lint", "lint"), ("lint", "eval")]
+    answers = [reaches({"Makefile": text}.get, target, "evals/eval-a", goal) for target, goal in goals]
+    assert answers == ["yes", "yes", "maybe"]
