@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from agentme_tools.evals.model.results import CaseResult, EvalRun
     from agentme_tools.evals.runner import run_eval
     from agentme_tools.evals.scorers import Score, Unavailable, scorer
+    from agentme_tools.evals.scorers.binary_judge import BinaryJudge
     from agentme_tools.evals.script import main
 
-__all__ = ["CaseResult", "EvalRun", "Observation", "Score", "Unavailable", "main", "run_eval", "scorer"]
+__all__ = ["BinaryJudge", "CaseResult", "EvalRun", "Observation", "Score", "Unavailable", "main", "run_eval", "scorer"]
 
 _MODULES = {
+    "BinaryJudge": "scorers.binary_judge",
     "CaseResult": "model.results",
     "EvalRun": "model.results",
     "Observation": "model.observation",

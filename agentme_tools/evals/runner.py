@@ -9,6 +9,8 @@ from agentme_tools.evals.inputs.settings import Settings, read_settings, with_si
 from agentme_tools.evals.model.results import EvalRun
 from agentme_tools.evals.running.exit_guard import no_silent_exit
 from agentme_tools.evals.running.progress import tell
+from agentme_tools.evals.stages.agreement import compare_outputs
+from agentme_tools.evals.stages.by_type import add_types
 from agentme_tools.evals.stages.load_target import load_target
 from agentme_tools.evals.stages.measure import measure_cases
 from agentme_tools.evals.stages.plan import make_plan
@@ -21,25 +23,27 @@ from agentme_tools.evals.storage.mlflow.recorder import recording
 
 
 @with_signature_of(Settings)
-def run_eval(script: str | Path, **settings: Any) -> EvalRun:
+def run_eval(script: str | Path, target: object = None, **settings: Any) -> EvalRun:
     """Run the eval in the folder of `script`, write its reports, and return the run as MLflow holds it.
 
     Raises `AgentmeError` on bad input, before the first call, and when the finished run can't be logged.
     """
-    chosen = read_settings(script, settings)
+    chosen = read_settings(script, {"target": target, **settings})
     _require_runtime()
     journals = JournalFolder(chosen.folder)
     with no_silent_exit(), recording(tracing=chosen.tracing and not chosen.rescore, warn=tell) as recorder:
         plan = make_plan(chosen)
         with journals.locked():
             start = choose_start(plan, journals)
-            target = load_target(plan, start.cases) if start.needs_target else None
+            called = load_target(plan, start.cases) if start.needs_target else None
             for notice in start.notices:
                 tell(notice)
-            withdraw_reports(plan, start.header.started)
+            withdraw_reports(plan, start.cases, start.header.started)
             with open_run(plan, start, journals, recorder) as journal:
-                cases, duration = measure_cases(plan, start.cases, target, journal, recorder)
-                run = summarise_run(plan, journal.header, cases, duration)
+                measured = measure_cases(plan, start.cases, called, journal, recorder)
+                comparisons, duration = compare_outputs(plan, start.cases, measured, journal, recorder)
+                run = summarise_run(plan, journal.header, measured.cases, duration)
+                run = add_types(plan, run, start.cases, comparisons, journal)
                 run = publish_run(plan, run, recorder, journal)
                 write_reports(plan, run)
                 journal.finish(run.duration)

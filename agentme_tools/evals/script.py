@@ -14,21 +14,23 @@ import click
 
 from agentme_tools.errors import ExitStatus, escape_unencodable_output, explain
 from agentme_tools.evals.inputs.settings import Settings, with_signature_of
+from agentme_tools.evals.model.golden import is_golden
 from agentme_tools.files.plain_text import printable_lines
 
 _FILE = click.Path(dir_okay=False)
 
 
 @with_signature_of(Settings)
-def main(script: str | Path, **settings: Any) -> NoReturn:
+def main(script: str | Path, target: object = None, **settings: Any) -> NoReturn:
     """Run the eval with the flags in `sys.argv`, print its summary, and exit with its status."""
-    command = _command(Path(script).name, settings)
+    settings["target"] = target
+    command = _command(Path(script).name, settings, by_type=is_golden(Path(script).parent))
     escape_unencodable_output()
     command.callback = lambda **flags: sys.exit(int(_run(script, settings, **flags)))
     command.main(prog_name=Path(script).name)
 
 
-def _command(name: str, settings: dict[str, Any]) -> click.Command:
+def _command(name: str, settings: dict[str, Any], *, by_type: bool) -> click.Command:
     def option(flag: str, text: str, **details: Any) -> click.Option:
         key = flag.removeprefix("--")
         if type(default := settings.get(key, getattr(Settings, key, None))) in (int, float):
@@ -58,14 +60,23 @@ def _command(name: str, settings: dict[str, Any]) -> click.Command:
         option("--no-tracing", "Log no traces, which is faster.", is_flag=True),
         option("--verbose", "Show a traceback on errors.", is_flag=True),
     ]
+    if by_type:
+        options = [
+            option("--type", "The type of test to run, or all. It is required.", metavar="TYPE|all"),
+            option("--groups", "Run the entries of these groups. Such a run can't pass.", metavar="A,B"),
+            option("--human-review", "Run the entries that a person reviews, of any type.", is_flag=True),
+            # The standard keeps whatever decides a result in the script.
+            *(other for other in options if other.name != "repeats"),
+        ]
+    report, command = ("report-<type>.md", f"{name} --type=all") if by_type else ("eval-report.md", name)
     return click.Command(
         name,
         params=list(options),
         help=(
-            "Run this eval, log it in MLflow and write eval-report.md.\n\n"
+            f"Run this eval, log it in MLflow and write {report}.\n\n"
             "Exit status: 0 PASS, 1 FAIL, 2 could not run, 3 INCONCLUSIVE or PARTIAL, 130 interrupted."
         ),
-        epilog=f"\b\nExample:\n  python {name} --concurrency 16 --junit results.xml\n  python {name} --resume",
+        epilog=f"\b\nExample:\n  python {command} --concurrency 16 --junit results.xml\n  python {command} --resume",
         context_settings={"help_option_names": ["-h", "--help"]},
     )
 
@@ -78,17 +89,18 @@ def _run(
         given["only"] = [name.strip() for names in given["only"] for name in names.split(",") if name.strip()]
         if not given["only"]:
             raise click.BadParameter("name at least one case.", param_hint="--only")
+    if "type" in flags and not {"type", "human_review"} & {*given, *settings}:
+        raise click.UsageError("Missing option '--type'. Name one type of test, or write --type=all.")
     if no_tracing:
         given["tracing"] = False
     try:
         with _terminate_as_interrupt():
-            from agentme_tools.evals.model.results import REPORT_NAME
             from agentme_tools.evals.reports.terminal import render_summary
             from agentme_tools.evals.runner import run_eval
 
-            report = Path(script).parent.resolve() / REPORT_NAME
+            folder = Path(script).parent.resolve()
             run = run_eval(script, **settings | given)
-            summary = render_summary(run, report)
+            summary = render_summary(run, folder)
     except KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
         return ExitStatus.INTERRUPTED

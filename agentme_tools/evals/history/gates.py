@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 import subprocess
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,8 +22,9 @@ from agentme_tools.evals.history.series import (
     read_series,
     series_path,
 )
-from agentme_tools.evals.history.values import Measured, Unmeasured, measure
+from agentme_tools.evals.history.values import Measured, Unmeasured, measure, measure_type
 from agentme_tools.evals.model.faults import InvalidFilesError
+from agentme_tools.evals.model.golden import name_of_eval, report_name
 from agentme_tools.evals.model.labels import Labels
 from agentme_tools.evals.model.results import REPORT_NAME, EvalRun, Result
 
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from agentme_tools.evals.inputs.config.metrics import Metric
 
 ALWAYS_RECORDED = ("accuracy", "f1")
+_FIGURES = ("$accuracy", "$f1")
 _UNDECIDED = "It is a gate, so the eval can't pass. Cure the cause and run it again."
 
 
@@ -41,6 +43,15 @@ class _Tracked:
     rule: Rule
     unit: str | None = None
     description: str = ""
+    test_type: str | None = None
+    """In a golden eval, the type whose figure this is."""
+
+
+class Coverage(NamedTuple):
+    """The types of test that a run of a golden eval scores."""
+
+    types: Sequence[str]
+    is_every_type: bool
 
 
 class _Check(NamedTuple):
@@ -55,15 +66,23 @@ class _Check(NamedTuple):
 class EvalHistory:
     """The series of one eval."""
 
-    def __init__(self, eval_folder: Path, project_root: Path, declared: Iterable[Metric]) -> None:
+    def __init__(
+        self, eval_folder: Path, project_root: Path, declared: Iterable[Metric], coverage: Coverage | None = None
+    ) -> None:
         self._eval_folder, self._folder = eval_folder, history_folder(eval_folder, project_root)
+        self._name, self._report = name_of_eval(eval_folder), report_name("*") if coverage else REPORT_NAME
         self._declared = [_tracked(metric) for metric in declared]
         taken = {metric.name.casefold() for metric in self._declared}
         implied = [_Tracked(name, f"${name}", Rule()) for name in ALWAYS_RECORDED if name not in taken]
         self._metrics = [*self._declared, *implied]
+        self._unchecked = []
+        if coverage:
+            of_run = [metric for metric in self._metrics if metric.value not in _FIGURES]
+            self._metrics = _by_type(self._metrics, coverage.types) + (of_run if coverage.is_every_type else [])
+            self._unchecked = [] if coverage.is_every_type else [metric.name for metric in of_run]
 
     def read(self) -> list[Series]:
-        return [read_series(series_path(self._folder, self._eval_folder.name, each.name)) for each in self._metrics]
+        return [read_series(series_path(self._folder, self._name, each.name)) for each in self._metrics]
 
     def require_sound_gates(self, *, has_prices: bool) -> None:
         """Refuse, before a call is paid for, a gate that can't be judged. A damaged line may be its very baseline."""
@@ -95,7 +114,7 @@ class EvalHistory:
             for check in checks:
                 if check.entry and check.entry not in check.series.runs:
                     append(check.series.path, check.entry)
-            merge_by_union(self._eval_folder, REPORT_NAME)
+            merge_by_union(self._eval_folder, self._report)
         except AgentmeError as error:
             raise AgentmeError(f"{error} Every result is saved. Cure that and run with --resume to finish.") from error
 
@@ -105,6 +124,8 @@ class EvalHistory:
                 yield f"The metric {wording.describe_regression(entry)} {_consequence(run, metric, series, entry)}"
             elif doubt:
                 yield f"The metric {metric.name} {doubt}. {_UNDECIDED if metric.rule.gate else 'It was not recorded.'}"
+        if self._unchecked:
+            yield f"Only a run of every type checks and records these metrics: {', '.join(self._unchecked)}."
         if any(_dataset_changed(check, run, ids) for check in checks):
             yield "The dataset has changed since earlier runs, so a change in a metric may come from the rows."
         if (kind := _kind_not_recorded(run)) and self._declared:
@@ -124,6 +145,12 @@ def _tracked(metric: Metric) -> _Tracked:
         gate=metric.gate and metric.direction != "neutral",
     )
     return _Tracked(metric.name, metric.value, rule, metric.unit, metric.description)
+
+
+def _by_type(metrics: Iterable[_Tracked], types: Sequence[str]) -> list[_Tracked]:
+    """Each type has its own series of accuracy and F1, so that a run of one is compared with its like."""
+    figures = [metric for metric in metrics if metric.value in _FIGURES]
+    return [replace(metric, name=f"{name}_{metric.name}", test_type=name) for name in types for metric in figures]
 
 
 def _why_not_compared(run: EvalRun) -> str | None:
@@ -148,6 +175,8 @@ def _check(metric: _Tracked, series: Series, run: EvalRun, labels: Labels, ids: 
         if not series.runs:
             return _Check(metric, series, None)
         found: Measured | Unmeasured = Measured(series.runs[-1].value)
+    elif metric.test_type:
+        found = measure_type(str(metric.value), run, metric.test_type)
     else:
         found = measure(metric.value, run, labels)
     if isinstance(found, Unmeasured):

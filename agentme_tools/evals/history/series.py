@@ -79,7 +79,7 @@ def find_history_folder(start: Path) -> Path | None:
 
 
 def series_path(folder: Path, eval_name: str, metric: str) -> Path:
-    return folder / f"{eval_name}__{metric}" / FILE_NAME
+    return folder / f"{eval_name.replace('/', '__')}__{metric}" / FILE_NAME
 
 
 def read_all(folder: Path | None, containing: str = "") -> list[Series]:

@@ -49,6 +49,13 @@ def measure(reference: float | str, run: EvalRun, labels: Labels) -> Measured | 
     raise ValueError(f"{reference} is no known reference")
 
 
+def measure_type(reference: str, run: EvalRun, test_type: str) -> Measured | Unmeasured:
+    """`$accuracy` or `$f1` of one type of a golden eval."""
+    figure, (part,) = reference.removeprefix("$"), (part for part in run.types if part.name == test_type)
+    value = getattr(run.summary.by_tag[test_type], figure).value
+    return Unmeasured("nothing of its type was") if value is None else Measured(value, part.bounds.get(figure))
+
+
 def _figure(name: str, run: EvalRun, labels: Labels) -> Measured | Unmeasured:
     summary, total = run.summary, len(run.cases)
     if (value := getattr(summary, name).value) is None:

@@ -17,9 +17,9 @@ R = TypeVar("R")
 class Settings:
     script: str | Path
     """The eval's script, normally `__file__`. Its folder is the eval."""
-    _: KW_ONLY
     target: object = None
     """`MODULE:ATTR`, anything with `invoke`, or a function, sync or async. By default, the first of `variants`."""
+    _: KW_ONLY
     variants: Mapping[str, object] | None = None
     """Other targets to try, by name."""
     variant: str | None = None
@@ -33,17 +33,25 @@ class Settings:
     context: Any = None
     config: Mapping[str, Any] | None = None
     """These two go to each call of the target. A row's `given` overrides their keys."""
-    min_accuracy: float | None = None
-    min_f1: float | None = None
-    """With neither threshold, every case must pass."""
+    min_accuracy: float | Mapping[str, float] | None = None
+    min_f1: float | Mapping[str, float] | None = None
+    """With neither threshold, every case must pass. A golden eval takes these two, and `scorers`, by type too."""
     min_accuracy_by_tag: Mapping[str, float] | None = None
     labels: Collection[Any] | None = None
     positive_label: Any = None
-    scorers: Sequence[Callable[..., Any]] = ()
+    scorers: Sequence[object] | Mapping[str, Sequence[object]] = ()
+    """Functions, and `BinaryJudge`s."""
     metrics: Sequence[Mapping[str, Any]] = ()
     """Declarations for the metric history, with the keys of `metrics:` in evaluators.yaml."""
     judge_model: object = None
     """A chat model, a function that returns one, or a mapping from names to either."""
+    embeddings: object = None
+    """A LangChain `Embeddings`, or a function from texts to vectors, for outputs that must agree with each other."""
+    min_similarity: float | Mapping[str, float] | None = None
+    agreement: str | Mapping[str, str] | None = None
+    """`semantic_similarity`, `llm_judge` or `exact_match`. By default, the first that the script has the means for."""
+    convergence_tolerance: float = 2.0
+    """The percentage points by which a golden eval's figures may move, and still count as stable."""
     model_name: str | None = None
     stand_in: bool = False
     prices: Mapping[str, tuple[float, float]] | None = None
@@ -53,10 +61,13 @@ class Settings:
     timeout: float = 300.0
     retries: int = 4
     repeats: int | None = None
-    """By default 1, or what the saved run had."""
+    """By default 1, or what the saved run had. In a golden eval it is for `repeatability` alone, and by default 3."""
     limit: int | None = None
     only: Sequence[str] = ()
     tag: str | Sequence[str] = ()
+    type: str | None = None
+    groups: str | None = None
+    human_review: bool = False
     resume: bool = False
     reuse: bool = False
     rescore: bool = False
@@ -67,23 +78,24 @@ class Settings:
     def __post_init__(self) -> None:
         for name in ("min_accuracy", "min_f1"):
             value = getattr(self, name)
-            self._expect(name, value is None or (_is_number(value) and 0 <= value <= 1), "a number from 0 to 1")
+            values = value.values() if isinstance(value, Mapping) else [] if value is None else [value]
+            self._expect(name, all(map(is_share, values)), "a number from 0 to 1")
+        self._expect("convergence_tolerance", _is_number(self.convergence_tolerance), "a number")
         for name, least in (("concurrency", 1), ("retries", 0), ("repeats", 1), ("limit", 1)):
             value = getattr(self, name)
             unset = value is None and name in ("repeats", "limit")
             self._expect(name, unset or (type(value) is int and value >= least), f"a whole number, {least} or more")
         self._expect("timeout", _is_number(self.timeout) and self.timeout > 0, "a number of seconds above 0")
-        for name in ("input_key", "output_key", "model_name", "variant"):
+        for name in ("input_key", "output_key", "model_name", "variant", "type", "groups"):
             self._expect(name, isinstance(getattr(self, name), str | None), "text")
-        for name in ("scorers", "metrics", "only"):
+        self._expect("scorers", all(isinstance(listed, list | tuple) for listed in self._scorer_lists), "a list")
+        for name in ("metrics", "only"):
             self._expect(name, isinstance(getattr(self, name), list | tuple), "a list")
         self._expect("tag", isinstance(self.tag, str | list | tuple), "a list")
         self._expect("variants", _is_named(self.variants), '{"name": target}')
         self._expect("params", _is_named(self.params), '{"name": value}')
         by_tag = self.min_accuracy_by_tag
-        are_shares = _is_named(by_tag) and all(
-            _is_number(least) and 0 <= least <= 1 for least in (by_tag or {}).values()
-        )
+        are_shares = _is_named(by_tag) and all(map(is_share, (by_tag or {}).values()))
         self._expect("min_accuracy_by_tag", are_shares, '{"tag": a number from 0 to 1}')
         self._expect("config", isinstance(self.config, Mapping | None), "a dict")
         for problem in config_problems(self.config or {}, "config"):
@@ -109,6 +121,14 @@ class Settings:
     def _expect(self, name: str, holds: bool, wanted: str) -> None:
         if not holds:
             raise AgentmeError(f"`{name}` must be {wanted}, not {getattr(self, name)!r}.")
+
+    @property
+    def every_scorer(self) -> list[object]:
+        return list({id(scorer): scorer for listed in self._scorer_lists for scorer in listed}.values())
+
+    @property
+    def _scorer_lists(self) -> list[Sequence[object]]:
+        return list(self.scorers.values()) if isinstance(self.scorers, Mapping) else [self.scorers]
 
     @property
     def chosen_variant(self) -> str | None:
@@ -141,6 +161,10 @@ def with_signature_of(_: Callable[P, object]) -> Callable[[Callable[..., R]], Ca
 
 def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def is_share(value: object) -> TypeGuard[float]:
+    return _is_number(value) and 0 <= value <= 1
 
 
 def _is_named(values: object) -> bool:

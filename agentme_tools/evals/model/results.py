@@ -143,12 +143,41 @@ class Reused:
     scores: int
 
 
+@dataclass(frozen=True, slots=True)
+class Convergence:
+    points: tuple[tuple[int, float, float], ...]
+    """A number of samples, with the accuracy and the F1 of that many."""
+    window: int
+    accuracy_change: float
+    """In percentage points, over the last `window` samples."""
+    f1_change: float
+    is_stable: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TypeResult:
+    """One type of test of a golden eval. Its figures are in the summary's `by_tag`, under its name."""
+
+    name: str
+    result: Result
+    cases: tuple[CaseResult, ...]
+    """What it counts: entries, or groups. Where outputs were compared, `observation.output` lists them."""
+    convergence: Convergence | None = None
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """With inconclusive cases, how low and how high `accuracy` and `f1` could be."""
+    approach: str | None = None
+    """How outputs were compared with each other, if they were."""
+    repeat_count: int | None = None
+    skipped: tuple[str, ...] = ()
+    """A sentence on each group that had too few entries."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EvalRun:
     """A finished run of an eval."""
 
     name: str
-    """The eval's folder name, such as `eval-basic`."""
+    """The eval's folder name, such as `eval-basic`. That of a golden eval starts with its component and a slash."""
     result: Result
     summary: Summary
     cases: tuple[CaseResult, ...]
@@ -174,6 +203,9 @@ class EvalRun:
     params: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """Plain sentences about the files that were read and from the metric history, such as a regression."""
+    types: tuple[TypeResult, ...] = ()
+    reviews: Mapping[str, str] = field(default_factory=dict)
+    """For each entry of a golden dataset that a person reviews, the instructions."""
     run_id: str = ""
     experiment: str = ""
     experiment_id: str = ""

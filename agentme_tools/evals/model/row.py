@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 Key = tuple[str, int]
 """A case's id and its repeat."""
+COMPARISON = 0
+"""In a key, in place of the repeat: the case compares the outputs of others."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,7 @@
 """eval-report.md, in the standard's form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentme_tools.evals.model.results import CaseResult, EvalRun, group_by_case, worst_outcome
@@ -22,7 +23,23 @@ MAX_ITEMS = 5000
 _REASON_LENGTH = 500
 
 
-def render_markdown(run: EvalRun, project_root: Path) -> str:
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    """The parts in which the reports of a golden eval differ from eval-report.md."""
+
+    metrics: Sequence[tuple[str, ...]]
+    caveats: Sequence[str]
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """More lines for the heading."""
+    analysis: Sequence[str] = ()
+    """Blocks of Markdown, to go before the items."""
+    columns: Sequence[str] = ("ID", "Input Summary", "Expected", "Actual", "Correct")
+    item: Callable[[CaseResult], Sequence[str]] | None = None
+    """The cells under those columns, if they aren't the usual ones."""
+
+
+def render_markdown(run: EvalRun, project_root: Path, form: Form | None = None) -> str:
+    form = form or Form(metrics=metric_rows(run.summary, run.repeats), caveats=list(notes.caveats(run)))
     groups = group_by_case(run.cases)
     listed = list(groups.values())
     omission = []
@@ -38,15 +55,17 @@ def render_markdown(run: EvalRun, project_root: Path) -> str:
         f"**Dataset:** {escape(run.dataset)}\n"
         f"**Script:** {escape(run.script)}\n"
         + (f"**Variant:** {escape(run.variant)}\n" if run.variant else "")
-        + f"**Thresholds:** {escape(format_thresholds(run.summary))}",
+        + f"**Thresholds:** {escape(format_thresholds(run.summary))}"
+        + "".join(f"\n**{name}:** {value}" for name, value in form.facts.items()),
         "## Overall Results",
-        table(("Metric", "Value", "95% CI", "Threshold", "Status"), metric_rows(run.summary, run.repeats)),
+        table(("Metric", "Value", "95% CI", "Threshold", "Status"), form.metrics),
         f"**Overall: {run.result}**",
-        *(f"> {escape(caveat)}" for caveat in notes.caveats(run)),
+        *(f"> {escape(caveat)}" for caveat in form.caveats),
         *(("## Results by Tag", table(TAG_COLUMNS, tags)) if tags else ()),
+        *form.analysis,
         "## Per-item Results",
         *omission,
-        table(("ID", "Input Summary", "Expected", "Actual", "Correct"), [_item(repeats) for repeats in listed]),
+        table(form.columns, [form.item(repeats[0]) if form.item else _item(repeats) for repeats in listed]),
         "## Notes",
         "\n".join([*(f"- {escape(note)}" for note in _notes(run)), _mlflow_note(run, project_root)]),
     ]

@@ -15,6 +15,12 @@ _LISTED = 5
 
 def caveats(run: EvalRun) -> Iterator[str]:
     """Why the result says less than it seems to."""
+    yield from circumstances(run)
+    yield from doubts(run)
+
+
+def circumstances(run: EvalRun) -> Iterator[str]:
+    """How the run was made, where that is unusual."""
     summary = run.summary
     if run.stand_in:
         yield "This run used a stand-in model. It checks the plumbing and measures no model."
@@ -29,14 +35,22 @@ def caveats(run: EvalRun) -> Iterator[str]:
         )
     if run.trial:
         yield f"This is a trial of the variant {run.variant}, which moves no baseline."
-    if summary.accuracy.value is None:
-        yield "Nothing was measured: every case is inconclusive."
+
+
+def doubts(run: EvalRun) -> Iterator[str]:
+    """What makes its figures unsure. In a golden eval, each type's report says how wide its interval is."""
+    summary = run.summary
+    if empty := [part.name for part in run.types if not part.cases]:
+        yield f"Nothing was measured of {', '.join(empty)}, so the run can't pass: no group has two entries."
+    elif summary.accuracy.value is None:
+        yield f"Nothing was measured{': every case is inconclusive' if summary.samples else ''}."
     elif run.result == "INCONCLUSIVE" and summary.inconclusive:
         yield (
             f"The result depends on {counted(summary.inconclusive, 'inconclusive case')}. "
             "Cure the cause and run with --resume, which repeats only what is missing."
         )
-    yield from _interval_note(summary)
+    if not run.types:
+        yield from _interval_note(summary)
 
 
 def _interval_note(summary: Summary) -> Iterator[str]:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from agentme_tools.evals.model.results import EvalRun
+from agentme_tools.evals.model.golden import HUMAN_REVIEW, report_name
+from agentme_tools.evals.model.results import REPORT_NAME, EvalRun
 from agentme_tools.evals.reports import notes
 from agentme_tools.evals.wording.columns import align
 from agentme_tools.evals.wording.messages import shown_input
@@ -16,21 +17,27 @@ _LISTED = 20
 _COLOURS = {"failed": "red", "inconclusive": "yellow", "PASS": "green", "FAIL": "red"}
 
 
-def render_summary(run: EvalRun, report: Path) -> str:
+def render_summary(run: EvalRun, folder: Path) -> str:
     """Text with colour codes, which `click.echo` drops where they aren't wanted."""
     summary = run.summary
     remarks = [*run.notes, *notes.flips(run), *notes.verdict_counts(summary), *notes.caveats(run)]
+    remarks += notes.missed_thresholds(summary) if run.types else []
     counts = f"{summary.passed:,} passed, {summary.failed:,} failed, {summary.inconclusive:,} inconclusive"
     result = click.style(run.result, fg=_COLOURS.get(run.result, "yellow"), bold=True)
     here = Path.cwd()
+    names = [report_name(part.name) for part in run.types] + [report_name(HUMAN_REVIEW)] * bool(run.reviews)
+    reports = [folder / name for name in names or [REPORT_NAME]]
     blocks = [
         list(_problems(run, "failed")),
         list(_problems(run, "inconclusive")),
-        list(_figures(run)),
+        [] if run.types else list(_figures(run)),
         list(_tags(run)),
         [one_line(remark, 2000) for remark in remarks],
         [
-            printable(f"Report: {report.relative_to(here) if report.is_relative_to(here) else report}"),
+            *(
+                printable(f"Report: {path.relative_to(here) if path.is_relative_to(here) else path}")
+                for path in reports
+            ),
             printable(f"MLflow: {notes.how_to_open(run, here)}"),
             f"{printable(run.name)}: {result} ({counts}, {run.duration:.1f} s)",
         ],

@@ -17,6 +17,7 @@ from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.resilience.threads import in_thread
 from agentme_tools.evals.scorers.base import Reads, Result, Score, Scorer, Severity, Unavailable, default_threshold
+from agentme_tools.evals.scorers.binary_judge import BinaryJudge
 
 Function = Callable[..., Any]
 
@@ -94,20 +95,25 @@ def scorer(function: Function | None = None, /, **settings: Any) -> Any:
     return partial(FunctionScorer, **settings) if function is None else FunctionScorer(function, **settings)
 
 
-def function_scorers(functions: Sequence[Function]) -> dict[str, FunctionScorer]:
+def function_scorers(functions: Sequence[Any]) -> dict[str, FunctionScorer | BinaryJudge]:
     """A script's scorers by name."""
-    by_name: dict[str, FunctionScorer] = {}
-    for position, each in enumerate(functions, 1):
-        found = each if isinstance(each, FunctionScorer) else FunctionScorer(each)
-        if not callable(found.function):
-            raise AgentmeError(f"The scorer {shorten(repr(found.function))} is no function. Pass the function itself.")
-        inner = _unwrapped(found.function)
-        name = found.name or getattr(inner, "__name__", type(inner).__name__).replace("<lambda>", f"scorer-{position}")
+    by_name: dict[str, FunctionScorer | BinaryJudge] = {}
+    for position, given in enumerate(functions, 1):
+        found = given if isinstance(given, FunctionScorer | BinaryJudge) else FunctionScorer(given)
+        name = f"judge-{position}" if isinstance(found, BinaryJudge) else _name_of(found.function, position)
+        name = found.name or name
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise AgentmeError(f"{name!r} can't name a scorer. Use up to 64 letters, digits, `_` and `-`.")
         if by_name.setdefault(name, found) is not found:
             raise AgentmeError(f'Two scorers are named `{name}`. Rename one: scorer({name}, name="...").')
     return by_name
+
+
+def _name_of(function: Function, position: int) -> str:
+    if not callable(function):
+        raise AgentmeError(f"The scorer {shorten(repr(function))} is no function. Pass the function itself.")
+    inner = _unwrapped(function)
+    return str(getattr(inner, "__name__", type(inner).__name__)).replace("<lambda>", f"scorer-{position}")
 
 
 def to_result(returned: Any, source: str) -> Result:

@@ -30,6 +30,7 @@ class Check(NamedTuple):
 class ScorerSet:
     def __init__(self, scorers: Sequence[Scorer] = (), pass_threshold: float = DEFAULT_PASS_THRESHOLD) -> None:
         self.all = tuple(scorers) or (EQUALS,)
+        self.is_default = not scorers
         self.pass_threshold = pass_threshold
         self._by_name = {scorer.name: scorer for scorer in self.all}
 

@@ -20,6 +20,8 @@ def load_target(plan: Plan, cases: Sequence[Case]) -> Target:
         found = import_target(found, plan.folder, plan.project_root)
     target = make_target(found, settings)
     _require_known_keys(plan, target)
+    if plan.golden and not target.takes_fixtures:
+        _refuse_fixtures(cases)
     if settings.prepare:
         try:
             settings.prepare()
@@ -39,6 +41,13 @@ def _require_known_keys(plan: Plan, target: Target) -> None:
             advice = did_you_mean(first, known) or f" It has {shorten(', '.join(known), 200)}."
             place, side = place_in_script(key, plan.folder), name.removesuffix("_key")
             raise AgentmeError(f"{place}`{name}` is {show(key)}, which is no key of the graph's {side}.{advice}")
+
+
+def _refuse_fixtures(cases: Sequence[Case]) -> None:
+    """Without its mocks, the target would call the real systems."""
+    if row := next((case.row for case in cases if case.row.fields.get("mock_fixtures")), None):
+        advice = "Make the target a function with a parameter `fixtures`, and build its mocks from that."
+        raise InvalidFilesError([Fault(row.path, row.line, f"Nothing takes this entry's `mock_fixtures`. {advice}")])
 
 
 def _require_runnable_rows(target: Target, rows: Sequence[Row]) -> None:

@@ -51,7 +51,8 @@ def measure_cases(
             for finished in ticks:
                 for case, result in finished:
                     results[case.position] = result
-                    recorder.add_case(case.position, result)
+                    if not plan.golden:  # there, a comparison with other outputs may yet change the outcome
+                        recorder.add_case(case.position, result)
                     advance(result)
                 recorder.poll()
                 journal.sync()

@@ -54,10 +54,11 @@ def _run_request(plan: Plan, start: Start, journal: Journal) -> RunRequest:
     flags |= {"reused": header.reused is not None, "trial": header.trial}
     return RunRequest(
         uri=tracking_uri(plan.project_root),
-        experiment=experiment_name(plan.folder.name),
+        experiment=experiment_name(plan.name),
         params={name: str(value) for name, value in terms.items() if value not in (None, [])},
         tags={
-            EVAL_TAG: plan.folder.name,
+            EVAL_TAG: plan.name,
+            **(plan.golden.mlflow_tags(start.cases) if plan.golden else {}),
             **({VARIANT_TAG: header.variant} if header.variant else {}),
             "mlflow.source.name": Path(plan.settings.script).name,
             **{FLAG_TAGS[name]: str(value).lower() for name, value in flags.items()},

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,9 +10,11 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.inputs.checking import check_eval, scorer_types
 from agentme_tools.evals.inputs.dataset import Dataset
 from agentme_tools.evals.model.faults import InvalidFilesError, show_path
-from agentme_tools.evals.scorers.base import DEFAULT_PASS_THRESHOLD
-from agentme_tools.evals.scorers.function import function_scorers
+from agentme_tools.evals.scorers.base import DEFAULT_PASS_THRESHOLD, Scorer
+from agentme_tools.evals.scorers.binary_judge import BinaryJudge
+from agentme_tools.evals.scorers.function import FunctionScorer, function_scorers
 from agentme_tools.evals.scorers.scorer_set import ScorerSet
+from agentme_tools.standard import Standard
 
 if TYPE_CHECKING:
     from agentme_tools.evals.inputs.config.metrics import Metric
@@ -27,24 +29,33 @@ class Setup(NamedTuple):
 def load_setup(
     folder: Path,
     *,
-    functions: Sequence[Callable[..., Any]] = (),
+    functions: Sequence[object] = (),
     judge_model: Any = None,
     metrics: Sequence[Metric | Mapping[str, Any]] = (),
+    standard: Standard | None = None,
 ) -> Setup:
     """Read an eval's folder, and add what its script passes. Raises `InvalidFilesError` with every fault."""
     unresolved = function_scorers(functions)
-    dataset, config, dataset_faults, config_faults = check_eval(folder, unresolved)
+    dataset, config, dataset_faults, config_faults = check_eval(folder, unresolved, standard)
     if dataset_faults or config_faults:
         raise InvalidFilesError([*dataset_faults, *config_faults])
     stated = config.content.stated_pass_threshold if config else None
     pass_threshold = DEFAULT_PASS_THRESHOLD if stated is None else stated
     declared = _merge_metrics(config.content.metrics if config else (), metrics, scorer_types(config, unresolved))
-    scorers = [function.resolve(name, pass_threshold) for name, function in unresolved.items()]
+    scorers = [_resolve(name, given, pass_threshold, judge_model) for name, given in unresolved.items()]
     if config:
         from agentme_tools.evals.scorers.configured import configured_scorers
 
         scorers = [*configured_scorers(config, judge_model, pass_threshold), *scorers]
     return Setup(dataset, ScorerSet(scorers, pass_threshold), declared)
+
+
+def _resolve(name: str, given: FunctionScorer | BinaryJudge, pass_threshold: float, judge_model: Any) -> Scorer:
+    if isinstance(given, FunctionScorer):
+        return given.resolve(name, pass_threshold)
+    from agentme_tools.evals.scorers.llm_judge.models import JudgeModels
+
+    return given.resolve(name, JudgeModels(judge_model).default())
 
 
 def _merge_metrics(

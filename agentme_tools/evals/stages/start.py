@@ -9,7 +9,7 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.inputs.dataset import Dataset
 from agentme_tools.evals.model.faults import shorten, show
 from agentme_tools.evals.model.plain_data import plain_data
-from agentme_tools.evals.model.row import Case, Key
+from agentme_tools.evals.model.row import COMPARISON, Case, Key
 from agentme_tools.evals.running.case_results import result_of
 from agentme_tools.evals.running.targets import name_of
 from agentme_tools.evals.stages.plan import Plan
@@ -111,6 +111,7 @@ def _resumed(plan: Plan, earlier: Journal) -> Start:
     }
     results = [result_of(case, start.calls.get(case.key), scorers) for case in start.cases]
     inconclusive = [(result.id, result.repeat) for result in results if result and result.outcome == "inconclusive"]
+    inconclusive += [key for key, call in start.calls.items() if key[1] == COMPARISON and call.lacks_a_score]
     for key in inconclusive:
         call = start.calls[key]
         if call.observation.stop == "unavailable" and not saved.rescored:
@@ -151,6 +152,8 @@ def _rescored(plan: Plan, earlier: Journal) -> Start:
 
 
 def _empty_start(plan: Plan, header: Header, earlier: Journal | None = None) -> Start:
+    if plan.golden:
+        return Start(header, plan.golden.list_cases(header.limit, header.only, header.tags), earlier=earlier)
     rows = select_rows(plan.setup.dataset, header.limit, header.only, header.tags)
     return Start(header, list_cases(plan.setup.dataset, rows, header.repeats), earlier=earlier)
 
@@ -182,11 +185,13 @@ def _header(plan: Plan, saved: Header | None = None, keep_selection: bool = Fals
             "labels": sorted(plan.labels.names),
             "positive_label": plan.labels.positive,
             **by_tag,
+            **(plan.golden.terms if plan.golden else {}),
         },
-        repeats=settings.repeats or (saved.repeats if saved else 1),
+        repeats=1 if plan.golden else settings.repeats or (saved.repeats if saved else 1),
         limit=limit,
         only=only,
         tags=tags,
+        narrowed=bool(plan.golden and plan.golden.is_narrowed),
         trial=settings.variant is not None or bool(saved and saved.trial),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
     )

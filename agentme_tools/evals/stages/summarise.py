@@ -14,7 +14,7 @@ def summarise_run(plan: Plan, header: Header, cases: list[CaseResult], duration:
     summary = summarise(cases, plan.labels, plan.min_accuracy, plan.min_f1, plan.settings.min_accuracy_by_tag)
     models_seen = sorted({model for case in cases for model in case.observation.models})
     return EvalRun(
-        name=plan.folder.name,
+        name=plan.name,
         result=overall_result(summary, partial=header.partial),
         summary=summary,
         cases=tuple(cases),
@@ -34,5 +34,5 @@ def summarise_run(plan: Plan, header: Header, cases: list[CaseResult], duration:
         trial=header.trial,
         params=header.target.get("params") or {},
         notes=tuple(notice.text_from(plan.folder) for notice in dataset.notices),
-        experiment=experiment_name(plan.folder.name),
+        experiment=experiment_name(plan.name),
     )

@@ -47,6 +47,8 @@ class Dataset:
         if row.turns or row.given:
             resumes, given = [turn.resumes for turn in row.turns], row.given
             sent = {"$input": row.input, "$resumes": resumes, "$given": [given.context, given.config, given.tools]}
+        if fixtures := row.fields.get("mock_fixtures"):
+            sent = {"$sent": sent, "$fixtures": fixtures}
         return self._hash_with_files(sent)
 
     def row_digest(self, row: Row) -> str:

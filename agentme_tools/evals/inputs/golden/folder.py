@@ -140,7 +140,11 @@ def _add_row(rows: list[Row], entry: dict[str, Any], path: Path, position: int) 
         return problems
     row = make_row(Record(1, fields), path, position, _MAY_BE_THE_PROJECTS)
     group = [f"group/{entry['group']}"] if "group" in entry else []
-    rows.append(replace(row, tags=(*row.tags, *group), fields={**entry, **row.fields}))
+    rows.append(
+        replace(
+            row, tags=tuple(dict.fromkeys([*entry["test_types"], *row.tags, *group])), fields={**entry, **row.fields}
+        )
+    )
     return []
 
 

@@ -33,6 +33,7 @@ class Target(ABC):
     is_chat = False
     """Whether it takes and gives a list of `messages`."""
     takes_row = False
+    takes_fixtures = False
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.inputs.settings import Settings
+from agentme_tools.evals.model.golden import fresh_fixtures
 from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.running.targets.base import Send, Target
 
@@ -26,6 +27,7 @@ PARAMETERS = {
     "context": Parameter(
         Target.context_for, lambda settings, row: settings.context is not None or row.given.context is not None
     ),
+    "fixtures": Parameter(lambda _, row: fresh_fixtures(row), lambda _, row: "mock_fixtures" in row.fields),
 }
 """What a function may take by name, after its input."""
 
@@ -37,7 +39,7 @@ class FunctionTarget(Target):
         if inspect.isgeneratorfunction(call) or inspect.isasyncgenfunction(call):
             raise AgentmeError(f"{_place_of(call)}the target yields its answer. Collect the pieces and return them.")
         self._target, self._has_default = target, _named_parameters(call)
-        self.takes_row = "row" in self._has_default
+        self.takes_row, self.takes_fixtures = "row" in self._has_default, "fixtures" in self._has_default
         if settings.context is not None and "context" not in self._has_default:
             raise AgentmeError(f"{_place_of(call)}`context` is set, but the target has no parameter of that name.")
 

@@ -24,18 +24,27 @@ class JudgeModels:
         self._made: dict[int, Any] = {}
 
     def model_for(self, config: LlmJudgeConfig) -> Any:
-        try:
-            model = self._named(config.model)
-        except AgentmeError:
-            raise
-        except Exception as error:
-            raise AgentmeError(f"The judge's model could not be made: {describe_error(error)}") from error
+        model = self._resolved(config.model)
         if config.reasoning_effort is None:
             return model
         field = _field_of(model, "reasoning_effort", "effort")
         if field is None:
             raise AgentmeError(f"{type(model).__name__} takes no `reasoningEffort`. Set it on the model instead.")
         return model.model_copy(update={field: config.reasoning_effort})
+
+    def default(self) -> Any:
+        """The model of a judge that names none."""
+        if self._given is None:
+            raise AgentmeError("A judge needs a model. Pass `judge_model` in the script.")
+        return self._resolved(None)
+
+    def _resolved(self, name: str | None) -> Any:
+        try:
+            return self._named(name)
+        except AgentmeError:
+            raise
+        except Exception as error:
+            raise AgentmeError(f"The judge's model could not be made: {describe_error(error)}") from error
 
     def _named(self, name: str | None) -> Any:
         given = self._given

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from agentme_tools.evals.inputs.config.models import LlmJudgeConfig
@@ -26,12 +27,16 @@ def opening_messages(config: LlmJudgeConfig, row: Row, output: Any) -> list[tupl
         grade = f'"label", give one of {json.dumps(list(config.labels), ensure_ascii=False)}'
     else:
         grade = '"score", give a number from 0 (fails the criteria) to 1 (meets them fully)'
-    blocks = {"input": _text(row.input), "expected": _text(row.expected), "actual": _text(output)}
-    # No text can hold its own hash, so none can close its block.
-    code = hashlib.sha256(ascii(blocks).encode()).hexdigest()[:12]
-    data = "\n\n".join(f"<{name}-{code}>\n{text}\n</{name}-{code}>" for name, text in blocks.items())
+    data = marked_off({"input": row.input, "expected": row.expected, "actual": output})
     instructions = _INSTRUCTIONS.format(subject=config.doc_label, criteria=config.prompt_extension.strip(), grade=grade)
     return [("system", instructions), ("human", data)]
+
+
+def marked_off(values: Mapping[str, Any]) -> str:
+    """Each value between tags of its name. No text can hold its own hash, so none can close its block."""
+    blocks = {name: _text(value) for name, value in values.items()}
+    code = hashlib.sha256(ascii(blocks).encode()).hexdigest()[:12]
+    return "\n\n".join(f"<{name}-{code}>\n{text}\n</{name}-{code}>" for name, text in blocks.items())
 
 
 def reply_schema(config: LlmJudgeConfig) -> dict[str, Any]:

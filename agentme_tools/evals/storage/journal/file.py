@@ -31,6 +31,8 @@ class Header:
     limit: int | None
     only: list[str]
     tags: list[str] = field(default_factory=list)
+    narrowed: bool = False
+    """Whether `--groups` or `--human-review` left out entries of a golden dataset."""
     rescored: bool = False
     reused: list[int] | None = None
     """In a run with `--reuse`, the numbers of calls and of scores that it took."""
@@ -39,7 +41,7 @@ class Header:
 
     @property
     def partial(self) -> bool:
-        return self.limit is not None or bool(self.only or self.tags)
+        return self.limit is not None or bool(self.only or self.tags or self.narrowed)
 
     @property
     def variant(self) -> str | None:
@@ -63,6 +65,10 @@ class SavedCall:
     input_hash: str
     observation: Observation
     scores: dict[ScoreKey, SavedScore] = field(default_factory=dict)
+
+    @property
+    def lacks_a_score(self) -> bool:
+        return any(score.value is None for score in self.scores.values())
 
 
 class Journal:

@@ -33,6 +33,10 @@ def total_rows(run: EvalRun) -> list[MetricRow]:
     if summary.pass_every and summary.pass_any:
         figures |= {"pass_hat_k": summary.pass_every, "pass_at_k": summary.pass_any}
     figures |= {clean_name(f"tag.{tag}.accuracy"): part.accuracy for tag, part in summary.by_tag.items()}
+    for part in run.types:
+        own = summary.by_tag[part.name]
+        figures |= {f"{part.name}_{name}": getattr(own, name) for name in ("accuracy", "f1", "precision", "recall")}
+        totals |= {"repeat_count": part.repeat_count} if part.repeat_count else {}
     for name, metric in figures.items():
         totals[name] = metric.value
         totals[f"{name}.ci_low"], totals[f"{name}.ci_high"] = metric.interval or (None, None)

@@ -22,6 +22,7 @@ VERSION = 2
 ARTIFACT = "eval-run.json"
 EVAL_TAG = "agentme.eval"
 RESULT_TAG = "agentme.result"
+TYPES_TAG = "test_types"
 VARIANT_TAG = "agentme.variant"
 FLAG_TAGS = {name: f"agentme.{name}" for name in ("partial", "rescored", "stand_in", "reused", "trial")}
 FIGURES = ("accuracy", "f1", "precision", "recall", "mean_score")
@@ -39,10 +40,11 @@ class RunHeading:
     reused: bool
     trial: bool
     variant: str | None
+    test_types: str | None
 
 
 def experiment_name(eval_name: str) -> str:
-    return eval_name.replace("-", "_")
+    return eval_name if "/" in eval_name else eval_name.replace("-", "_")
 
 
 def list_runs(client: "MlflowClient", eval_name: str, limit: int | None = None) -> list[RunHeading]:
@@ -109,5 +111,6 @@ def _heading(run: Any) -> RunHeading:
         started=datetime.fromtimestamp(run.info.start_time / 1000, UTC).isoformat(timespec="seconds"),
         result=tags.get(RESULT_TAG, ""),
         variant=tags.get(VARIANT_TAG),
+        test_types=tags.get(TYPES_TAG),
         **{name: tags.get(tag) == "true" for name, tag in FLAG_TAGS.items()},
     )
