@@ -1,7 +1,7 @@
 """Listing a project's Python files and notebooks, as git would see them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,11 @@ SUFFIXES = (".py", ".ipynb")
 SKIPPED_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "__pypackages__"})
 """Never entered, and nor are hidden folders and virtual environments."""
 
-_Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
+_IsIgnored = Callable[[str, bool], bool | None]
+"""Given a path and whether it is a folder. None where no pattern speaks of it."""
+_Ignores = tuple[_IsIgnored, ...]
+_GIT_SECONDS = 30
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
 
 def path_patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
@@ -31,22 +35,27 @@ def find_sources(
     root: Path, start: Path, exclude: Sequence[str] = (), suffixes: tuple[str, ...] = SUFFIXES
 ) -> list[Path]:
     """The sources under `start`. Ignore files apply from `root` down, but `start` itself is always entered."""
-    excluded: _Ignores = ((_prefix(root), path_patterns(exclude)),) if exclude else ()
-    ignores = _with_ignore_file((), root, root / ".git" / "info" / "exclude")
-    for folder in reversed(start.parents):
-        if folder.is_relative_to(root):
-            ignores = _with_ignore_file(ignores, folder, folder / ".gitignore")
-    if start != root:
-        ignores, excluded = (() if _ignored(each, f"{start}/") else each for each in (ignores, excluded))
-    return list(_walk(start, ignores, excluded, suffixes))
+    excluded: _Ignores = (_by_patterns(root, exclude),) if exclude else ()
+    by_git = _by_git(root)
+    ignores: _Ignores = (by_git,) if by_git else ()
+    above = [folder for folder in reversed((start, *start.parents)) if folder.is_relative_to(root)]
+    for folder in () if by_git else above[:-1]:
+        ignores = _with_ignore_file(ignores, folder)
+    if any(_ignored(ignores, str(folder), True) for folder in above[1:]):
+        ignores, by_git = (), None
+    if any(_ignored(excluded, str(folder), True) for folder in above[1:]):
+        excluded = ()
+    return list(_walk(start, ignores, by_git is not None, excluded, suffixes))
 
 
-def _walk(start: Path, ignores: _Ignores, excluded: _Ignores, suffixes: tuple[str, ...]) -> Iterator[Path]:
+def _walk(
+    start: Path, ignores: _Ignores, in_git: bool, excluded: _Ignores, suffixes: tuple[str, ...]
+) -> Iterator[Path]:
     real_start = _prefix(start.resolve())
     visited: set[str] = set()
-    pending = [(start, ignores)]
+    pending = [(start, ignores, in_git)]
     while pending:
-        folder, ignores = pending.pop()
+        folder, ignores, in_git = pending.pop()
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError:
@@ -54,8 +63,11 @@ def _walk(start: Path, ignores: _Ignores, excluded: _Ignores, suffixes: tuple[st
         names = {entry.name for entry in entries}
         if folder != start and ("pyvenv.cfg" in names or "conda-meta" in names):
             continue
-        if ".gitignore" in names:
-            ignores = _with_ignore_file(ignores, folder, folder / ".gitignore")
+        if ".git" in names and folder != start:  # a submodule, or a checkout within the checkout
+            by_git = _by_git(folder)
+            ignores, in_git = ((by_git,), True) if by_git else (ignores, False)
+        if ".gitignore" in names and not in_git:
+            ignores = _with_ignore_file(ignores, folder)
         subfolders = []
         for entry in entries:
             if entry.is_symlink():
@@ -67,12 +79,12 @@ def _walk(start: Path, ignores: _Ignores, excluded: _Ignores, suffixes: tuple[st
                 visited.add(real)
             if entry.is_dir():
                 skipped = entry.name.startswith(".") or entry.name in SKIPPED_FOLDERS
-                if not (skipped or _ignored(ignores, f"{entry.path}/") or _ignored(excluded, f"{entry.path}/")):
-                    subfolders.append((folder / entry.name, ignores))
+                if not (skipped or _ignored(ignores, entry.path, True) or _ignored(excluded, entry.path, True)):
+                    subfolders.append((folder / entry.name, ignores, in_git))
             elif (
                 entry.name.endswith(suffixes)
                 and entry.is_file()
-                and not (_ignored(ignores, entry.path) or _ignored(excluded, entry.path))
+                and not (_ignored(ignores, entry.path, False) or _ignored(excluded, entry.path, False))
             ):
                 yield folder / entry.name
         pending.extend(reversed(subfolders))
@@ -82,17 +94,55 @@ def _prefix(folder: Path) -> str:
     return str(folder).rstrip(os.sep) + os.sep
 
 
-def _with_ignore_file(ignores: _Ignores, folder: Path, file: Path) -> _Ignores:
+def _by_git(folder: Path) -> _IsIgnored | None:
+    """What git ignores and doesn't track. None where git has no say: outside a repository, or in an ignored folder."""
+    repository = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    if repository is None or ((repository / ".git").is_dir() and not (repository / ".git" / "HEAD").exists()):
+        return None
+    import subprocess
+
+    # core.fsmonitor names a program to run. A hook's own variables would point git at the wrong repository.
+    command = "git -c core.fsmonitor= ls-files -z --others --ignored --exclude-standard --directory".split()
+    environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    environment["GIT_CEILING_DIRECTORIES"] = str(repository.parent)
     try:
-        lines = file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        listed = subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, check=True, timeout=_GIT_SECONDS
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
+    ignored = {os.path.normpath(folder / name) for name in os.fsdecode(listed).split("\0") if name}
+    return None if str(folder) in ignored else lambda path, is_folder: path in ignored
+
+
+def _with_ignore_file(ignores: _Ignores, folder: Path) -> _Ignores:
+    try:
+        lines = (folder / ".gitignore").read_text(encoding="utf-8-sig", errors="replace").splitlines()
     except OSError:
         return ignores
-    patterns = [line for line in lines if line.strip() and not line.startswith("#")]
-    return (*ignores, (_prefix(folder), path_patterns(patterns))) if patterns else ignores
+    return (*ignores, _by_patterns(folder, lines))
 
 
-def _ignored(ignores: _Ignores, path: str) -> bool:
-    for prefix, patterns in reversed(ignores):
-        if path.startswith(prefix) and (verdict := patterns.check_file(path[len(prefix) :]).include) is not None:
-            return verdict
-    return False
+def _by_patterns(folder: Path, lines: Sequence[str]) -> _IsIgnored:
+    """Each name on a path is judged alone, as git does: `!*/` brings back folders, and nothing that is in them."""
+    prefix = _prefix(folder)
+    patterns = [
+        (pattern, line.rstrip().endswith("/"))
+        for line in reversed(lines)
+        for pattern in path_patterns([line.rstrip().removesuffix("/")]).patterns
+    ]
+
+    def is_ignored(path: str, is_folder: bool) -> bool | None:
+        name = path.removeprefix(prefix).replace(os.sep, "/")
+        for pattern, folders_only in patterns if path.startswith(prefix) else ():
+            # pathspec marks a match of a folder above with a group.
+            if (is_folder or not folders_only) and (found := pattern.match_file(name)) and not found.match.lastgroup:
+                return pattern.include
+        return None
+
+    return is_ignored
+
+
+def _ignored(ignores: _Ignores, path: str, is_folder: bool) -> bool:
+    verdicts = (is_ignored(path, is_folder) for is_ignored in reversed(ignores))
+    return next((verdict for verdict in verdicts if verdict is not None), False)

@@ -1,19 +1,18 @@
 """Text files that aren't Python, and users' text on a terminal."""
 
-import codecs
+import json
 import os
 import re
 from pathlib import Path
 
 from agentme_tools.files.text import SourceFile
 
-_ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16"}
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def decode_text(path: Path, content: bytes) -> SourceFile:
     """Never fails and loses nothing: what isn't Unicode is read byte for byte, as Latin-1."""
-    encoding = next((name for mark, name in _ENCODINGS.items() if content.startswith(mark)), "utf-8")
+    encoding = json.detect_encoding(content)
     try:
         return SourceFile(path, content.decode(encoding), encoding)
     except UnicodeDecodeError:

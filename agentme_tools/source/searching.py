@@ -7,7 +7,7 @@ from agentme_tools.source.scanning import COMMENT, LONG_STRING, SHORT_STRING
 
 _PROSE = re.compile(rf"(?<![fF])(?:{LONG_STRING})|{COMMENT}|({LONG_STRING}|{SHORT_STRING})".encode(), re.DOTALL)
 """A docstring or the like, a comment, or (in group 1, to be kept) any other string."""
-_WORDS_ALONE = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else ord(" ") for byte in range(256))
+_WORDS_ALONE = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
 
 
 def without_prose(content: bytes) -> bytes:
@@ -17,5 +17,5 @@ def without_prose(content: bytes) -> bytes:
 
 
 def words_in(content: bytes, words: Set[bytes]) -> set[bytes]:
-    """Those of `words` that occur as whole words."""
+    """Those of `words` that occur as whole words. They must be ASCII."""
     return set(frozenset(words).intersection(content.translate(_WORDS_ALONE).split()))
