@@ -1,12 +1,15 @@
 """What the commands that read source share."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
 from agentme_tools.files.plain_text import printable
+from agentme_tools.files.project_root import paths_by_project
+from agentme_tools.files.undo_log import UNDO_LOG, undo_killed_write
 
 
 @contextmanager
@@ -20,6 +23,15 @@ def without_garbage_collection() -> Iterator[None]:
         gc.freeze()
         if collecting:
             gc.enable()
+
+
+def repaired_roots(paths: Sequence[Path]) -> list[Path]:
+    """Undo what a killed run left half-written in the projects that the paths lie in, and give their roots."""
+    roots = list(paths_by_project(paths))
+    for root in (root for root in roots if (root / UNDO_LOG).exists()):
+        for note in undo_killed_write(root):
+            tell(note)
+    return roots
 
 
 def tell(message: str) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from agentme_tools.cli.analysis import tell, without_garbage_collection
+from agentme_tools.cli.analysis import repaired_roots, tell, without_garbage_collection
 from agentme_tools.cli.base import agentme_command
 from agentme_tools.errors import AgentmeError, ExitStatus
 from agentme_tools.files.plain_text import counted, printable, shown_path
@@ -34,6 +34,7 @@ def command(paths: tuple[Path, ...], output_format: str, write: bool, check: boo
         raise AgentmeError("--write changes files and --check doesn't. Pass one of them.")
     if output_format == "json" and (write or check):
         raise AgentmeError("A README holds Mermaid. Leave out --format json.")
+    repaired_roots(paths)
     with without_garbage_collection():
         from agentme_tools.lint.context import open_projects
 
@@ -73,7 +74,7 @@ def _diagrams(context: Context) -> list[Diagram]:
 
 
 def _write(contexts: list[Context]) -> None:
-    from agentme_tools.files.writing import write_all
+    from agentme_tools.files.undo_log import write_undoably
     from agentme_tools.workflow.diagrams.readme import updated_readmes
 
     contents: dict[Path, bytes] = {}
@@ -84,7 +85,7 @@ def _write(contexts: list[Context]) -> None:
             return
         contents |= updated_readmes(diagrams, context.recovery.checked_workflows, context.text_file)
     existing = {path for path in contents if path.exists()}
-    write_all(contents)
+    write_undoably(contexts[0].root, contents)
     for path in contents:
         click.echo(f"{'Updated' if path in existing else 'Created'} {printable(shown_path(path))}")
     if not contents:

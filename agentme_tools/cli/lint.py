@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from agentme_tools.cli.analysis import tell, without_garbage_collection
+from agentme_tools.cli.analysis import repaired_roots, tell, without_garbage_collection
 from agentme_tools.cli.base import agentme_command, wants_colour
 from agentme_tools.errors import AgentmeError, ExitStatus
 from agentme_tools.files.plain_text import counted, shown_path
@@ -66,6 +66,7 @@ def command(
         raise AgentmeError(f"--statistics prints counts as text or JSON, and nothing else. Run {other} without it.")
     if select and not _words(select):
         raise AgentmeError("--select names no rule or group. `agentme rule` lists them.")
+    repaired_roots(paths)
     with without_garbage_collection():
         from agentme_tools.lint.engine import RuleChoice, lint
 
@@ -119,7 +120,7 @@ def _print_summary(result: LintResult, output_format: str, *, offer_fixes: bool)
 
 def _fix(choice: RuleChoice, paths: Sequence[Path], *, unsafe: bool, preview: bool) -> bool:
     """Returns whether any file changes."""
-    from agentme_tools.lint.context import paths_by_project
+    from agentme_tools.files.project_root import paths_by_project
     from agentme_tools.lint.engine import Linter
     from agentme_tools.lint.fixes import plan_fixes, write_plans
 
@@ -129,7 +130,7 @@ def _fix(choice: RuleChoice, paths: Sequence[Path], *, unsafe: bool, preview: bo
     if preview:
         click.echo(b"".join(plan.diff() for plan in plans), nl=False)
     else:
-        write_plans(plans)
+        write_plans(linters[0].project.root, plans)
     for plan in plans:
         for note in plan.notes:
             tell(note)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from agentme_tools.cli.analysis import tell, without_garbage_collection
+from agentme_tools.cli.analysis import repaired_roots, tell, without_garbage_collection
 from agentme_tools.cli.base import agentme_command
 from agentme_tools.files.plain_text import counted, printable, shown_path
 
@@ -21,6 +21,7 @@ def command(old: str, new: str, paths: tuple[Path, ...], diff: bool, force: bool
     Every workflow under PATH with a node OLD is changed. State keys and other strings that only happen to be equal
     stay, and mentions that can't be proved are listed. If the graph wouldn't stay the same, nothing is written.
     """
+    root, *_ = repaired_roots(paths)
     with without_garbage_collection():
         from agentme_tools.lint.fixes import plan_rename, write_plans
 
@@ -28,7 +29,7 @@ def command(old: str, new: str, paths: tuple[Path, ...], diff: bool, force: bool
     if diff:
         click.echo(plan.diff(), nl=False)
     else:
-        write_plans([plan])
+        write_plans(root, [plan])
         for path in sorted(plan.contents):
             click.echo(printable(f"changed {shown_path(path)}"))
     for note in plan.notes:

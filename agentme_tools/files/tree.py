@@ -7,9 +7,9 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Self
 
-from agentme_tools.errors import AgentmeError
 from agentme_tools.files.discovery import SUFFIXES, find_sources
 from agentme_tools.files.plain_text import decode_text
+from agentme_tools.files.project_root import require_existing
 from agentme_tools.files.text import SourceFile
 from agentme_tools.files.tracking import Topic, Tracked, question
 
@@ -187,12 +187,6 @@ class FileTree(Tracked):
         if self._paths == [self.root]:
             return self._file_set()
         return frozenset([*self.named_files, *(file for path in self._paths for file in self.files_under(path))])
-
-
-def require_existing(paths: Iterable[Path]) -> None:
-    for path in paths:
-        if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
-            raise AgentmeError(f"{path}: no such file or folder.")
 
 
 def absolute(path: Path) -> Path:

@@ -37,6 +37,11 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
         raise
 
 
+def drafts_of(path: Path) -> list[Path]:
+    """What a killed write of a file has left beside it."""
+    return [draft for draft in path.parent.glob(f".*.{'[0-9a-f]' * 12}.tmp") if draft.name[1:-17] == path.name[:100]]
+
+
 def _stage(path: Path, content: bytes) -> Path:
     draft = path.with_name(f".{path.name[:100]}.{os.urandom(6).hex()}.tmp")
     try:

@@ -7,9 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from agentme_tools.files.project_root import find_project_root
+from agentme_tools.files.project_root import paths_by_project
 from agentme_tools.files.text import Place, SourceFile
-from agentme_tools.files.tree import require_existing
 from agentme_tools.lint.finding import line_place, path_place
 from agentme_tools.lint.settings import Settings, load_settings
 from agentme_tools.source.project import Project
@@ -76,15 +75,6 @@ class Context:
         if key not in self._shared:
             self._shared[key] = compute(*arguments)
         return cast("_T", self._shared[key])
-
-
-def paths_by_project(paths: Sequence[Path]) -> dict[Path, list[Path]]:
-    """The paths (by default the working folder) under the root of the project that each belongs to."""
-    grouped: dict[Path, list[Path]] = {}
-    require_existing(paths)
-    for path in paths or [Path()]:
-        grouped.setdefault(find_project_root(path), []).append(path)
-    return grouped
 
 
 def open_projects(paths: Sequence[Path]) -> list[Context]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from agentme_tools.lint.context import paths_by_project
+from agentme_tools.files.project_root import paths_by_project
 from agentme_tools.lint.engine.linter import BY_SETTINGS, Linter, RuleChoice
 from agentme_tools.lint.engine.results import LintResult, ProjectResult
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentme_tools.errors import AgentmeError
 from agentme_tools.files.plain_text import counted, shown_path
-from agentme_tools.files.writing import write_all
+from agentme_tools.files.undo_log import write_undoably
 from agentme_tools.lint.fixes.change import Change, Doubt, where
 
 NODE_NAMES_LIVE_ON = (
@@ -56,7 +56,7 @@ class Plan:
         return b"".join(pieces)
 
 
-def write_plans(plans: Iterable[Plan]) -> None:
+def write_plans(root: Path, plans: Iterable[Plan]) -> None:
     """Write every file or none. A file that someone saved while the plan was made is never overwritten."""
     contents = {}
     for plan in plans:
@@ -64,7 +64,7 @@ def write_plans(plans: Iterable[Plan]) -> None:
             if path.read_bytes() != plan.originals[path]:
                 raise AgentmeError(f"{shown_path(path)} changed during the run, so nothing was written. Run it again.")
             contents[path] = content
-    write_all(contents)
+    write_undoably(root, contents)
 
 
 def _one_a_line(doubts: list[Doubt]) -> list[Doubt]:

@@ -149,7 +149,9 @@ class Unit:
 
     def _parents_of(self, workflow: Workflow, site: Place) -> list[Workflow]:
         users = {user for home in (site.path, workflow.place.path) for user in (home, *self.project.dependents(home))}
-        return [other for other in workflow.neighbours if any(_runs(node.behaviour, site, users) for node in other.nodes)]
+        return [
+            other for other in workflow.neighbours if any(_runs(node.behaviour, site, users) for node in other.nodes)
+        ]
 
     def is_node_function(self, function: Place) -> bool:
         """Whether the function whose name stands there is a node of any workflow."""

@@ -141,7 +141,7 @@ def test_a_file_saved_meanwhile_is_not_overwritten():
     plan = plan_rename("tidy", "tidy_step")
     Path("graph.py").write_text("# saved by an editor\n")
     with pytest.raises(AgentmeError, match="changed during the run"):
-        write_plans([plan])
+        write_plans(Path(), [plan])
     assert text() == "# saved by an editor\n"
 
 
