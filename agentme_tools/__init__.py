@@ -9,11 +9,13 @@ __all__ = [
     "JudgeFinding",
     "JudgeReplyError",
     "JudgeVerdict",
+    "ServiceRun",
     "WorkflowRun",
     "aask_judge",
     "ask_judge",
     "judge",
     "log_verdict",
+    "service_run",
     "workflow_run",
 ]
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from agentme_tools.runtime.judges.asking import JudgeReplyError, aask_judge, ask_judge
     from agentme_tools.runtime.judges.judging import judge, log_verdict
     from agentme_tools.runtime.runs.run import WorkflowRun, workflow_run
+    from agentme_tools.runtime.runs.service import ServiceRun, service_run
     from agentme_tools.runtime.verdicts.model import JudgeFinding, JudgeVerdict
 else:
     _HOMES = {
@@ -30,11 +33,13 @@ else:
         "JudgeFinding": "runtime.verdicts.model",
         "JudgeReplyError": "runtime.judges.asking",
         "JudgeVerdict": "runtime.verdicts.model",
+        "ServiceRun": "runtime.runs.service",
         "WorkflowRun": "runtime.runs.run",
         "aask_judge": "runtime.judges.asking",
         "ask_judge": "runtime.judges.asking",
         "judge": "runtime.judges.judging",
         "log_verdict": "runtime.judges.judging",
+        "service_run": "runtime.runs.service",
         "workflow_run": "runtime.runs.run",
     }
 

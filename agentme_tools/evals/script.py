@@ -57,6 +57,7 @@ def _command(name: str, settings: dict[str, Any], *, by_type: bool) -> click.Com
         option("--journal", "The run to resume, rescore or reuse.", type=click.Path(True, dir_okay=False)),
         option("--junit", "Also write JUnit XML.", type=_FILE),
         option("--html", "Also write an HTML report.", type=_FILE),
+        option("--experiment", "The MLflow experiment to log the run in.", metavar="NAME"),
         option("--no-tracing", "Log no traces, which is faster.", is_flag=True),
         option("--verbose", "Show a traceback on errors.", is_flag=True),
     ]

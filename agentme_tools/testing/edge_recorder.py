@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
-from langgraph.pregel._write import ChannelWriteTupleEntry
 from langgraph.types import Command, Send
 
-from agentme_tools.testing.edge_coverage import GraphRecord, Pair, Site
+from agentme_tools.runtime.compat import MOVED, warn_moved
+from agentme_tools.runtime.compat.langgraph import listen_to_join, listen_to_node
+from agentme_tools.testing.edge_coverage import GraphRecord, Site
 
 _SITES = "_agentme_sites"
 
@@ -37,7 +38,10 @@ class EdgeRecorder:
             graph = compile_graph(builder, *args, **kwargs)
             if sites := getattr(builder, _SITES, None):
                 shape = (sites, frozenset(builder.nodes), frozenset(builder.edges))
-                _listen(graph, builder, self.records.setdefault(shape, GraphRecord(sites)))
+                try:
+                    _listen(graph, builder, self.records.setdefault(shape, GraphRecord(sites)))
+                except MOVED:
+                    warn_moved("LangGraph", "the edges that tests take are not seen, and count as missed")
             return graph
 
         StateGraph.__init__, StateGraph.compile = construct_and_locate, compile_and_listen  # type: ignore[method-assign,assignment]
@@ -65,10 +69,7 @@ def _listen(graph: Any, builder: Any, record: GraphRecord) -> None:
     record.nodes.update(builder.nodes)
     record.declare(builder.edges, "static")
     for sources, target in builder.waiting_edges:
-        edges = [(source, target) for source in sources]
-        record.declare(edges, "static")
-        if barrier := graph.channels.get(f"join:{'+'.join(sources)}:{target}"):
-            _listen_to_join(barrier, edges, record)
+        record.declare([(source, target) for source in sources], "static")
     for name, node in builder.nodes.items():
         record.declare(((name, target) for target in node.ends or ()), "goto")
     for source, branches in builder.branches.items():
@@ -78,12 +79,12 @@ def _listen(graph: Any, builder: Any, record: GraphRecord) -> None:
                 record.open_routers.add(source)
 
     for name in (START, *builder.nodes):
-        output_writer, *other_writers = graph.nodes[name].writers
-        listener = _output_listener(name, builder, record)
-        output_writer.writes = (*output_writer.writes, ChannelWriteTupleEntry(mapper=listener))
-        for writer in other_writers:
-            if "writer" in writer.kwargs:
-                writer.kwargs["writer"] = _route_listener(name, writer.kwargs["writer"], record)
+        on_route = functools.partial(_take, record, name, kind="conditional")
+        listen_to_node(graph, name, _output_listener(name, builder, record), on_route)
+    for sources, target in builder.waiting_edges:
+        if target != END:
+            edges = [(source, target) for source in sources]
+            listen_to_join(graph, sources, target, functools.partial(record.take, edges, "static"))
 
 
 def _output_listener(name: str, builder: Any, record: GraphRecord) -> Callable[[Any], None]:
@@ -98,27 +99,6 @@ def _output_listener(name: str, builder: Any, record: GraphRecord) -> Callable[[
         for part in output if isinstance(output, list | tuple) else [output]:
             if isinstance(part, Command) and part.graph != Command.PARENT:
                 _take(record, name, [part.goto] if isinstance(part.goto, str | Send) else part.goto, "goto")
-
-    return listen
-
-
-def _listen_to_join(barrier: Any, edges: list[Pair], record: GraphRecord) -> None:
-    """A join is taken when its barrier has opened. Each run makes its own barrier, of this one's class."""
-    original = type(barrier)
-
-    def consume(channel: Any) -> bool:
-        opened: bool = original.consume(channel)
-        if opened:
-            record.take(edges, "static")
-        return opened
-
-    barrier.__class__ = type(original.__name__, (original,), {"__slots__": (), "consume": consume})
-
-
-def _route_listener(name: str, write: Callable[..., Any], record: GraphRecord) -> Callable[..., Any]:
-    def listen(destinations: Sequence[object], *args: Any) -> Any:
-        _take(record, name, destinations, "conditional")
-        return write(destinations, *args)
 
     return listen
 

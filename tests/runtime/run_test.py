@@ -1,5 +1,6 @@
 import asyncio
 import os
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.runtime.runs.routing import capture_verdicts
 from tests.runtime import graphs
 from tests.runtime.graphs import OK, evaluate_async, fan_out, parallel, single, totals, verdict_of
-from tests.support.mlflow_store import MlflowStore, copy_store, isolated_mlflow
+from tests.support.mlflow_store import MlflowStore, copy_store, isolated_mlflow, template_store
 
 A = {"evaluate_a": 1}
 BOTH = {"evaluate_a": 1, "evaluate_b": 1}
@@ -227,3 +228,37 @@ def test_misuse_is_named(mlflow_store):
         workflow_run(" ")
     with workflow_run("review_workflow") as run, pytest.raises(AgentmeError, match="entered once"), run:
         pass
+
+
+def test_an_experiment_chosen_without_a_store_is_kept_for_the_users_runs_too(tmp_path, monkeypatch):
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path)
+    shutil.copyfile(template_store(), "mlflow.db")  # where MLflow's own default is
+    with isolated_mlflow():
+        own_store = MlflowStore(copy_store(tmp_path))
+        own_store.client.create_experiment("has the same id")
+        mlflow.set_experiment("chosen")
+        with workflow_run("review_workflow"), workflow_run("review_workflow", experiment="named"):
+            pass
+        with mlflow.start_run():
+            pass
+        names = [own_store.client.get_experiment(run.info.experiment_id).name for run in own_store.runs()]
+    assert names == ["chosen", "named", "chosen"]
+
+
+def test_an_experiment_that_is_deleted_between_runs_is_made_again(mlflow_store):
+    with workflow_run("review_workflow"):
+        pass
+    mlflow_store.client.delete_experiment(mlflow_store.runs()[0].info.experiment_id)
+    with workflow_run("review_workflow") as run:
+        pass
+    assert [found.info.run_id for found in mlflow_store.runs()] == [run.run_id]
+
+
+def test_a_verdict_is_an_assessment_of_its_trace(mlflow_store):
+    with workflow_run("review_workflow") as run, mlflow.start_span("work") as span:
+        single(judge(lambda state: verdict_of("OK", "ERROR"))).invoke({})
+    [assessment] = mlflow.get_trace(span.trace_id).info.assessments
+    assert (assessment.name, assessment.value, assessment.span_id) == ("evaluate_a", "ERROR", span.span_id)
+    assert assessment.rationale.splitlines()[1] == "ERROR: A title: A reason"
+    assert totals(mlflow_store.metrics(run.run_id)) == A

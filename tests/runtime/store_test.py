@@ -86,9 +86,21 @@ def test_telemetry_and_the_price_download_are_off_unless_chosen():
 def test_mlflow_takes_every_cleaned_name(name):
     _validate_metric_name(clean_name(name))
     assert clean_name(clean_name(name)) == clean_name(name)
-    for row in VerdictCounter().rows(name, "OK", ["OK"]):
+    for row in VerdictCounter().count(name, "OK", ["OK"]).rows():
         _validate_metric_name(row.key)
 
 
 def test_long_names_stay_apart():
     assert clean_name("a" * 300 + "1") != clean_name("a" * 300 + "2")
+
+
+def test_a_name_is_one_that_mlflow_takes_on_windows_too(monkeypatch):
+    monkeypatch.setattr("mlflow.utils.validation.is_windows", lambda: True)
+    _validate_metric_name(clean_name("review:tone"))
+
+
+@pytest.mark.parametrize(
+    "logged", [{"a:b.verdicts.ok": 5}, {"a:b.verdicts.ok": 2, "a_b.verdicts.ok": 5}, {"a_b.verdicts.ok": 5}]
+)
+def test_a_run_that_has_totals_under_a_name_with_a_colon_goes_on_counting(logged):
+    assert ("a_b.verdicts.ok", 6, 6) in VerdictCounter(logged).count("a:b", "OK", ["OK"]).rows()

@@ -12,10 +12,11 @@ from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import mlflow
+import psutil
 import pytest
 
-from agentme_tools import workflow_run
-from agentme_tools.runtime.runs import writer
+from agentme_tools import log_verdict, workflow_run
+from agentme_tools.runtime.runs import backlog, writer
 from agentme_tools.runtime.runs.probe import symptom_of
 from agentme_tools.runtime.runs.store import sqlite_path, sqlite_uri
 from tests.runtime.graphs import OK, fan_out, single, totals
@@ -108,6 +109,40 @@ def test_a_store_that_is_known_to_be_dead_is_not_waited_for(mlflow_store, caplog
     with locked(mlflow_store), workflow_run("review_workflow"):
         assert "refuses connections. The workflow goes on" in caplog.text
     eventually(lambda: [each.info.status for each in mlflow_store.runs()] == ["FINISHED"])
+
+
+def test_a_store_that_hangs_holds_a_few_threads_and_descriptors(mlflow_store, impatient, caplog, monkeypatch):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    monkeypatch.setattr(writer, "GRACE", 0.01)
+    monkeypatch.setattr(writer, "_RETRY_PAUSES", ())
+    monkeypatch.setattr(backlog, "MAX_RUNS", 20)
+    threads, descriptors = threading.active_count(), psutil.Process().num_fds()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        uri = os.environ["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        for _ in range(400):
+            with workflow_run("review_workflow"):
+                log_verdict("evaluate_a", OK)
+        assert threading.active_count() - threads <= backlog.SERVER_THREADS + 2
+        assert psutil.Process().num_fds() - descriptors <= backlog.SERVER_THREADS + 2
+        backlog.backlog_of(uri).finish(time.monotonic())
+    stalled, dropped = [record.getMessage() for record in caplog.records if record.name == "agentme_tools"][:2]
+    assert "not answering in time" in stalled
+    assert dropped.endswith("this was dropped: 400 runs, 400 verdicts.")
+
+
+def test_a_full_backlog_keeps_the_totals_and_says_once_what_it_dropped(mlflow_store, impatient, caplog, monkeypatch):
+    monkeypatch.setattr(writer, "MAX_VERDICTS", 5)
+    monkeypatch.setattr(backlog, "MAX_RUNS", 1)
+    with locked(mlflow_store):
+        with workflow_run("review_workflow") as run:
+            fan_out().invoke({"count": 30})
+        for _ in range(2):
+            with workflow_run("review_workflow"):
+                single().invoke({})
+    eventually(lambda: [found.info.status for found in mlflow_store.runs()] == ["FINISHED"])
+    assert mlflow_store.history(run.run_id, "evaluate_a.verdicts.ok") == [(n, n) for n in (1, 2, 3, 4, 5, 30)]
+    [dropped] = [message for message in caplog.messages if "dropped" in message]
+    assert dropped.endswith("this was dropped: 24 per-verdict records, 2 runs, 2 verdicts.")
 
 
 class OpensOneRunAndHangs(BaseHTTPRequestHandler):

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from agentme_tools.runtime.runs import store
+from agentme_tools.runtime.runs import backlog, store
 
 CACHE = Path(__file__).parents[2] / ".cache" / "mlflow-template"
 
@@ -66,6 +66,8 @@ def isolated_mlflow():
         yield
     finally:
         _forget_globals()
+        for waiting in backlog._backlogs.values():
+            waiting.dropped.clear()  # or it is reported when pytest exits
         for name in [name for name in os.environ if name.startswith("MLFLOW_")]:
             del os.environ[name]
         os.environ.update(before)

@@ -56,6 +56,8 @@ class Settings:
     stand_in: bool = False
     prices: Mapping[str, tuple[float, float]] | None = None
     """For each model name, the price of a million input tokens and of a million output tokens."""
+    experiment: str | None = None
+    """The MLflow experiment. By default the eval's name, with underscores."""
     tracing: bool = True
     concurrency: int = 8
     timeout: float = 300.0
@@ -88,6 +90,8 @@ class Settings:
         self._expect("timeout", _is_number(self.timeout) and self.timeout > 0, "a number of seconds above 0")
         for name in ("input_key", "output_key", "model_name", "variant", "type", "groups"):
             self._expect(name, isinstance(getattr(self, name), str | None), "text")
+        is_name = self.experiment is None or (isinstance(self.experiment, str) and bool(self.experiment.strip()))
+        self._expect("experiment", is_name, "the name of an MLflow experiment")
         self._expect("scorers", all(isinstance(listed, list | tuple) for listed in self._scorer_lists), "a list")
         for name in ("metrics", "only"):
             self._expect(name, isinstance(getattr(self, name), list | tuple), "a list")

@@ -4,10 +4,12 @@ import asyncio
 import queue
 import threading
 from collections.abc import Callable, Collection
-from concurrent.futures import Future, ThreadPoolExecutor, thread
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
+
+from agentme_tools.runtime.compat.cpython import excuse_from_exit
 
 T = TypeVar("T")
 
@@ -56,14 +58,8 @@ class DaemonExecutor(ThreadPoolExecutor):
 
 
 def leave_pool_threads_behind(older: Collection[threading.Thread]) -> None:
-    """At exit Python joins every pool's threads, even daemons, and LangGraph runs parallel nodes in a pool.
-
-    Those that a call has started are daemons, like the call's own. There is no public way to excuse them.
-    """
-    joined_at_exit: Any = getattr(thread, "_threads_queues", {})
-    for worker in threading.enumerate():
-        if worker.daemon and worker not in older:
-            joined_at_exit.pop(worker, None)
+    """LangGraph runs parallel nodes in a pool. The threads that a call has started are daemons, like its own."""
+    excuse_from_exit(lambda worker: worker.daemon and worker not in older)
 
 
 def in_background(call: Callable[[], T]) -> Future[T]:

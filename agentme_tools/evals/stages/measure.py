@@ -51,6 +51,7 @@ def measure_cases(
             for finished in ticks:
                 for case, result in finished:
                     results[case.position] = result
+                    tracing.finish(case, result)
                     if not plan.golden:  # there, a comparison with other outputs may yet change the outcome
                         recorder.add_case(case.position, result)
                     advance(result)
@@ -66,9 +67,9 @@ def _tracing(plan: Plan, recorder: Recorder, *, wanted: bool) -> Iterator[Tracin
     try:
         yield tracing
     except BaseException:
-        tracing.flush(_TRACE_SECONDS_ON_ABORT)
+        tracing.close(_TRACE_SECONDS_ON_ABORT)
         raise
-    if not tracing.flush():
+    if not tracing.close():
         tell("MLflow did not take every trace in time. The results don't depend on them.")
 
 

@@ -1,14 +1,15 @@
 """Opening the run in MLflow, and at its end logging it there and in the metric history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 
 from agentme_tools.evals.model.results import EvalRun
 from agentme_tools.evals.running.progress import tell
 from agentme_tools.evals.stages.plan import Plan
 from agentme_tools.evals.stages.start import Start
-from agentme_tools.evals.storage.journal.file import Journal
+from agentme_tools.evals.storage.journal.file import Header, Journal
 from agentme_tools.evals.storage.journal.folder import JournalFolder
 from agentme_tools.evals.storage.mlflow.recorder import Recorder
 from agentme_tools.evals.storage.mlflow.run_log import RunRequest
@@ -54,10 +55,11 @@ def _run_request(plan: Plan, start: Start, journal: Journal) -> RunRequest:
     flags |= {"reused": header.reused is not None, "trial": header.trial}
     return RunRequest(
         uri=tracking_uri(plan.project_root),
-        experiment=experiment_name(plan.name),
+        experiment=plan.settings.experiment or experiment_name(plan.name),
         params={name: str(value) for name, value in terms.items() if value not in (None, [])},
         tags={
             EVAL_TAG: plan.name,
+            "mlflow.runName": _run_name(plan, header, flags),
             **(plan.golden.mlflow_tags(start.cases) if plan.golden else {}),
             **({VARIANT_TAG: header.variant} if header.variant else {}),
             "mlflow.source.name": Path(plan.settings.script).name,
@@ -66,3 +68,10 @@ def _run_request(plan: Plan, start: Start, journal: Journal) -> RunRequest:
         run_id=journal.run_id,
         left_behind=earlier.run_id if earlier and earlier is not journal else None,
     )
+
+
+def _run_name(plan: Plan, header: Header, flags: Mapping[str, object]) -> str:
+    """Such as `eval-triage 2026-12-01 09:30:00 (gpt-5-mini, partial)`."""
+    remarks = [header.variant, plan.settings.model_name, *(flag.replace("_", "-") for flag in flags if flags[flag])]
+    name = f"{plan.name} {datetime.fromisoformat(header.started):%Y-%m-%d %H:%M:%S}"
+    return f"{name} ({', '.join(filter(None, remarks))})" if any(remarks) else name

@@ -34,5 +34,5 @@ def summarise_run(plan: Plan, header: Header, cases: list[CaseResult], duration:
         trial=header.trial,
         params=header.target.get("params") or {},
         notes=tuple(notice.text_from(plan.folder) for notice in dataset.notices),
-        experiment=experiment_name(plan.name),
+        experiment=plan.settings.experiment or experiment_name(plan.name),
     )

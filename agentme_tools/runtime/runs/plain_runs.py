@@ -1,12 +1,15 @@
 """Verdicts under a plain `with mlflow.start_run():`."""
 
 import asyncio
-import sys
 import threading
 import weakref
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from agentme_tools.runtime.runs.routing import Destination, logger
+from agentme_tools.runtime.compat import logger
+from agentme_tools.runtime.compat.mlflow_state import open_plain_runs
+from agentme_tools.runtime.runs.destination import Destination
+from agentme_tools.runtime.runs.tracing import assess_active_trace
 from agentme_tools.runtime.runs.writer import RunWriter
 from agentme_tools.runtime.verdicts.metrics import VerdictCounter
 from agentme_tools.runtime.verdicts.model import JudgeVerdict
@@ -21,12 +24,13 @@ _interleaved: set[int] = set()
 _last_warned_about: set[str] = set()
 
 
-def open_plain_runs() -> "tuple[list[ActiveRun], list[ActiveRun]]":
-    """The runs that this thread has started and not ended, and those of the whole process."""
-    stacks = getattr(sys.modules.get("mlflow.tracking.fluent"), "_active_run_stack", None)
-    if stacks is None:
-        return [], []
-    return list(stacks.get()), [run for stack in stacks.get_all_thread_values().values() for run in stack]
+def own_run_destination(unless: Collection[str]) -> Destination | None:
+    """The run that this thread opened last, if it is surely the caller's and its id is not among those."""
+    own = [run for run in open_plain_runs()[0] if run.info.run_id not in unless]
+    if not own or (len(own) > 1 and _in_event_loop()):
+        return None
+    with _lock:
+        return _destination_of(own[-1])
 
 
 def plain_run_destination(node: str) -> Destination | None:
@@ -76,6 +80,6 @@ def _destination_of(run: "ActiveRun") -> Destination:
             writer.add(node, verdict)
             writer.flush()
 
-        _destinations[id(run)] = Destination(write_through)
+        _destinations[id(run)] = Destination(write_through, assess_active_trace)
         weakref.finalize(run, _destinations.pop, id(run), None)
     return _destinations[id(run)]

@@ -1,62 +1,30 @@
 """Which run, or which callback, a verdict belongs to."""
 
-import logging
 import sys
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from agentme_tools.runtime.verdicts.model import JudgeVerdict
-
-VerdictCallback = Callable[[str, "JudgeVerdict"], object]
+from agentme_tools.runtime.compat import logger
+from agentme_tools.runtime.runs.destination import Destination, VerdictCallback
+from agentme_tools.runtime.runs.plain_runs import own_run_destination, plain_run_destination
 
 CONFIG_KEY = "__agentme_run"
 """In a config's `configurable`. LangGraph keeps keys with two underscores out of checkpoints."""
 
-_REMEMBERED_VERDICTS = 4096
 
-logger = logging.getLogger("agentme_tools")
-
-
-class Destination:
-    """Receives verdicts, and remembers those from `@judge` so that `log_verdict` doesn't count them again."""
-
-    def __init__(self, *callbacks: VerdictCallback, captures: tuple[VerdictCallback, ...] = ()) -> None:
-        self.captures = captures
-        self._callbacks = (*callbacks, *captures)
-        self._lock = threading.Lock()
-        # Holding the object keeps its id from being reused.
-        self._returned: OrderedDict[tuple[str, int], tuple[object, int]] = OrderedDict()
-
-    def send(self, node: str, verdict: "JudgeVerdict") -> None:
-        for callback in self._callbacks:
-            callback(node, verdict)
-
-    def note_returned(self, node: str, original: object) -> None:
-        key = (node, id(original))
-        with self._lock:
-            _, times = self._returned.pop(key, (None, 0))
-            self._returned[key] = (original, times + 1)
-            if len(self._returned) > _REMEMBERED_VERDICTS:
-                self._returned.popitem(last=False)
-
-    def claim_returned(self, node: str, original: object) -> bool:
-        """Whether `@judge` has logged this very object. Each time that it did answers one claim."""
-        key = (node, id(original))
-        with self._lock:
-            _, times = self._returned.pop(key, (None, 0))
-            if times > 1:
-                self._returned[key] = (original, times - 1)
-        return times > 0
+class Service(NamedTuple):
+    destination: Destination
+    outer_runs: set[str]
+    """The ids of the plain runs that were open before it, and so are no closer."""
 
 
 in_context: ContextVar[Destination | None] = ContextVar("agentme_destination", default=None)
 open_runs: dict[str, Destination] = {}
-"""Every open `workflow_run` of the process, by the token that its `config` carries."""
+"""Every open run of the process, by the token that its `config` carries."""
+services: list[Service] = []
+"""Every open `service_run`, the latest last."""
 
 _warned_about: set[str] = set()
 
@@ -85,16 +53,16 @@ def running_config() -> Mapping[str, Any]:
 
 def find_destination(node: str, config: Mapping[str, Any]) -> Destination | None:
     found = open_runs.get(config.get("configurable", {}).get(CONFIG_KEY)) or in_context.get()
-    if found is None and "mlflow.tracking.fluent" in sys.modules:
-        from agentme_tools.runtime.runs.plain_runs import plain_run_destination
-
-        found = plain_run_destination(node)
+    if found is None and (service := next(reversed(services), None)):
+        return own_run_destination(unless=service.outer_runs) or service.destination
+    found = found or plain_run_destination(node)
     if found is None and (tokens := set(open_runs.copy())) - _warned_about:
         _warned_about.clear()
         _warned_about.update(tokens)
         logger.warning(
             "The verdict of %r is not logged: a workflow_run is open, but this thread or task started outside it. "
-            "If it belongs to that run, pass `run.config` to the graph: graph.invoke(inputs, run.config).",
+            "If it belongs to that run, pass `run.config` to the graph: graph.invoke(inputs, run.config). "
+            "For a whole server, use service_run.",
             node,
         )
     return found

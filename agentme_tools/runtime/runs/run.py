@@ -2,21 +2,26 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from agentme_tools.errors import AgentmeError
+from agentme_tools.runtime.compat.mlflow_state import open_plain_runs
 from agentme_tools.runtime.runs import routing, store
-from agentme_tools.runtime.runs.plain_runs import open_plain_runs
-from agentme_tools.runtime.runs.tracing import traces_on_run, wait_for_traces
+from agentme_tools.runtime.runs.destination import Destination
+from agentme_tools.runtime.runs.tracing import assess_active_trace, traces_on_run, wait_for_traces
 from agentme_tools.runtime.runs.writer import RunWriter
 from agentme_tools.runtime.verdicts.metrics import clean_name
 
 if TYPE_CHECKING:
     from langchain_core.runnables import RunnableConfig
     from mlflow import MlflowClient
+
+_experiment_ids: dict[tuple[str | None, ...], str] = {}
+"""By store and by all that chooses the experiment, to spare each run a call."""
 
 
 def workflow_run(
@@ -31,18 +36,27 @@ def workflow_run(
     The experiment is `experiment`, else the one chosen through MLflow, else `name`. A store that fails or hangs
     costs a logged warning and at most five seconds, never an exception.
     """
+    return WorkflowRun(*checked_arguments("workflow_run", name, params, tags), experiment)
+
+
+def checked_arguments(
+    function: str, name: str, params: Mapping[str, object] | None, tags: Mapping[str, object] | None
+) -> tuple[str, dict[str, str], dict[str, str]]:
     if not isinstance(name, str) or not name.strip():
-        raise AgentmeError(f'workflow_run needs a name, as in workflow_run("review_workflow"), and got {name!r}.')
-    return WorkflowRun(name, _as_texts(params), _as_texts(tags), experiment)
+        raise AgentmeError(f'{function} needs a name, as in {function}("review_workflow"), and got {name!r}.')
+    return name, _as_texts(params), _as_texts(tags)
 
 
 class WorkflowRun:
     """What `workflow_run` returns."""
 
+    _writer_class: type[RunWriter] = RunWriter
+
     def __init__(self, name: str, params: dict[str, str], tags: dict[str, str], experiment: str | None) -> None:
         self._name, self._params, self._tags, self._experiment = name, params, tags, experiment
         self._token = os.urandom(8).hex()
         self._experiment_id: str | None = None
+        self._started: int | None = None
         self._writer: RunWriter | None = None
         self._uri = store.tracking_uri()
         self._scope = ExitStack()
@@ -90,7 +104,8 @@ class WorkflowRun:
 
     def _prepare(self) -> RunWriter:
         if self._writer is not None:
-            raise AgentmeError("A run can be entered once. Call workflow_run() again for another.")
+            raise AgentmeError("A run can be entered once. Open another in the same way.")
+        self._started = _now()
         own, everywhere = open_plain_runs()
         if everywhere:  # moving MLflow to the project's store would strand them
             import mlflow
@@ -98,7 +113,7 @@ class WorkflowRun:
             self._uri = mlflow.get_tracking_uri()
         if len(own) == 1:
             self._tags.setdefault("mlflow.parentRunId", own[0].info.run_id)
-        self._writer = RunWriter(self._uri)
+        self._writer = self._writer_class(self._uri)
         return self._writer
 
     def _open(self, writer: RunWriter) -> None:
@@ -110,32 +125,28 @@ class WorkflowRun:
         except Exception as error:
             writer.abandon(error)
             return
-        writer.call("find the experiment", self._note_experiment)
-        writer.call("open the run", lambda client: self._create(client, writer))
+        writer.open(self._create)
         if self._params:
             writer.call("log the params", self._log_params)
-        writer.flush()
 
-    def _note_experiment(self, client: "MlflowClient") -> None:
-        self._experiment_id = self._find_experiment(client)
-
-    def _create(self, client: "MlflowClient", writer: RunWriter) -> None:
-        run_name = self._tags.get("mlflow.runName", self._name)
-        writer.run_id = client.create_run(str(self._experiment_id), tags=self._tags, run_name=run_name).info.run_id
-
-    def _find_experiment(self, client: "MlflowClient") -> str:
+    def _create(self, client: "MlflowClient") -> str:
         from mlflow.exceptions import MlflowException
 
-        chosen_id = os.environ.get("MLFLOW_EXPERIMENT_ID")  # mlflow.set_experiment() exports it
-        if chosen_id and not self._experiment and store.chosen_uri():
-            try:
-                if client.get_experiment(chosen_id).lifecycle_stage == "active":
-                    return chosen_id
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-                    raise
+        chosen_id = None if self._experiment else os.environ.get("MLFLOW_EXPERIMENT_ID")  # set_experiment() exports it
         name = self._experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or self._name
-        return store.ensure_experiment(client, name)
+        choice = (self._uri, chosen_id, name)
+
+        def create_in(experiment_id: str) -> str:
+            run_name = self._tags.get("mlflow.runName", self._name)
+            run = client.create_run(experiment_id, self._started, self._tags, run_name)
+            self._experiment_id = _experiment_ids[choice] = experiment_id
+            return str(run.info.run_id)
+
+        if known := _experiment_ids.get(choice):
+            with suppress(MlflowException):  # it may have been deleted
+                return create_in(known)
+        is_chosen = chosen_id and store.active_experiment_name(client, chosen_id)
+        return create_in(chosen_id if chosen_id and is_chosen else store.ensure_experiment(client, name))
 
     def _log_params(self, client: "MlflowClient") -> None:
         from mlflow.entities import Param
@@ -145,24 +156,33 @@ class WorkflowRun:
 
     def _enter_scope(self, writer: RunWriter) -> None:
         outer = routing.in_context.get()
-        destination = routing.Destination(writer.add, captures=outer.captures if outer else ())
-        routing.open_runs[self._token] = destination
-        routing.in_context.set(destination)
-        # Not a token's reset: a generator that holds the block may be finished in another context.
-        self._scope.callback(routing.in_context.set, outer)
-        self._scope.callback(routing.open_runs.pop, self._token)
+        # An eval puts the verdicts that it captures on its traces itself.
+        captures = outer.captures if outer else ()
+        destination = Destination(writer.add, *(() if captures else (assess_active_trace,)), captures=captures)
+        self._register(destination, in_context=destination)
         self._scope.enter_context(traces_on_run(self.run_id, self._experiment_id))
+
+    def _register(self, destination: Destination, *, in_context: Destination | None) -> None:
+        # Not a token's reset: a generator that holds the block may be finished in another context.
+        self._scope.callback(routing.in_context.set, routing.in_context.get())
+        routing.in_context.set(in_context)
+        routing.open_runs[self._token] = destination
+        self._scope.callback(routing.open_runs.pop, self._token)
 
     def _end(self, error: BaseException | None) -> RunWriter:
         assert self._writer is not None
         self._scope.close()
-        status = _status_after(error)
-        self._writer.call("end the run", lambda client: client.set_terminated(str(self.run_id), status))
+        status, ended = _status_after(error), _now()
+        self._writer.call("end the run", lambda client: client.set_terminated(str(self.run_id), status, ended))
         return self._writer
 
     def _drain(self, writer: RunWriter) -> None:
         if writer.flush() and self.run_id:
             wait_for_traces(writer.patience)
+
+
+def _now() -> int:
+    return int(time.time() * 1000)
 
 
 def _status_after(error: BaseException | None) -> str:

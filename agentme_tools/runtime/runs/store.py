@@ -2,7 +2,7 @@
 
 import os
 import re
-import sys
+import sqlite3
 import threading
 import time
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ from urllib.parse import unquote
 from agentme_tools.errors import AgentmeError, needs_runtime_extra
 from agentme_tools.files.project_root import find_project_root
 from agentme_tools.files.writing import write_atomically
+from agentme_tools.runtime.compat.mlflow_sqlite import create_tables, load_store_classes, move_artifact_locations
+from agentme_tools.runtime.compat.mlflow_state import experiment_set_in_code, loaded_mlflow, read_telemetry_switch_again
 from agentme_tools.runtime.verdicts.metrics import clean_name
 
 if TYPE_CHECKING:
@@ -24,10 +26,12 @@ STORE_FOLDER = ".mlflow"
 _URI_VARIABLE = "MLFLOW_TRACKING_URI"
 _SQLITE = "sqlite:///"
 _ABANDONED_DRAFT_SECONDS = 3600
+_PROJECT_ARTIFACTS = re.compile(rf"^(?:file://)?/.*/{re.escape(STORE_FOLDER)}/artifacts(?=/|$)")
 
 _setup_lock = threading.RLock()  # neither MLflow's import nor its migrations can run in two threads at once
 _experiment_locks: dict[str, threading.Lock] = {}
 _adopted_uri: str | None = None
+_checked: set[tuple[Path, int]] = set()
 _project_folder: ContextVar[Path | None] = ContextVar("agentme_project_folder", default=None)
 
 
@@ -53,9 +57,9 @@ def in_project(folder: Path) -> Iterator[None]:
 
 def chosen_uri() -> str | None:
     """What `mlflow.set_tracking_uri` or `MLFLOW_TRACKING_URI` says, if anything."""
-    settings = sys.modules.get("mlflow.tracking._tracking_service.utils")
-    in_code: str | None = getattr(settings, "_tracking_uri", None)
-    return (in_code if in_code != _adopted_uri else None) or os.environ.get(_URI_VARIABLE) or None
+    mlflow = loaded_mlflow()
+    in_use: str | None = mlflow.get_tracking_uri() if mlflow and mlflow.is_tracking_uri_set() else None
+    return (in_use if in_use != _adopted_uri else None) or os.environ.get(_URI_VARIABLE) or None
 
 
 def adopt_uri(uri: str) -> None:
@@ -65,13 +69,26 @@ def adopt_uri(uri: str) -> None:
     import mlflow
 
     with _setup_lock:
-        if mlflow.is_tracking_uri_set() and mlflow.get_tracking_uri() == uri:  # type: ignore[no-untyped-call]
+        earlier = mlflow.get_tracking_uri()
+        if mlflow.is_tracking_uri_set() and earlier == uri:  # type: ignore[no-untyped-call]
             return
         exported = os.environ.get(_URI_VARIABLE)
         _adopted_uri = uri
         mlflow.set_tracking_uri(uri)
         if exported is None:
             os.environ.pop(_URI_VARIABLE, None)
+        if (chosen := experiment_set_in_code()) and earlier != uri:
+            _carry_experiment(chosen, earlier, uri)
+
+
+def _carry_experiment(experiment_id: str, source: str, target: str) -> None:
+    """Choose the experiment again by its name, since its id means another in the store that MLflow now uses."""
+    import mlflow
+
+    if (database := sqlite_path(source)) and not database.exists():
+        return
+    if name := active_experiment_name(mlflow.MlflowClient(source), experiment_id):
+        mlflow.set_experiment(experiment_id=ensure_experiment(mlflow.MlflowClient(target), name))
 
 
 def sqlite_uri(database: Path) -> str:
@@ -96,10 +113,7 @@ def keep_offline() -> None:
     os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
     if "MLFLOW_DISABLE_TELEMETRY" not in os.environ:
         os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-        if "mlflow.telemetry" in sys.modules:
-            from mlflow.telemetry import set_telemetry_client
-
-            set_telemetry_client()  # type: ignore[no-untyped-call]  # reads the switch again
+        read_telemetry_switch_again()
 
 
 def import_mlflow() -> None:
@@ -115,19 +129,17 @@ def ensure_store(uri: str) -> None:
     database = sqlite_path(uri)
     if database is None:
         return
-    import sqlite3
-
     import_mlflow()
+    with _setup_lock:
+        load_store_classes()
     try:
-        if not _is_missing(database):  # MLflow would retry a file that it can't open for minutes
+        # MLflow would retry a file that it can't open for minutes.
+        if not _is_missing(database) and (identity := (database, database.stat().st_ino)) not in _checked:
             with closing(sqlite3.connect(database, timeout=0.2)) as connection:
                 connection.execute("PRAGMA schema_version")
+                _follow_a_move(connection, database.parent)
+            _checked.add(identity)
         with _setup_lock:
-            from sqlalchemy.orm import configure_mappers
-
-            import mlflow.store.tracking.sqlalchemy_workspace_store  # noqa: F401  # isort: skip
-
-            configure_mappers()  # with the import, a second of CPU that must not be taken for a stalled store
             if _is_missing(database):
                 _create(database)
     except (OSError, sqlite3.Error) as error:
@@ -175,6 +187,25 @@ def ensure_experiment(client: "MlflowClient", name: str) -> str:
             return str(experiment.experiment_id)
 
 
+def active_experiment_name(client: "MlflowClient", experiment_id: str) -> str | None:
+    """None if the store has no such experiment, or it was deleted."""
+    from mlflow.exceptions import MlflowException
+
+    try:
+        experiment = client.get_experiment(experiment_id)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return None
+    return str(experiment.name) if experiment.lifecycle_stage == "active" else None
+
+
+def _follow_a_move(connection: sqlite3.Connection, folder: Path) -> None:
+    """A store holds the absolute paths of its artifacts, which are wrong once the project is moved or copied."""
+    if folder.name == STORE_FOLDER and os.access(folder, os.W_OK):
+        move_artifact_locations(connection, _PROJECT_ARTIFACTS, (folder / "artifacts").as_uri())
+
+
 def _is_missing(database: Path) -> bool:
     return not database.exists() or (database.is_file() and database.stat().st_size == 0)
 
@@ -182,8 +213,6 @@ def _is_missing(database: Path) -> bool:
 def _create(database: Path) -> None:
     """Migrate under another name, so that neither a rival process nor a kill leaves a half-built store in place."""
     import logging
-
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     database = database.resolve()
     folder = database.parent
@@ -202,8 +231,7 @@ def _create(database: Path) -> None:
     level = chatter.level
     chatter.setLevel(logging.WARNING)
     try:
-        store = SqlAlchemyStore(sqlite_uri(draft), (folder / "artifacts").as_uri())  # type: ignore[no-untyped-call]
-        store.engine.dispose()
+        create_tables(sqlite_uri(draft), (folder / "artifacts").as_uri())
         _publish(draft, database)
     finally:
         chatter.setLevel(level)

@@ -1,21 +1,18 @@
-"""Writing to one MLflow run from a background thread, so that no store can fail a workflow or hold it for long."""
+"""Writing to one MLflow run in the background, so that no store can fail a workflow or hold it for long."""
 
-import atexit
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import cache
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
-from agentme_tools.conventions import FindingLevel
+from agentme_tools.runtime.compat import logger
+from agentme_tools.runtime.runs.backlog import GRACE, MAX_VERDICTS, backlog_of
 from agentme_tools.runtime.runs.probe import NOT_ANSWERING, symptom_of
-from agentme_tools.runtime.runs.routing import logger
-from agentme_tools.runtime.runs.store import sqlite_path, without_password
-from agentme_tools.runtime.runs.tracing import drop_traces_at_exit_if
-from agentme_tools.runtime.verdicts.metrics import VerdictCounter
+from agentme_tools.runtime.verdicts.metrics import CountedVerdict, MetricRow, VerdictCounter
 from agentme_tools.runtime.verdicts.model import JudgeVerdict
 
 if TYPE_CHECKING:
@@ -25,10 +22,6 @@ Call = Callable[["MlflowClient"], object]
 
 PATIENCE = 2.8
 """Seconds that one run waits, in all, for a store that doesn't keep up."""
-GRACE = 0.3
-"""Seconds granted beyond that: at exit, and to a store that has already stalled another run."""
-LINGER = 1.0
-"""Seconds that a verdict waits for others to share its batch."""
 
 _PROMPT_ANSWER = 1.0  # a server that takes this long is busy, not broken
 _BRIEF_WAIT = 0.4
@@ -37,155 +30,214 @@ _RETRY_PAUSES = (0.05, 0.2)
 _POLL = 0.05
 
 
-class _Store:
-    """What the writers of one store share."""
-
-    def __init__(self, uri: str) -> None:
-        self.is_local = sqlite_path(uri) is not None
-        # SQLite has one writer at a time, and a lock is fairer and quicker than its polling.
-        self.turn: AbstractContextManager[object] = threading.Lock() if self.is_local else nullcontext()
-        self.useful_seconds = 0.0
-        self.stalled = False
-        self.has_answered = False
-
-
-@cache
-def _store_at(uri: str) -> _Store:
-    return _Store(uri)
+class Entry(NamedTuple):
+    verdict: CountedVerdict
+    timestamp: int
 
 
 class RunWriter:
-    """Queues verdicts and calls for one run, and carries them out in order. No method raises."""
+    """Queues the verdicts and calls of one run. It opens the run, then logs verdicts, then calls. No method raises."""
+
+    linger = 1.0
+    """Seconds that a verdict waits for others to share its batch."""
 
     def __init__(self, uri: str, *, run_id: str | None = None, counter: VerdictCounter | None = None) -> None:
         self.run_id = run_id
-        self._uri = uri
-        self._store = _store_at(uri)
+        self._backlog = backlog = backlog_of(uri)
         self._counter = counter or VerdictCounter()
         self._process = os.getpid()
-        self._changed = threading.Condition()
-        self._verdicts: deque[tuple[str, FindingLevel, list[FindingLevel], int]] = deque()
+        self._changed = threading.Condition(backlog.lock)
+        self._create: Callable[[MlflowClient], str] | None = None
+        self._entries: deque[Entry] = deque()
+        self._totals: dict[str, Entry] = {}
+        """The latest of each node's verdicts that are not written one by one."""
         self._calls: deque[tuple[str, Call]] = deque()
-        self._working = False
+        self._verdicts_under_way = 0
+        self._is_idle = True
         self._hurried = False
         self._abandoned = False
         self._patience = PATIENCE
+        self._grace = GRACE if backlog.has_free_thread else 0
         self._symptom = NOT_ANSWERING
-        self._useful_seconds = 0.0
         self._warned: set[str] = set()
+        self._useful_seconds = 0.0
+        self._useful_seconds_of_others = backlog.useful_seconds
 
     @property
     def patience(self) -> float:
         """The seconds that this run may still wait."""
-        return min(self._patience, GRACE) if self._store.stalled else self._patience
+        return min(self._patience, self._grace) if self._backlog.stalled else self._patience
 
     def probe_store(self) -> None:
         """Start on the wait for a dead store now, so that it passes while MLflow is imported."""
+        backlog = self._backlog
 
         def probe() -> None:
-            symptom = symptom_of(self._uri, PATIENCE)
+            symptom = symptom_of(backlog.uri, PATIENCE)
             with self._changed:
-                if symptom and not self._store.has_answered:
+                backlog.is_being_probed = False
+                if symptom and not backlog.has_answered:
                     self._symptom, self._patience = symptom, 0
 
-        if not self._store.has_answered:
-            with suppress(RuntimeError):  # out of threads, which the first write will report
+        with self._changed, suppress(RuntimeError):  # out of threads, which the first write will report
+            if not (backlog.has_answered or backlog.stalled or backlog.is_being_probed):
                 threading.Thread(target=probe, name="agentme-probe", daemon=True).start()
+                backlog.is_being_probed = True
+
+    def open(self, create: Callable[["MlflowClient"], str]) -> None:
+        """Wait, within patience, until `create` has given the run's id."""
+        with self._changed:
+            if self._backlog.is_full:
+                self._drop_run()
+                return
+            self._create = create
+            self._schedule(0)
+            self._wait_until(lambda: self._create is None or "open" in self._warned)
 
     def add(self, node: str, verdict: JudgeVerdict) -> None:
         if os.getpid() != self._process:
-            self._warn("can't take verdicts from a forked process. Open a run in that process.")
+            if "fork" not in self._warned:
+                self._warned.add("fork")
+                logger.warning("An MLflow run can't take verdicts from a forked process. Open a run in that process.")
             return
-        entry = (node, verdict.verdict, [finding.level for finding in verdict.findings], int(time.time() * 1000))
+        levels, now = [finding.level for finding in verdict.findings], int(time.time() * 1000)
         with self._changed:
-            if not self._abandoned:
-                self._verdicts.append(entry)
-                self._start()
+            if self._abandoned:
+                self._backlog.dropped["verdict"] += 1
+            else:
+                self._keep(Entry(self._counter.count(node, verdict.verdict, levels), now))
+                self._schedule(self.linger)
 
     def call(self, purpose: str, call: Call) -> None:
-        """Queue a call. Until one of them has set `run_id`, a failure abandons the run."""
-        with self._changed:
-            if not self._abandoned:
-                self._calls.append((purpose, call))
-                self._start()
+        if os.getpid() == self._process:
+            with self._changed:
+                if not self._abandoned:
+                    self._calls.append((purpose, call))
+                    self._schedule(0)
 
     def abandon(self, error: BaseException) -> None:
-        self._warn("failed to open a run, so the workflow goes on without one.", error)
         with self._changed:
-            self._abandoned = True
-            self._verdicts.clear()
-            self._calls.clear()
+            if not self._abandoned:
+                self._warn("open", "failed to open a run, so the workflow goes on without one.", error)
+            self._drop_run()
 
     def flush(self) -> bool:
         """Wait until all is written or patience runs out, and say which. Prompt answers cost no patience."""
         if os.getpid() != self._process:
             return False
         with self._changed:
-            self._hurry()
-            started = self._stall_clock()
-            while self._working:
-                if self._stall_clock() - started >= self.patience:
-                    self._patience = 0
-                    self._store.stalled = True
-                    _stalled_stores.add(self._store)
-                    drop_traces_at_exit_if(_any_store_stalled)
-                    self._warn(
-                        f"{self._symptom}. The workflow goes on and so does logging, in the background; "
-                        "what is unwritten when the process ends is lost."
-                    )
-                    return False
-                self._changed.wait(_POLL)
-            if (waited := self._stall_clock() - started) > _BRIEF_WAIT:
-                self._patience = max(0, self._patience - waited)
-            return True
+            if not self._is_idle:
+                self._hurried = True
+                self._schedule(0)
+            return self._wait_until(lambda: self._is_idle)
+
+    def finish(self, deadline: float) -> bool:
+        with self._changed:
+            if not self._backlog.stalled:
+                self.flush()
+            if self._changed.wait_for(lambda: self._is_idle, max(0, deadline - time.monotonic())):
+                return True
+            self._drop_run()
+            return False
+
+    def write_next(self) -> None:
+        with self._changed:
+            is_bulk = len(self._entries) >= _VERDICTS_PER_BATCH
+            task = self._next_task()
+        if task:
+            self._attempt(*task, is_bulk)
+        with self._changed:
+            self._verdicts_under_way = 0
+            self._plan_next_write()
+            self._changed.notify_all()
+
+    def _keep(self, entry: Entry) -> None:
+        if self._backlog.verdicts < MAX_VERDICTS:
+            self._backlog.verdicts += 1
+            self._entries.append(entry)
+            return
+        if entry.verdict.name in self._totals:
+            self._backlog.dropped["per-verdict record"] += 1
+        self._totals[entry.verdict.name] = entry
+
+    def _rows_of(self, verdict: CountedVerdict) -> list[MetricRow]:
+        return verdict.rows()
+
+    def _plan_next_write(self) -> None:
+        has_verdicts = bool(self._entries or self._totals)
+        if self._calls or (has_verdicts and (self._hurried or len(self._entries) >= _VERDICTS_PER_BATCH)):
+            self._schedule(0)
+        elif has_verdicts:
+            self._schedule(self.linger)
+        else:
+            self._is_idle, self._hurried = True, False
+
+    def _failed(self, purpose: str, error: Exception) -> None:
+        if self.run_id is None:
+            self.abandon(error)
+        else:
+            self._warn(purpose, f"failed to {purpose}, so run {self.run_id} is incomplete.", error)
+
+    def _schedule(self, delay: float) -> None:
+        self._is_idle = False
+        self._backlog.schedule(self, delay)
+
+    def _drop_run(self) -> None:
+        if not self._abandoned:
+            verdicts = len(self._entries) + self._verdicts_under_way
+            self._backlog.dropped.update({"unfinished run" if self.run_id else "run": 1, "verdict": verdicts})
+        self._backlog.verdicts -= len(self._entries)
+        self._abandoned, self._create = True, None
+        for waiting in (self._entries, self._totals, self._calls):
+            waiting.clear()
+
+    def _wait_until(self, is_done: Callable[[], bool]) -> bool:
+        started = self._stall_clock()
+        while not is_done():
+            if self._stall_clock() - started >= self.patience:
+                self._patience = 0
+                self._backlog.note_stall()
+                self._warn(
+                    "stall",
+                    f"{self._symptom}. The workflow goes on and so does logging, in the background; what doesn't fit "
+                    "in the backlog, or is unwritten when the process ends, is lost.",
+                )
+                return False
+            self._changed.wait(_POLL)
+        if (waited := self._stall_clock() - started) > _BRIEF_WAIT:
+            self._patience = max(0, self._patience - waited)
+        return True
 
     def _stall_clock(self) -> float:
-        """Time, less what went into useful work. On a local store that includes the work of the runs ahead."""
-        return time.monotonic() - (self._store.useful_seconds if self._store.is_local else self._useful_seconds)
+        """Time, less what went into useful work: this run's own, and that of the runs ahead of it in the queue."""
+        if not self._backlog.is_serving(self) or self._backlog.is_local:
+            self._useful_seconds += self._backlog.useful_seconds - self._useful_seconds_of_others
+        self._useful_seconds_of_others = self._backlog.useful_seconds
+        return time.monotonic() - self._useful_seconds
 
-    def _hurry(self) -> None:
-        self._hurried = self._working
-        self._changed.notify_all()
+    def _next_task(self) -> tuple[str, Call] | None:
+        if self._create:
+            return "open the run", partial(self._open, self._create)
+        batch = [self._entries.popleft() for _ in range(min(len(self._entries), _VERDICTS_PER_BATCH))]
+        self._backlog.verdicts -= len(batch)
+        self._verdicts_under_way = len(batch)
+        if not self._entries:
+            batch += self._totals.values()
+            self._totals.clear()
+        if batch:
+            return "log verdicts", partial(self._log, batch)
+        return self._calls.popleft() if self._calls else None
 
-    def _start(self) -> None:
-        if self._working:
-            return
-        self._working = True
-        _busy.add(self)
-        try:
-            threading.Thread(target=self._work, name="agentme-mlflow", daemon=True).start()
-        except RuntimeError as error:  # out of threads, or the interpreter is shutting down
-            self._working = False
-            _busy.discard(self)
-            self._warn("can't be written to now.", error)
+    def _open(self, create: Callable[["MlflowClient"], str], client: "MlflowClient") -> None:
+        self.run_id = create(client)
+        self._create = None
 
-    def _work(self) -> None:
-        while True:
-            with self._changed:
-                if self._verdicts:
-                    self._changed.wait_for(lambda: self._hurried, LINGER)
-                if self._verdicts and self.run_id is not None:
-                    purpose, call, is_bulk = "log verdicts", *self._next_batch(self.run_id)
-                elif self._calls:
-                    purpose, call, is_bulk = *self._calls.popleft(), False
-                else:
-                    self._working = self._hurried = False
-                    _busy.discard(self)
-                    self._changed.notify_all()
-                    return
-            self._attempt(purpose, call, is_bulk)
+    def _log(self, batch: list[Entry], client: "MlflowClient") -> None:
+        from mlflow.entities import Metric
 
-    def _next_batch(self, run_id: str) -> tuple[Call, bool]:
-        batch = [self._verdicts.popleft() for _ in range(min(len(self._verdicts), _VERDICTS_PER_BATCH))]
-        rows = [(row, at) for node, level, findings, at in batch for row in self._counter.rows(node, level, findings)]
-
-        def log(client: "MlflowClient") -> None:
-            from mlflow.entities import Metric
-
-            metrics = [Metric(row.key, row.value, at, row.step) for row, at in rows]
-            client.log_batch(run_id, metrics=metrics, synchronous=True)
-
-        return log, len(batch) == _VERDICTS_PER_BATCH
+        rows = [(row, timestamp) for verdict, timestamp in batch for row in self._rows_of(verdict)]
+        metrics = [Metric(row.key, row.value, timestamp, row.step) for row, timestamp in rows]
+        client.log_batch(str(self.run_id), metrics=metrics, synchronous=True)
 
     def _attempt(self, purpose: str, call: Call, is_bulk: bool) -> None:
         """Repeating a write is safe, because MLflow merges equal rows."""
@@ -193,54 +245,27 @@ class RunWriter:
             try:
                 from mlflow import MlflowClient
 
-                with self._store.turn:
-                    started = time.monotonic()
-                    call(MlflowClient(self._uri))
-                    self._note_answer(time.monotonic() - started, is_bulk)
+                started = time.monotonic()
+                call(MlflowClient(self._backlog.uri))
             except Exception as error:
                 if pause is not None:
                     time.sleep(pause)
-                elif self.run_id is None:
-                    self.abandon(error)
-                else:
-                    self._warn(f"failed to {purpose}, so run {self.run_id} is incomplete.", error)
+                    continue
+                with self._changed:
+                    self._failed(purpose, error)
             else:
-                return
+                self._note_answer(time.monotonic() - started, is_bulk)
+            return
 
     def _note_answer(self, seconds: float, is_bulk: bool) -> None:
-        self._store.stalled, self._store.has_answered = False, True
-        if self._store.is_local or is_bulk or seconds < _PROMPT_ANSWER:
-            self._store.useful_seconds += seconds
-            self._useful_seconds += seconds
-            self._patience = max(self._patience, GRACE)
+        is_useful = self._backlog.is_local or is_bulk or seconds < _PROMPT_ANSWER
+        with self._changed:
+            self._backlog.note_answer(seconds if is_useful else 0)
+            if is_useful:
+                self._patience = max(self._patience, GRACE)
+                self._useful_seconds += 0 if self._backlog.is_local else seconds
 
-    def _warn(self, problem: str, error: BaseException | None = None) -> None:
-        if problem not in self._warned:
-            self._warned.add(problem)
-            cause = f" {type(error).__name__}: {str(error)[:500]}" if error else ""
-            logger.warning("%s", without_password(f"The MLflow store at {self._uri} {problem}{cause}"))
-
-
-_busy: set[RunWriter] = set()
-_stalled_stores: set[_Store] = set()
-
-
-def _any_store_stalled() -> bool:
-    return any(store.stalled for store in _stalled_stores.copy())
-
-
-@atexit.register
-def _finish_at_exit() -> None:
-    writers = [writer for writer in _busy.copy() if writer._process == os.getpid()]
-    for writer in writers:
-        with writer._changed:
-            writer._hurry()
-    deadline = time.monotonic() + GRACE
-    for writer in writers:
-        if not writer._store.stalled:
-            writer.flush()
-        with writer._changed:
-            if writer._working:
-                writer._changed.wait(max(0, deadline - time.monotonic()))
-            if writer._working:
-                writer._warn("had not answered when the process ended, so a run is missing or incomplete.")
+    def _warn(self, kind: str, problem: str, error: BaseException | None = None) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            self._backlog.warn(kind, problem, error)

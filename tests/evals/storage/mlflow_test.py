@@ -1,10 +1,13 @@
+import json
 import os
+import runpy
 import socket
 import subprocess
 import sys
 import urllib.request
 from contextlib import suppress
 
+import mlflow
 import psutil
 import pytest
 from langchain_core.runnables import RunnableLambda
@@ -14,7 +17,8 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.storage.mlflow.saved_runs import ARTIFACT, list_runs, read_run
 from agentme_tools.runtime.runs.store import open_client
 from tests.runtime.graphs import fan_out
-from tests.support.eval_project import wait_until
+from tests.support.commands import agentme
+from tests.support.eval_project import EvalProject, wait_until
 from tests.support.mlflow_store import copy_store
 
 
@@ -113,3 +117,30 @@ def test_a_slow_store_is_not_waited_for_in_silence(project, monkeypatch, capsys)
     monkeypatch.setattr("agentme_tools.evals.storage.mlflow.recorder._SILENT_SECONDS", 0)
     assert project.run(str.upper).result == "PASS"
     assert "Still waiting for MLflow at sqlite:///" in capsys.readouterr().err
+
+
+def test_an_eval_may_choose_its_experiment_and_is_still_compared(project, monkeypatch):
+    first = project.run(str.upper)
+    project.write_script("target = str.lower", 'target=target, experiment="unused", tracing=False')
+    monkeypatch.setattr(sys, "argv", [str(project.script), "--experiment", "/Users/team/evals"])
+    with pytest.raises(SystemExit):
+        runpy.run_path(str(project.script))
+    client = project.store.client
+    older, newer = project.store.runs()
+    names = [client.get_experiment(run.info.experiment_id).name for run in (older, newer)]
+    assert names == ["eval_basic", "/Users/team/evals"]
+    assert "/Users/team/evals" in project.report
+    assert [run.run_id for run in list_runs(client, "eval-basic")] == [newer.info.run_id, first.run_id]
+    assert list_runs(client, "eval-basi_") == []
+    with pytest.raises(AgentmeError, match="`experiment` must be the name"):
+        project.run(str.upper, experiment=" ")
+
+
+def test_a_moved_project_keeps_its_runs_and_leaves_the_old_path_alone(project, monkeypatch):
+    project.run(str.upper, tracing=True)
+    moved = EvalProject(project.root.rename(project.root.with_name("größer 100%")), project.store)
+    monkeypatch.chdir(moved.root)
+    mlflow.tracking._tracking_service.utils._artifact_repos_cache.clear()  # as in a new process
+    moved.run(str.lower, tracing=True)
+    assert not project.root.exists()
+    assert len(json.loads(agentme("compare", "basic", "--format", "json").stdout)["broke"]) == 4

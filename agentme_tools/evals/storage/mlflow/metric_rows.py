@@ -23,7 +23,8 @@ def series_rows(run: EvalRun) -> Iterator[MetricRow]:
     for position, case in enumerate(run.cases, 1):
         yield from case_rows(position, case)
         for verdict in case.observation.verdicts:
-            yield from counter.rows(verdict.node, verdict.level, [finding["level"] for finding in verdict.findings])
+            findings = [finding["level"] for finding in verdict.findings]
+            yield from counter.count(verdict.node, verdict.level, findings).rows()
 
 
 def total_rows(run: EvalRun) -> list[MetricRow]:

@@ -1,10 +1,13 @@
 """How an eval's runs are laid out in MLflow, and reading them back."""
 
 import json
+import re
 import tempfile
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +30,7 @@ VARIANT_TAG = "agentme.variant"
 FLAG_TAGS = {name: f"agentme.{name}" for name in ("partial", "rescored", "stand_in", "reused", "trial")}
 FIGURES = ("accuracy", "f1", "precision", "recall", "mean_score")
 COUNTS = ("samples", "passed", "failed", "inconclusive")
+_EXPERIMENTS_PER_SEARCH = 100  # the most that Databricks takes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,24 +52,25 @@ def experiment_name(eval_name: str) -> str:
 
 
 def list_runs(client: "MlflowClient", eval_name: str, limit: int | None = None) -> list[RunHeading]:
-    """The eval's finished runs, newest first."""
-    experiment = client.get_experiment_by_name(experiment_name(eval_name))
-    if experiment is None or experiment.lifecycle_stage != "active":
-        return []
-    found: list[RunHeading] = []
-    token = None
-    while limit is None or len(found) < limit:
-        page = client.search_runs(
-            [experiment.experiment_id],
-            f"attributes.status = 'FINISHED' and tags.`{EVAL_TAG}` != ''",
-            max_results=min(limit or 1000, 1000),
-            order_by=["attributes.start_time DESC"],
-            page_token=token,
-        )
-        found += map(_heading, page)
-        if not (token := page.token):
-            break
-    return found[:limit]
+    """The eval's finished runs, in whichever experiments, newest first."""
+    experiments = [found.experiment_id for found in _pages(client.search_experiments)]
+    # In a pattern an underscore stands for any one character, so `eval_basic` finds `eval-basic`.
+    pattern = re.sub(r"\W", "_", eval_name)
+    wanted = f"attributes.status = 'FINISHED' and tags.`{EVAL_TAG}` LIKE '{pattern}'"
+    found: list[Any] = []
+    for start in range(0, len(experiments), _EXPERIMENTS_PER_SEARCH):
+        some = experiments[start : start + _EXPERIMENTS_PER_SEARCH]
+        runs = _pages(partial(client.search_runs, some, wanted, max_results=min(limit or 1000, 1000)))
+        own = (run for run in runs if experiment_name(run.data.tags[EVAL_TAG]) == experiment_name(eval_name))
+        found += islice(own, limit)
+    return [_heading(run) for run in sorted(found, key=lambda run: -run.info.start_time)[:limit]]
+
+
+def _pages(search: Callable[..., Any]) -> Iterator[Any]:
+    """All that a search finds. MLflow gives runs newest first."""
+    yield from (page := search())
+    while page.token:
+        yield from (page := search(page_token=page.token))
 
 
 def read_run(client: "MlflowClient", run_id: str) -> EvalRun:

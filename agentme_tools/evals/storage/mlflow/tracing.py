@@ -1,4 +1,4 @@
-"""A trace for each call of the target, on the eval's run. The base classes here are tracing turned off."""
+"""A trace for each call of the target, with its scores, on the eval's run. The base classes are tracing turned off."""
 
 import asyncio
 import logging
@@ -10,11 +10,19 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+from agentme_tools.evals.model.results import CaseResult
 from agentme_tools.evals.model.row import Case
 from agentme_tools.evals.resilience.threads import in_background
-from agentme_tools.evals.storage.mlflow.trace_order import store_records_first
+from agentme_tools.evals.storage.mlflow.assessments import assessments_of
+from agentme_tools.runtime.compat.mlflow_batching import store_in_batches
+from agentme_tools.runtime.compat.mlflow_traces import (
+    add_assessments,
+    as_active_span,
+    drop_traces_at_exit_if,
+    open_spans_of,
+)
 from agentme_tools.runtime.runs.store import adopt_uri, sqlite_path
-from agentme_tools.runtime.runs.tracing import drop_traces_at_exit_if, traces_on_run, wait_for_traces
+from agentme_tools.runtime.runs.tracing import traces_on_run, wait_for_traces
 
 _CASES_PER_FLUSH = 200
 _FLUSH_SECONDS = 120
@@ -37,11 +45,14 @@ class Tracing:
     def new_trace(self, case: Case) -> CaseTrace:
         return CaseTrace()
 
+    def finish(self, case: Case, result: CaseResult) -> None:
+        """End the trace of the case's last attempt, with its scores and verdicts."""
+
     async def keep_pace(self) -> None:
         pass
 
-    def flush(self, seconds: float = _FLUSH_SECONDS) -> bool:
-        """Whether every trace was handed to the store in time."""
+    def close(self, seconds: float = _FLUSH_SECONDS) -> bool:
+        """End the traces that are left, and say whether all were handed to the store in time."""
         return True
 
 
@@ -53,35 +64,50 @@ class MlflowTracing(Tracing):
         logging.getLogger("mlflow.tracing.export.async_export_queue").setLevel(logging.WARNING)
         self._ids = (run_id, experiment_id)
         self._is_sqlite = sqlite_path(uri) is not None
+        self._open: dict[int, _MlflowCaseTrace] = {}
         self._cases = 0
         self._flushing: Future[bool] | None = None
         self._stalled = False
         drop_traces_at_exit_if(lambda: self._stalled)
 
     def new_trace(self, case: Case) -> CaseTrace:
-        return _MlflowCaseTrace(case, *self._ids, is_sqlite=self._is_sqlite)
+        if earlier := self._open.get(case.position):
+            earlier.end()
+        trace = self._open[case.position] = _MlflowCaseTrace(case, *self._ids, is_sqlite=self._is_sqlite)
+        return trace
+
+    def finish(self, case: Case, result: CaseResult) -> None:
+        if trace := self._open.pop(case.position, None):
+            trace.end(result)
 
     async def keep_pace(self) -> None:
         """Hold new cases back while the exporter catches up: it drops what doesn't fit in its queue."""
         self._cases += 1
         if self._cases % _CASES_PER_FLUSH == 0 and not self._stalled:
-            self._flushing = in_background(self.flush)
+            self._flushing = in_background(lambda: self._flush(_FLUSH_SECONDS))
         if self._flushing and not self._flushing.done():
             await asyncio.wait([asyncio.wrap_future(self._flushing)])
 
-    def flush(self, seconds: float = _FLUSH_SECONDS) -> bool:
-        deadline = time.monotonic() + seconds
-        wait_for_traces(seconds)
-        self._stalled = time.monotonic() >= deadline
+    def close(self, seconds: float = _FLUSH_SECONDS) -> bool:
+        while self._open:
+            self._open.popitem()[1].end()
+        return self._flush(seconds)
+
+    def _flush(self, seconds: float) -> bool:
+        self._stalled = not wait_for_traces(seconds)
         return not self._stalled
 
 
 class _MlflowCaseTrace(CaseTrace):
+    """Stays open while the case is scored: an assessment that is stored with its trace costs next to nothing."""
+
     def __init__(self, case: Case, run_id: str, experiment_id: str, *, is_sqlite: bool) -> None:
         self._case, self._run_id, self._experiment_id = case, run_id, experiment_id
         self._is_sqlite = is_sqlite
         self._tracer = _tracer_class()(run_inline=True)
         self._span: Any = None
+        self._ended: int | None = None
+        self._status = "ERROR"
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -89,19 +115,22 @@ class _MlflowCaseTrace(CaseTrace):
         from mlflow.entities.span import NoOpSpan
 
         row = self._case.row
-        with traces_on_run(self._run_id, self._experiment_id), mlflow.start_span(f"case {row.id}") as self._span:
+        tags = {"agentme.case": row.id, "agentme.repeat": str(self._case.repeat)}
+        with traces_on_run(self._run_id, self._experiment_id):
+            self._span = mlflow.start_span_no_context(
+                f"case {row.id}", inputs=row.input, tags=tags, experiment_id=self._experiment_id
+            )
             if not isinstance(self._span, NoOpSpan):
-                if self._is_sqlite:
-                    store_records_first(self._experiment_id)  # only now is there sure to be an exporter
                 self.trace_id = self._span.trace_id
-                self._span.set_inputs(row.input)
-                mlflow.update_current_trace(tags={"agentme.case": row.id, "agentme.repeat": str(self._case.repeat)})
+                if self._is_sqlite:
+                    store_in_batches(self._experiment_id)  # only now is there sure to be an exporter
             _tracer_variable().set(self._tracer)  # for the attempt's own task only
             try:
-                yield
-            except BaseException:  # MLflow would take a cancellation for a success
-                self._span.set_status("ERROR")
-                raise
+                with as_active_span(self._span):
+                    yield
+                self._status = "OK"
+            finally:
+                self._ended = time.time_ns()
 
     def set_output(self, output: Any) -> None:
         self._span.set_outputs(output)
@@ -109,9 +138,17 @@ class _MlflowCaseTrace(CaseTrace):
     def end_open_spans(self) -> None:
         """MLflow holds a trace back for as long as a span is open, and a hung call never ends its own."""
         self._tracer.is_deaf = True
-        for entry in list(getattr(self._tracer, "_run_span_mapping", {}).values()):
+        for span in open_spans_of(self._tracer):
             with suppress(Exception):
-                entry.span.end(status="ERROR")
+                span.end(status="ERROR")
+
+    def end(self, result: CaseResult | None = None) -> None:
+        if self.trace_id:
+            self.end_open_spans()
+            if result:
+                with as_active_span(self._span):
+                    add_assessments(self.trace_id, assessments_of(result, self._run_id))
+            self._span.end(status=self._status, end_time_ns=self._ended)
 
 
 @cache
