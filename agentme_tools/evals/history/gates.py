@@ -104,7 +104,11 @@ class EvalHistory:
         ids, sha = {run.run_id, *earlier_ids}, _git_sha(self._eval_folder)
         pairs = zip(self._metrics, self.read(), strict=True)
         checks = [_check(metric, series, run, labels, ids, sha) for metric, series in pairs]
-        run = replace(run, result=_result(run, checks))
+        types = tuple(
+            replace(part, result=_result(part.result, [c for c in checks if c.metric.test_type in (part.name, None)]))
+            for part in run.types
+        )
+        run = replace(run, result=_result(run.result, checks), types=types)
         if _is_recorded(run):
             self._record(checks)
         return replace(run, notes=(*run.notes, *self._notes(run, checks, ids)))
@@ -210,11 +214,11 @@ def _check(metric: _Tracked, series: Series, run: EvalRun, labels: Labels, ids: 
     return _Check(metric, series, entry)
 
 
-def _result(run: EvalRun, checks: list[_Check]) -> Result:
+def _result(measured: Result, checks: list[_Check]) -> Result:
     gates = [check for check in checks if check.metric.rule.gate]
-    if run.result == "FAIL" or any(check.entry and check.entry.failing for check in gates):
+    if measured == "FAIL" or any(check.entry and check.entry.failing for check in gates):
         return "FAIL"
-    return "INCONCLUSIVE" if any(check.doubt for check in gates) else run.result
+    return "INCONCLUSIVE" if any(check.doubt for check in gates) else measured
 
 
 def _consequence(run: EvalRun, metric: _Tracked, series: Series, entry: Entry) -> str:

@@ -73,11 +73,7 @@ def _field(named: tuple[str, Any]) -> str:
 def _caveats(run: EvalRun, own: EvalRun) -> list[str]:
     """How the run was made is told by the whole of it, and how sure the figures are by the type."""
     fails_elsewhere = run.result == "FAIL" and all(part.result != "FAIL" for part in run.types)
-    gate = (
-        ["The run as a whole fails all the same, on a gated metric or the threshold of a tag."]
-        if fails_elsewhere
-        else []
-    )
+    gate = ["The run as a whole fails all the same, on the threshold of a tag."] if fails_elsewhere else []
     return [*gate, *notes.circumstances(run), *notes.doubts(own)]
 
 

@@ -96,7 +96,7 @@ def test_inconclusive_items_and_stand_ins_are_pointed_out():
     assert re.search(r"\| Inconclusive \| 1 ", report)
     assert re.search(r"\| 002 .*\| — +\| \? ", report)
     assert "- Case 002 is inconclusive: rate limit" in report
-    assert all("measures no model" in text for text in (report, render_summary(run, Path("r.md"))))
+    assert all("measures no model" in text for text in (report, render_summary(run, Path())))
 
 
 def test_past_the_limit_only_items_that_did_not_pass_are_listed():
@@ -138,7 +138,7 @@ def test_junit_has_a_test_for_each_case_and_one_for_the_result():
 
 def test_the_terminal_shows_failures_first_and_takes_no_escapes_from_users():
     cases = [case(1, outcome="inconclusive"), *(case(n, output="no", reason="\x1b[2Jwiped") for n in range(2, 30))]
-    text = render_summary(replace(eval_run(cases), notes=("tone regressed",)), Path("eval-report.md"))
+    text = render_summary(replace(eval_run(cases), notes=("tone regressed",)), Path())
     lines = click.unstyle(text).splitlines()
     assert lines[:3] == ["Failed (28)", "  ✗ 002  question 2", r"      \x1b[2Jwiped"]
     assert {"  … and 8 more, all in the report", "Inconclusive (1)", "tone regressed"} <= set(lines)

@@ -1,0 +1,1 @@
+from tests.support.golden import golden  # noqa: F401
