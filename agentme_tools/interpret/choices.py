@@ -152,7 +152,7 @@ def choose(alternatives: Iterable[tuple[Guard, Value]], place: Place) -> Value:
 def _is_vague(value: Value) -> bool:
     """Alternatives like these multiply in code that edits text, and tell nothing."""
     if isinstance(value, Deferred):
-        return not value.name
+        return not (value.name or value.is_distinct)
     if isinstance(value, Const):
         return isinstance(value.value, str) and (len(value.value) > limits.NAME_LENGTH or "\n" in value.value)
     return isinstance(value, Unknown) and not value.is_distinct

@@ -20,7 +20,7 @@ from agentme_tools.interpret.objects import (
     StandIn,
     library_object,
 )
-from agentme_tools.interpret.values import Argument, Arguments, Const, CutOff, Unknown, Value, derived
+from agentme_tools.interpret.values import Argument, Arguments, Const, CutOff, Deferred, Unknown, Value, derived
 
 
 def sequence(context: Context, values: Iterable[Value], place: Place, kind: str = "list") -> Sequence:
@@ -100,6 +100,8 @@ def put(context: Context, target: Mapping, key: Value, value: Value) -> None:
     if outlives_trace(context, target):
         forget_contents(target, Unknown(key.place))
         return
+    if isinstance(value, Deferred) and context.trace is None:
+        value.is_distinct = True  # A table's rows stay apart when an unknown key picks one.
     for condition, option in options(key, context.guard):
         guard = change_guard(context, target) | condition
         if not isinstance(option, Const):

@@ -4,6 +4,8 @@
 STEPS_PER_RUN = 400_000
 STEPS_PER_TRACE = 20_000
 """For a callback's body, and again for each call in it whose result is asked for later."""
+STEPS_PER_INVOKER = 4_000
+"""For a function that is entered only to see how it runs a graph."""
 OVERDRAFT = 6_000
 """Once the steps are spent no call is entered; after this many more, no loop or alternative is followed either."""
 STEPS_PER_ROUND = 15
@@ -20,6 +22,10 @@ OPTIONS = 200
 COMBINATIONS = 48
 ITEMS = 50_000
 TEXT_LENGTH = 100_000
+ENTRY_NESTING = 3
+"""Functions within functions that are entered though nothing calls them."""
+CALLER_ROUNDS = 3
+"""How far up the callers are asked for a name; one that is still unknown then is listed."""
 
 # Precision. Past these, values are summed up in a coarser one and nothing is left out.
 VAGUE_OPTIONS = 3

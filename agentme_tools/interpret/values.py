@@ -13,6 +13,8 @@ from agentme_tools.source import syntax
 
 class Value:
     place: Place
+    is_distinct = False
+    """Even while it is unknown or deferred, it is never merged with other such alternatives."""
     parts: tuple[Value, ...] = ()
     """For a text: the pieces that it is joined from, or the constant that it is edited from."""
 
@@ -91,8 +93,6 @@ class Unknown(Value):
     parameters: frozenset[syntax.Parameter] = frozenset()
     """The unknown parameters that it depends on; a caller could tell more."""
     annotation: Value | None = None
-    is_distinct = False
-    """It is never merged with other unknown alternatives."""
     identity: Hashable = None
     outcomes: tuple[Guard, Guard] | None = None
     """For a test: what holds when it is true, and when it is false."""

@@ -102,6 +102,7 @@ def _run(job: Job, context: Context) -> JobResult:
         if rule.subjects in kinds and rule.subjects not in found:
             found[rule.subjects] = _find(rule.subjects, context, crashes)
         findings += run_rule(rule, found.get(rule.subjects, ()), context, crashes)
+    crashes += [Crash("", *fault) for fault in context.recovery.faults] if kinds else []
     checked = [_checked(kind, subject) for kind in kinds if kind.noun for subject in found[kind]]
     return JobResult(findings, checked, context.project.problems, context.project.text_files_read, crashes)
 

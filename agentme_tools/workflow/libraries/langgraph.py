@@ -2,7 +2,7 @@
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import attributes, containers
-from agentme_tools.interpret.choices import resolved_so_far
+from agentme_tools.interpret.choices import only, resolved_so_far
 from agentme_tools.interpret.context import Context, Run
 from agentme_tools.interpret.library import Library
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, RecordedCall, Sequence, Usage
@@ -116,6 +116,13 @@ class Compiled(LibraryObject):
 @LIBRARY.base("langgraph.StateGraph")
 def _state_graph(context: Context, callee: Unknown, arguments: Arguments, place: Place) -> Value:
     return Builder(context, arguments, place)
+
+
+@LIBRARY.call("langgraph.coerce_to_runnable")
+def _coerce(context: Context, callee: Unknown, arguments: Arguments, place: Place) -> Value | None:
+    """A runnable stays what it is; a function is wrapped."""
+    given = only(arguments.value(0, "thing"), context.guard)
+    return given if isinstance(given, Unknown) else None
 
 
 @LIBRARY.call("langchain_core.RunnableConfig")

@@ -143,12 +143,16 @@ class Body:
     def returns(self) -> list[Return]:
         if self.shape.is_from("langgraph", "tools_condition"):
             return [Return(Shape(Const(name, self.place), self.shape.guard), self.place) for name in ("tools", END)]
-        if self.followed and self._is_transparent:
-            try:
-                return self._returns_traced()
-            except Exception as error:
-                self._context._replace(run=self._run).note_fault(self.place, error)
-        return [Return(Shape(Unknown(self.place)), self.place)]
+        unknown = [Return(Shape(Unknown(self.place)), self.place)]
+        try:
+            traced = self._returns_traced() if self.followed else unknown
+        except Exception as error:
+            self._context._replace(run=self._run).note_fault(self.place, error)
+            return unknown
+        if self._is_transparent or not self.followed:
+            return traced
+        # A decorator from outside may return anything, but it hardly rewrites an update's keys or a `goto`.
+        return [found for found in traced if found.shape.kind == "dict" or effects.is_command(found.shape)] + unknown
 
     def _returns_traced(self) -> list[Return]:
         outermost = [each for depth, _, each in self._trace.returns if depth == 0]

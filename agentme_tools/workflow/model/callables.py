@@ -9,7 +9,7 @@ from agentme_tools.interpret.objects import Instance
 from agentme_tools.interpret.values import Const, Partial, Unknown, Value
 from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
 
-_FUNCTION_RUNNABLES = ("RunnableLambda()", "RunnableCallable()")
+_FUNCTION_RUNNABLES = ("RunnableLambda()", "RunnableCallable()", "coerce_to_runnable()")
 _AGENT_FACTORIES = ("create_deep_agent()", "create_react_agent()", "create_agent()")
 _KEEPS_THE_RUNNABLE = ("with_config", "with_retry", "with_types", "with_listeners")
 

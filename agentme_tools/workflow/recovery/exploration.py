@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentme_tools.conventions import is_test_code
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import calls, classes, functions
+from agentme_tools.interpret import calls, classes, functions, limits
 from agentme_tools.interpret.choices import resolve
 from agentme_tools.interpret.context import Class, Context, Function, Run
 from agentme_tools.interpret.objects import Instance
@@ -21,8 +21,6 @@ from agentme_tools.workflow.recovery.index import GraphIndex, files_using, has_t
 
 _NO_GRAPH = re.compile(r"(?i)^(?!.*(?:graph|flow)).*(?:llm|model|tool|prompt|client|retriever|structured)")
 _INVOKED = re.compile(rf"(?:\b(\w+)(?:\(\))?|[)\]])\s*\.(?:{'|'.join(sorted(INVOKING_METHODS))})\(")
-_MAX_NESTING = 3
-_STEPS_PER_INVOKER = 2_000
 
 
 class Entry(NamedTuple):
@@ -110,11 +108,14 @@ class Explorer:
             return
         self._entered.add(key)
         first_run = len(self._runs)
-        if isinstance(entry.target, Function):
-            functions.run_with_unknown_arguments(self._context(entry), entry.target, defaulted)
-        else:
-            self._enter_class(entry, entry.target, defaulted)
-        for run in self._runs[first_run:] if nesting < _MAX_NESTING else ():
+        try:
+            if isinstance(entry.target, Function):
+                functions.run_with_unknown_arguments(self._context(entry), entry.target, defaulted)
+            else:
+                self._enter_class(entry, entry.target, defaulted)
+        except Exception as error:
+            Context(self._world, self._runs[-1]).note_fault(entry.target.place, error)
+        for run in self._runs[first_run:] if nesting < limits.ENTRY_NESTING else ():
             for inner in list(run.defined):
                 if isinstance(inner, Class):
                     nested = self._building_entry(inner)
@@ -129,7 +130,7 @@ class Explorer:
     def _context(self, entry: Entry) -> Context:
         context = self._world.new_context()
         if entry.only_invokes:
-            context.run.follows_effects, context.run.steps_left = False, _STEPS_PER_INVOKER
+            context.run.follows_effects, context.run.steps_left = False, limits.STEPS_PER_INVOKER
         self.entry_of[context.run] = entry
         self._runs.append(context.run)
         return context
@@ -196,13 +197,13 @@ class Explorer:
         """
         for entry in self._entries_calling(path or self._home, names):
             first_run = len(self._runs)
-            self.enter(entry._replace(only_invokes=only_invokes), nesting=_MAX_NESTING)
+            self.enter(entry._replace(only_invokes=only_invokes), nesting=limits.ENTRY_NESTING)
             for run in islice(self._runs, first_run, None):  # Entering an inner function adds its run.
                 for inner in list(run.defined):
                     if not isinstance(inner, Function) or inner.scope.parent is None or inner.facts in run.executed:
                         continue
                     if not set(names).isdisjoint(inner.facts.calls):
-                        self.enter(Entry(inner, only_invokes=only_invokes), nesting=_MAX_NESTING)
+                        self.enter(Entry(inner, only_invokes=only_invokes), nesting=limits.ENTRY_NESTING)
 
     def enter_invokers(self, builders: list[Builder], methods: Collection[str]) -> None:
         """Evaluate the code that may invoke these builders' graphs."""
@@ -219,7 +220,7 @@ class Explorer:
             users += files_using(project, home, holders, rf"(?i:graph|app|flow|compile|build)\w*(?:\(\))?{call}")
             for path in dict.fromkeys([home, *(each for each in users if not is_test_code(each, project.root))]):
                 for entry in self._entries_calling(path, methods, _invokes_no_model):
-                    self.enter(entry._replace(only_invokes=True), nesting=_MAX_NESTING)
+                    self.enter(entry._replace(only_invokes=True), nesting=limits.ENTRY_NESTING)
 
     def _may_give_graph(self, value: Value) -> bool:
         if isinstance(value, Function):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from agentme_tools.interpret.context import Fault
 from agentme_tools.source.project import Project
 from agentme_tools.workflow.model.workflow import Workflow
 from agentme_tools.workflow.recovery.index import is_home
@@ -26,6 +27,11 @@ class Recovery:
         if path not in self._units:
             self._units[path] = Unit(self.project, path, self.workflows_using)
         return self._units[path]
+
+    @property
+    def faults(self) -> list[Fault]:
+        """The exceptions of our own so far. Each cost only the workflow or the statement that it struck."""
+        return [fault for unit in self._units.values() for fault in unit.world.faults]
 
     @cached_property
     def workflows(self) -> list[Workflow]:

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from agentme_tools.files.text import Place
+from agentme_tools.interpret import limits
 from agentme_tools.interpret.objects import RecordedCall
 from agentme_tools.interpret.values import Unknown
 from agentme_tools.interpret.world import World
@@ -19,8 +20,6 @@ from agentme_tools.workflow.recovery.assembly import Assembly, interrupt_mention
 from agentme_tools.workflow.recovery.exploration import Explorer
 from agentme_tools.workflow.recovery.index import is_home
 from agentme_tools.workflow.recovery.routes import add_routes
-
-_CALLER_ROUNDS = 3
 
 
 class Unit:
@@ -91,7 +90,7 @@ class Unit:
 
     def _resolve_parameters(self) -> None:
         """Where unknown arguments leave a graph open, ask its callers, and failing them its defaults."""
-        for round_number in range(_CALLER_ROUNDS + 1):
+        for round_number in range(limits.CALLER_ROUNDS + 1):
             still_open = [
                 (assembly, entry)
                 for same_site in selection.by_site(self._assemble_own()).values()
@@ -100,7 +99,7 @@ class Unit:
                 if (entry := self.explorer.entry_of.get(assembly.builder.made_in.run))
             ]
             for assembly, entry in still_open:
-                if round_number < _CALLER_ROUNDS:
+                if round_number < limits.CALLER_ROUNDS:
                     self.explorer.enter_callers(entry)
                 elif defaulted := {each for each in assembly.open_parameters if each.default}:
                     self.explorer.enter(entry, defaulted)
