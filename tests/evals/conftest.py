@@ -1,1 +1,2 @@
+from tests.support.case_clock import clock  # noqa: F401
 from tests.support.eval_project import project  # noqa: F401

@@ -54,6 +54,12 @@ class EvalProject:
         lines = "".join(json.dumps(row) + "\n" for row in rows)
         write_tree(self.folder / "dataset", {"rows.jsonl": lines, "dataset.schema.json": json.dumps(schema or {})})
 
+    def write_scorers(self, *entries):
+        """Each is a type, or an entry of `evaluators.yaml`. It is named after its type."""
+        entries = [{"type": entry} if isinstance(entry, str) else entry for entry in entries]
+        listed = [{"name": entry["type"], **entry} for entry in entries]
+        write_tree(self.folder, {"evaluators.yaml": json.dumps({"evaluators": listed})})
+
     def run(self, target, **settings):
         """Run in this process."""
         return run_eval(self.script, target=target, **{"tracing": False} | settings)

@@ -60,7 +60,7 @@ def _summarise(
         status = None if min_accuracy is None else _status(min_accuracy, passed / total, (total - failed) / total)
         accuracy = Metric(share, wilson_interval(share, len({case.id for case in measured})), min_accuracy, status)
         if labels.names:
-            figures = precision_recall_f1(pairs, labels.positive)
+            figures = precision_recall_f1(_counted_pairs(measured, labels), labels.positive)
         else:
             figures = (float(passed > 0), share, _pass_f1(passed, len(measured)))
         f1 = Metric(figures[2], None, min_f1, None if min_f1 is None else _status(min_f1, *f1_bounds(cases, labels)))
@@ -135,13 +135,31 @@ def _pairs(cases: Iterable[CaseResult], labels: Labels) -> _Pairs:
     )
 
 
+def _counted_pairs(cases: Iterable[CaseResult], labels: Labels) -> _Pairs:
+    """As `_pairs`, but the right label earns nothing in a case that failed, for example at a gate."""
+    by_outcome: dict[bool, list[CaseResult]] = {True: [], False: []}
+    for case in cases:
+        by_outcome[case.outcome == "failed"].append(case)
+    counted = _pairs(by_outcome[False], labels)
+    for (expected, given), count in _pairs(by_outcome[True], labels).items():
+        counted[expected, _failed_with(expected, given, labels)] += count
+    return counted
+
+
+def _failed_with(expected: str, given: str | None, labels: Labels) -> str | None:
+    """What a failed case counts as having predicted. Binary F1 sees a negative case only as a false alarm."""
+    if given != expected:
+        return given
+    return None if labels.positive in (None, expected) else labels.positive
+
+
 def f1_bounds(cases: Sequence[CaseResult], labels: Labels) -> tuple[float, float]:
     """F1 had all inconclusive cases failed, and had they all passed."""
     inconclusive = [case for case in cases if case.outcome == "inconclusive"]
     if not labels.names:
         passed = sum(case.outcome == "passed" for case in cases)
         return _pass_f1(passed, len(cases)), _pass_f1(passed + len(inconclusive), len(cases))
-    worst = _pairs((case for case in cases if case.outcome != "inconclusive"), labels)
+    worst = _counted_pairs((case for case in cases if case.outcome != "inconclusive"), labels)
     best = worst.copy()
     unanswered: Counter[str] = Counter()
     for (expected, _), count in _pairs((c for c in inconclusive if c.observation.error is not None), labels).items():
@@ -149,7 +167,7 @@ def f1_bounds(cases: Sequence[CaseResult], labels: Labels) -> tuple[float, float
         best[expected, expected] += count
     for (expected, given), count in _pairs((c for c in inconclusive if c.observation.error is None), labels).items():
         # A wrong label stays a false alarm, or a scorer that crashes on wrong answers would lift the precision.
-        worst[expected, None if given == expected else given] += count
+        worst[expected, _failed_with(expected, given, labels)] += count
         best[expected, expected] += count
     return lowest_f1(worst, unanswered, labels.names, labels.positive), precision_recall_f1(best, labels.positive)[2]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +11,7 @@ from agentme_tools.errors import did_you_mean
 from agentme_tools.evals.inputs.config import CONFIG_FILE
 from agentme_tools.evals.inputs.dataset import Dataset, check_dataset
 from agentme_tools.evals.inputs.golden.folder import check_golden_dataset
+from agentme_tools.evals.inputs.unread import unread_expectations
 from agentme_tools.evals.model.faults import Fault, InvalidFilesError, show
 from agentme_tools.standard import Standard
 
@@ -26,9 +28,16 @@ class CheckedEval(NamedTuple):
     config_faults: list[Fault]
 
 
-def check_eval(folder: Path, function_names: Collection[str] | None, standard: Standard | None = None) -> CheckedEval:
+def check_eval(
+    folder: Path,
+    function_names: Collection[str] | None,
+    standard: Standard | None = None,
+    *,
+    taking_row: Collection[str] = (),
+) -> CheckedEval:
     """`function_names` are those of the scorers that the script passes; None if they aren't known.
 
+    `taking_row` are those of them that can read the whole row.
     The dataset is `golden_dataset/` if `standard` has one, else `dataset/`.
     """
     if standard and standard.golden_dataset:
@@ -42,6 +51,8 @@ def check_eval(folder: Path, function_names: Collection[str] | None, standard: S
     types = scorer_types(config, function_names or ())
     if function_names is not None:
         dataset_faults += _unknown_scorers(dataset, types)
+        unread = unread_expectations(dataset, config.content.evaluators if config else (), function_names, taking_row)
+        dataset = replace(dataset, notices=(*dataset.notices, *unread))
     config_faults = list(_config_faults(config, types, function_names)) if config else []
     return CheckedEval(dataset, config, dataset_faults, config_faults)
 

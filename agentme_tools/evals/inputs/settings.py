@@ -1,8 +1,10 @@
 """What an eval's script and its command line can set."""
 
+import hashlib
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any, ParamSpec, TypeGuard, TypeVar
 
@@ -144,6 +146,13 @@ class Settings:
         return self.variants[self.chosen_variant] if self.variants and self.chosen_variant else self.target
 
     @property
+    def given_digest(self) -> str | None:
+        """A hash of the data in `context` and `config`. They may hold secrets, and clients that differ in every run."""
+        if self.context is None and not self.config:
+            return None
+        return hashlib.sha256(ascii(_data_in([self.context, self.config])).encode()).hexdigest()[:16]
+
+    @property
     def folder(self) -> Path:
         return Path(self.script).parent.resolve()
 
@@ -161,6 +170,20 @@ def read_settings(script: str | Path, given: Mapping[str, Any]) -> Settings:
 def with_signature_of(_: Callable[P, object]) -> Callable[[Callable[..., R]], Callable[P, R]]:
     """Show editors and type checkers the real keywords of a function that takes `**settings`."""
     return lambda function: function
+
+
+def _data_in(value: Any, depth: int = 6) -> Any:
+    """Its plain values, with the name of its type for any other object."""
+    if value is None or isinstance(value, str | int | float | Enum | Path):
+        return value
+    if depth and isinstance(value, list | tuple):
+        return [_data_in(item, depth - 1) for item in value]
+    if depth and (is_dataclass(value) or hasattr(type(value), "model_fields")):
+        names = [field.name for field in fields(value)] if is_dataclass(value) else type(value).model_fields
+        value = {name: getattr(value, name, None) for name in names}
+    if depth and isinstance(value, Mapping):
+        return {str(key): _data_in(value[key], depth - 1) for key in sorted(value, key=str)}
+    return type(value).__name__
 
 
 def _is_number(value: object) -> TypeGuard[float]:

@@ -85,7 +85,9 @@ class Observation:
     def after_turn(self, number: int) -> Self:
         """What a scorer of one turn sees: that turn's output, and the transcript up to its end."""
         turn, so_far = self.turns[number - 1], tuple(step for step in self.transcript if step.turn <= number)
-        return replace(self, output=turn.output, echoed=turn.echoed, turns=self.turns[:number], transcript=so_far)
+        return replace(
+            self, output=turn.output, echoed=turn.echoed, stop=turn.stop, turns=self.turns[:number], transcript=so_far
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {

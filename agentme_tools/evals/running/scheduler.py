@@ -5,7 +5,9 @@ async function has blocked, which no asyncio timeout can end.
 """
 
 import asyncio
+import atexit
 import contextvars
+import os
 import threading
 import time
 from collections import deque
@@ -24,6 +26,11 @@ _SHORTEST_STALL = 2.0
 _CLEAN_UP_SECONDS = 0.5
 
 _running_case: contextvars.ContextVar[Case | None] = contextvars.ContextVar("agentme_case", default=None)
+
+_idle_loops: list[asyncio.AbstractEventLoop] = []
+"""A client's connections belong to the loop that opened them, so the next run goes on with the last run's loop."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle_loops.clear)
 
 Finished = tuple[Case, CaseResult]
 
@@ -65,6 +72,8 @@ def run_cases(
                 yield [(case, result) for case, result in finished if waiting.pop(case.position, None)]
                 if ended and loop.error:
                     raise loop.error
+            if not loop.abandoned.is_set():
+                loop.ended.wait(_SHORTEST_STALL)  # for the loop to be free for the next run
         finally:
             loop.abandon()
 
@@ -81,7 +90,7 @@ class _LoopThread:
         self._has_beaten, self._watched = True, time.monotonic()
         self._held_for = 0.0
         self._last_holder: Case | None = None
-        self._loop = asyncio.new_event_loop()
+        self._loop = _take_loop()
         self._executor, self._older_threads = DaemonExecutor(), set(threading.enumerate())
         self._loop.set_default_executor(self._executor)
         if not hasattr(asyncio.Task, "get_context"):
@@ -120,30 +129,24 @@ class _LoopThread:
 
     def _serve(self) -> None:
         asyncio.set_event_loop(self._loop)
-        self._loop.call_soon(self._beat)
+        self._beat()
         try:
-            self._complete(self._main)
+            _complete(self._main)
         except BaseException as error:
             self.error = error
+        self._next_beat.cancel()
+        # After a sound run, tasks that are left belong to the user's clients, which the next run may need.
+        is_sound = self.error is None and not self._may_have_hung
+        if is_sound or _cancel_tasks(self._loop):
+            _idle_loops.append(self._loop)
+        else:
+            _close(self._loop)
+        self._executor.shutdown()
         self.ended.set()
-        with suppress(BaseException):
-            if leftovers := asyncio.all_tasks(self._loop):
-                for task in leftovers:
-                    task.cancel()
-                self._complete(self._loop.create_task(asyncio.wait(leftovers, timeout=_CLEAN_UP_SECONDS)))
-        self._loop.set_exception_handler(lambda *_: None)
-        self._loop.close()
-
-    def _complete(self, task: asyncio.Task[Any]) -> None:
-        while not task.done():
-            # A node's sys.exit() leaves through the loop as well as through its own task, where it is counted.
-            with suppress(SystemExit):
-                self._loop.run_until_complete(task)
-        task.result()
 
     def _beat(self) -> None:
         self._has_beaten = True
-        self._loop.call_later(TICK / 4, self._beat)
+        self._next_beat = self._loop.call_later(TICK / 4, self._beat)
 
     async def _run_workers(self) -> None:
         await asyncio.gather(*(self._work_through_queue() for _ in range(self._workers)))
@@ -166,3 +169,40 @@ class _LoopThread:
         task = asyncio.Task(coroutine, loop=loop, **options)
         self._owners[task] = _running_case.get()
         return task
+
+
+def _take_loop() -> asyncio.AbstractEventLoop:
+    try:
+        return _idle_loops.pop()
+    except IndexError:
+        return asyncio.new_event_loop()
+
+
+def _complete(task: asyncio.Task[Any]) -> None:
+    while not task.done():
+        # A node's sys.exit() leaves through the loop as well as through its own task, where it is counted.
+        with suppress(SystemExit):
+            task.get_loop().run_until_complete(task)
+    task.result()
+
+
+def _cancel_tasks(loop: asyncio.AbstractEventLoop) -> bool:
+    """Whether they all ended."""
+    with suppress(BaseException):
+        if leftovers := asyncio.all_tasks(loop):
+            for task in leftovers:
+                task.cancel()
+            _complete(loop.create_task(asyncio.wait(leftovers, timeout=_CLEAN_UP_SECONDS)))
+    return not asyncio.all_tasks(loop)
+
+
+def _close(loop: asyncio.AbstractEventLoop) -> None:
+    loop.set_exception_handler(lambda *_: None)
+    loop.close()
+
+
+@atexit.register
+def _close_idle_loops() -> None:
+    while _idle_loops:
+        _cancel_tasks(loop := _idle_loops.pop())
+        _close(loop)

@@ -8,7 +8,7 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.inputs.config.evaluators_file import Config
 from agentme_tools.evals.inputs.config.models import Entry
 from agentme_tools.evals.model.faults import InvalidFilesError
-from agentme_tools.evals.scorers import completion, contains, step_budget, trajectory, verdict
+from agentme_tools.evals.scorers import completion, contains, step_budget, tool_calls, trajectory, verdict
 from agentme_tools.evals.scorers.base import Measure, Reads, Scorer, default_threshold
 from agentme_tools.evals.scorers.custom_script import CustomScript
 from agentme_tools.evals.scorers.exact_diff import ExactDiff
@@ -62,6 +62,8 @@ def _measure(entry: Entry, folder: Path, models: JudgeModels) -> Measure:
             return CustomScript(entry.config, folder)
         case "trajectory":
             return partial(trajectory.measure, entry.config)
+        case "tool-calls":
+            return partial(tool_calls.measure, entry.config)
         case "contains":
             return partial(contains.measure, entry.config)
         case "completion":

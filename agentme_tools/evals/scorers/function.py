@@ -46,6 +46,12 @@ class FunctionScorer:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
 
+    @property
+    def takes_row(self) -> bool:
+        with suppress(TypeError, ValueError):
+            return "row" in inspect.signature(self.function).parameters
+        return False
+
     def resolve(self, name: str, pass_threshold: float) -> Scorer:
         if self.severity not in ("soft", "gate"):
             raise AgentmeError(f'The severity of the scorer `{name}` is {self.severity!r}. Write "soft" or "gate".')

@@ -12,6 +12,7 @@ from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.scorers.base import DEFAULT_PASS_THRESHOLD, Result, Score, Scorer, Unavailable
 from agentme_tools.evals.scorers.equals import EQUALS
+from agentme_tools.evals.scorers.implied import implied_gates
 
 _LATE = Unavailable("The case's time ran out before this scorer finished.")
 _NO_EXPECTED = Unavailable("No turn has an `expected`, so nothing says what a right answer is.")
@@ -28,9 +29,12 @@ class Check(NamedTuple):
 
 
 class ScorerSet:
-    def __init__(self, scorers: Sequence[Scorer] = (), pass_threshold: float = DEFAULT_PASS_THRESHOLD) -> None:
-        self.all = tuple(scorers) or (EQUALS,)
-        self.is_default = not scorers
+    def __init__(
+        self, scorers: Sequence[Scorer] = (), pass_threshold: float = DEFAULT_PASS_THRESHOLD, rows: Sequence[Row] = ()
+    ) -> None:
+        self._configured, self.is_default = tuple(scorers), not scorers
+        self._implied = implied_gates([row for row in rows if not scorers or row.evaluators == ()])
+        self.all = (*(scorers or [EQUALS]), *self._implied.values())
         self.pass_threshold = pass_threshold
         self._by_name = {scorer.name: scorer for scorer in self.all}
 
@@ -46,9 +50,11 @@ class ScorerSet:
         return {each.name: _hash((each.type, each.definition)) for each in self.all}
 
     def for_row(self, row: Row) -> tuple[Scorer, ...]:
-        if row.evaluators is None:
-            return self.all
-        return tuple(self._by_name[name] for name in dict.fromkeys(row.evaluators)) or (EQUALS,)
+        if self._configured and row.evaluators is None:
+            return self._configured
+        if self._configured and row.evaluators:
+            return tuple(self._by_name[name] for name in dict.fromkeys(row.evaluators))
+        return EQUALS, *(gate for key, gate in self._implied.items() if getattr(row, key) is not None)
 
     def checks(self, row: Row, observation: Observation) -> list[Check]:
         """The scores that a call needs. An error's text is never scored."""
@@ -100,7 +106,7 @@ async def apply_checks(
         while pending:
             left = None if deadline is None else max(deadline - time.monotonic(), 0)
             done, _ = await asyncio.wait(pending, timeout=left, return_when=asyncio.FIRST_COMPLETED)
-            if not done:
+            if not done and not left:
                 break
             for task in done:
                 on_result(pending.pop(task), _CANCELLED if task.cancelled() else task.result())

@@ -36,7 +36,8 @@ def load_setup(
 ) -> Setup:
     """Read an eval's folder, and add what its script passes. Raises `InvalidFilesError` with every fault."""
     unresolved = function_scorers(functions)
-    dataset, config, dataset_faults, config_faults = check_eval(folder, unresolved, standard)
+    taking_row = [name for name, given in unresolved.items() if isinstance(given, FunctionScorer) and given.takes_row]
+    dataset, config, dataset_faults, config_faults = check_eval(folder, unresolved, standard, taking_row=taking_row)
     if dataset_faults or config_faults:
         raise InvalidFilesError([*dataset_faults, *config_faults])
     stated = config.content.stated_pass_threshold if config else None
@@ -47,7 +48,7 @@ def load_setup(
         from agentme_tools.evals.scorers.configured import configured_scorers
 
         scorers = [*configured_scorers(config, judge_model, pass_threshold), *scorers]
-    return Setup(dataset, ScorerSet(scorers, pass_threshold), declared)
+    return Setup(dataset, ScorerSet(scorers, pass_threshold, dataset.rows), declared)
 
 
 def _resolve(name: str, given: FunctionScorer | BinaryJudge, pass_threshold: float, judge_model: Any) -> Scorer:

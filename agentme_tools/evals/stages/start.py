@@ -172,6 +172,7 @@ def _header(plan: Plan, saved: Header | None = None, keep_selection: bool = Fals
             "variant": settings.chosen_variant,
             "target": name_of(settings.chosen_target),
             "params": {name: as_text(plain_data(value)) for name, value in (settings.params or {}).items()} or None,
+            "given": settings.given_digest,
             "input_key": settings.input_key,
             "output_key": settings.output_key,
             "model_name": settings.model_name,

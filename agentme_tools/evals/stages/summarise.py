@@ -1,5 +1,6 @@
 """From the results of the cases to the figures and the result of the run."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from agentme_tools.evals.grading.summary import overall_result, summarise
@@ -7,6 +8,7 @@ from agentme_tools.evals.model.results import CaseResult, EvalRun, Reused
 from agentme_tools.evals.stages.plan import Plan
 from agentme_tools.evals.storage.journal.file import Header
 from agentme_tools.evals.storage.mlflow.saved_runs import experiment_name
+from agentme_tools.files.plain_text import counted
 
 
 def summarise_run(plan: Plan, header: Header, cases: list[CaseResult], duration: float) -> EvalRun:
@@ -33,6 +35,18 @@ def summarise_run(plan: Plan, header: Header, cases: list[CaseResult], duration:
         variant=header.variant,
         trial=header.trial,
         params=header.target.get("params") or {},
-        notes=tuple(notice.text_from(plan.folder) for notice in dataset.notices),
+        notes=(*(notice.text_from(plan.folder) for notice in dataset.notices), *_notes(plan, cases)),
         experiment=plan.settings.experiment or experiment_name(plan.name),
     )
+
+
+def _notes(plan: Plan, cases: list[CaseResult]) -> Iterator[str]:
+    name_of = plan.labels.name_of
+    failed = [case for case in cases if case.outcome == "failed" and case.observation.error is None]
+    if right := sum(name_of(case.actual) == name_of(case.expected) for case in failed if plan.labels.names):
+        yield f"{counted(right, 'case')} gave the right label but failed. Precision, recall and F1 count that as wrong."
+    hits = [case.observation.cached_replies for case in cases if case.observation.cached_replies is not None]
+    if any(hits):
+        yield f"{sum(hits):,} {'reply' if sum(hits) == 1 else 'replies'} came from a cache, and not from the model."
+    elif hits:
+        yield f"0 replies came from a cache{': repeats bypass it' if any(case.repeat > 1 for case in cases) else ''}."

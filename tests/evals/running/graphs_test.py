@@ -23,6 +23,7 @@ from agentme_tools import JudgeFinding, JudgeVerdict, judge, workflow_run
 from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.model.observation import ToolCall
 from agentme_tools.testing import ScriptedChatModel, tool_call
+from tests.support.case_clock import TIMEOUT
 from tests.support.eval_project import numbered_rows, wait_until
 
 KEYS = {"input_key": "question", "output_key": "answer"}
@@ -213,10 +214,11 @@ def test_a_node_that_exits_fails_only_its_case(project):
     assert [case.outcome for case in run.cases] == ["passed", "failed", "passed", "passed"]
 
 
-def test_a_graph_that_timed_out_takes_no_further_step(project, caplog):
+def test_a_graph_that_timed_out_takes_no_further_step(project, clock, caplog):
     release, steps, threads = threading.Event(), [], []
 
     def hang_step(state):
+        clock.pass_time()
         release.wait()
 
     def target(state):
@@ -225,7 +227,7 @@ def test_a_graph_that_timed_out_takes_no_further_step(project, caplog):
         finally:
             threads.append("ended")
 
-    seen = observe(project, target, timeout=1, **KEYS)
+    seen = observe(project, target, timeout=TIMEOUT, **KEYS)
     release.set()
     wait_until(lambda: threads)
     assert (seen.stop, seen.nodes, steps, caplog.text) == ("timeout", ("hang_step",), [], "")
@@ -286,15 +288,16 @@ def test_a_workflow_run_inside_the_target_uses_the_evals_store(project, tmp_path
     assert not (tmp_path / ".mlflow").exists()
 
 
-def test_a_call_that_hangs_or_raises_has_a_trace_too(project, caplog):
+def test_a_call_that_hangs_or_raises_has_a_trace_too(project, clock, caplog):
     release = threading.Event()
 
     def trouble_step(state):
         if state["question"] == "q1":
             raise ValueError("boom")
+        clock.pass_time()
         release.wait()
 
-    run = project.run(chain(trouble_step), tracing=True, limit=2, timeout=1, **KEYS)
+    run = project.run(chain(trouble_step), tracing=True, limit=2, timeout=TIMEOUT, **KEYS)
     traces = project.store.client.search_traces(locations=[run.experiment_id], run_id=run.run_id)
     release.set()
     assert sorted((trace.info.tags["agentme.case"], trace.info.state) for trace in traces) == [

@@ -1,11 +1,13 @@
 import asyncio
 import threading
-import time
 
 import pytest
 
 from agentme_tools.evals import Score
-from tests.support.eval_project import numbered_rows
+from agentme_tools.evals.running.calling import CaseRunner
+from tests.support.case_clock import TIMEOUT
+from tests.support.eval_project import numbered_rows, wait_until
+from tests.support.openai_server import OpenAIServer
 
 
 def outcomes(run):
@@ -39,18 +41,19 @@ def never():
 
 
 @pytest.mark.parametrize("kind", ["sync", "async", "deaf to cancellation", "blocks the loop"])
-def test_a_hung_target_times_out_and_the_others_go_on(project, never, kind):
+def test_a_hung_target_times_out_and_the_others_go_on(project, clock, never, kind):
     def hang(text):
         if text == "q2":
+            clock.pass_time()
             never.wait()
         return text.upper()
 
     async def hang_async(text):
-        await asyncio.sleep(0.05 if text == "q1" else 0)
         while text == "q2" and not never.is_set():
             if kind == "blocks the loop":
                 await asyncio.create_task(block())
             try:
+                clock.pass_time()
                 await asyncio.sleep(1000)
             except asyncio.CancelledError:
                 if kind == "async":
@@ -58,37 +61,77 @@ def test_a_hung_target_times_out_and_the_others_go_on(project, never, kind):
         return text.upper()
 
     async def block():
+        clock.is_loop_blocked = True
         never.wait()
 
-    run = project.run(hang if kind == "sync" else hang_async, timeout=1, concurrency=2)
+    run = project.run(hang if kind == "sync" else hang_async, timeout=TIMEOUT, concurrency=2)
     assert outcomes(run) == ["passed", "failed", "passed", "passed"]
     assert (run.cases[1].observation.stop, run.cases[1].reason[:9]) == ("timeout", "timed out")
 
 
 @pytest.mark.parametrize("is_async", [False, True])
-def test_the_deadline_covers_the_scorers_too(project, never, is_async):
+def test_the_deadline_covers_the_scorers_too(project, clock, never, is_async):
     def slow(output):
-        return Score(never.wait() if output == "Q2" else 1, "done")
+        if output == "Q2":
+            clock.pass_time()
+            clock.is_loop_blocked = is_async
+            never.wait()
+        return Score(1, "done")
 
     async def blocking(output):
         return slow(output)
 
-    run = project.run(str.upper, scorers=[blocking if is_async else slow], timeout=1)
+    run = project.run(str.upper, scorers=[blocking if is_async else slow], timeout=TIMEOUT)
     assert outcomes(run) == ["passed", "inconclusive", "passed", "passed"]
 
 
-def test_time_that_other_cases_block_the_loop_for_counts_against_no_deadline(project):
+def test_time_that_other_cases_block_the_loop_for_counts_against_no_deadline(project, clock, monkeypatch):
+    slots, run_case, unblocked = {}, CaseRunner.run, asyncio.Event()
+    monkeypatch.setattr(CaseRunner, "run", lambda self, slot: run_case(self, slots.setdefault(slot.case.row.id, slot)))
+
     async def target(text):
-        time.sleep(0.6)
-        await asyncio.sleep(0)
+        if text == "q2":
+            clock.is_loop_blocked = True
+            wait_until(lambda: slots["001"].lost)
+            clock.is_loop_blocked = False
+            clock.pass_time(1000.25, slots["001"].case)
+            unblocked.set()
+        await unblocked.wait()
         return text.upper()
 
-    assert project.run(target, timeout=2).result == "PASS"
+    assert outcomes(project.run(target, timeout=1000, limit=2)) == ["passed", "passed"]
 
 
-def test_a_late_answer_is_no_answer(project):
+def test_a_late_answer_is_no_answer(project, clock):
     async def target(text):
-        time.sleep(0.3)
+        clock.pass_time()
         return text.upper()
 
-    assert project.run(target, timeout=0.1, limit=1).cases[0].observation.stop == "timeout"
+    assert project.run(target, limit=1).cases[0].observation.stop == "timeout"
+
+
+def test_an_async_client_serves_one_run_after_another(project):
+    with OpenAIServer(reply=lambda _: "Q1") as server:
+        model = server.chat_model()
+
+        async def target(text):
+            return await model.ainvoke(text)
+
+        runs = [project.run(target, limit=1, retries=0) for _ in range(3)]
+    assert [outcomes(run) for run in runs] == [["passed"]] * 3
+
+
+def test_a_clients_background_task_outlives_the_run_that_started_it(project):
+    requests, servers = asyncio.Queue(), []
+
+    async def serve():
+        while request := await requests.get():
+            request[1].set_result(request[0].upper())
+
+    async def target(text):
+        servers[:] = servers or [asyncio.create_task(serve())]
+        assert not servers[0].done()
+        requests.put_nowait((text, answer := asyncio.get_running_loop().create_future()))
+        return await answer
+
+    assert [project.run(target).result for _ in range(2)] == ["PASS", "PASS"]

@@ -11,6 +11,7 @@ from langgraph.types import Command
 from agentme_tools import JudgeVerdict, judge, log_verdict
 from agentme_tools.errors import AgentmeError
 from tests.runtime.graphs import ERROR, OK
+from tests.support.case_clock import TIMEOUT
 
 KEYS = {"input_key": "question", "output_key": "answer"}
 
@@ -59,11 +60,12 @@ def test_a_call_that_is_made_again_with_ainvoke_counts_once(project):
     assert run.summary.verdicts["evaluate_tone"]["OK"] == 4
 
 
-def test_a_hang_after_the_change_to_ainvoke_is_no_outage(project):
+def test_a_hang_after_the_change_to_ainvoke_is_no_outage(project, clock):
     async def hang(state):
+        clock.pass_time()
         await asyncio.Event().wait()
 
-    run = project.run(RunnableLambda(calls_something_async_only, afunc=hang), limit=1, timeout=0.3)
+    run = project.run(RunnableLambda(calls_something_async_only, afunc=hang), limit=1, timeout=TIMEOUT)
     assert (run.cases[0].outcome, run.cases[0].observation.stop) == ("failed", "timeout")
 
 

@@ -74,3 +74,40 @@ def test_the_common_subsequence_is_the_longest_that_brute_force_finds(first, sec
         return {chosen for length in range(len(text) + 1) for chosen in combinations(text, length)}
 
     assert common_length(first, second) == max(map(len, subsequences(first) & subsequences(second)))
+
+
+ASKED = {"type": "human", "content": "Is it 30 days?"}
+
+
+@pytest.mark.parametrize(
+    ("output", "value"),
+    [
+        ([ASKED, {"type": "ai", "content": [{"type": "text", "text": "Yes, 30 days."}]}], 1),
+        ([ASKED, {"type": "ai", "content": [{"type": "thinking", "thinking": "30 days?"}, "No idea."]}], 0),
+        ([ASKED, {"type": "ai", "content": "", "tool_calls": [{"name": "search", "args": {"text": "30 days"}}]}], 0),
+        ([ASKED, {"type": "tool", "content": "30 days"}, {"type": "ai", "content": "No idea."}], 0),
+        ([ASKED, {"type": "ai", "content": ""}, {"type": "tool", "content": "30 days"}], 1),
+        ([{"role": "system", "content": "Say 30 days."}, {"role": "assistant", "content": "No idea."}], 0),
+        ([{"role": "assistant", "content": "30 days"}, ASKED, {"role": "assistant", "content": "No idea."}], 0),
+        ({"history": [["user", "30 days?"], ["assistant", "No idea."]]}, 0),
+        ({"type": "policy", "content": "30 days"}, 1),
+    ],
+)
+def test_contains_reads_only_what_the_agent_said(tmp_path, output, value):
+    assert result_of(setup_of(tmp_path, {"type": "contains"}), "30 days", output).value == value
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "value"),
+    [
+        ("30 days", "130 days", 0),
+        ("5 days", "2.5 days", 0),
+        ("A-1", "A-12", 0),
+        ("4.5", "4.55", 0),
+        ("4.5", "It is 4.50.", 1),
+        ("$30", "$30.00", 1),
+        ("30 days", "Yes.30 days", 1),
+    ],
+)
+def test_contains_finds_no_number_inside_a_longer_one(tmp_path, phrase, text, value):
+    assert result_of(setup_of(tmp_path, {"type": "contains"}), phrase, text).value == value

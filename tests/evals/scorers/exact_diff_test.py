@@ -38,7 +38,7 @@ def differing(*arguments, **legacy):
         ({"a": None, "b": None}, {"a": None}, None, ""),
         ({"a": None}, {"a": 0}, None, "a"),
         ({"a": {"b": 1, "c": [1, 2]}}, {"a": {"c": [1, 3], "d": 1}}, None, "a.b a.c[1]"),
-        (1_000_000, 1_000_001, None, ""),
+        (1_000_000, 1_000_000.5, None, ""),
         (1_000_000, 1_000_002, None, "$"),
         (0.3, 0.1 + 0.2, None, ""),
         (0, 1e-12, None, "$"),
@@ -190,3 +190,19 @@ def test_from_the_file_to_a_reason(tmp_path):
 @pytest.mark.parametrize(("actual", "paths"), [({}, ""), ({"a": None}, ""), ({"a": "Sorry"}, "a"), ("Sorry", "$")])
 def test_text_in_place_of_an_object_has_no_null_fields(actual, paths):
     assert differing({"a": {"b": None}}, actual, {"a.b": {}}) == paths
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "rules", "value"),
+    [
+        (48210377, 48210401, None, 0),
+        (48210377.0, 48210378, None, 0),
+        (10**30, 10**30 + 1, None, 0),
+        (48210377, 48210377.0, None, 1),
+        (3, 0.1 * 30 + 4e-16, None, 1),
+        (48210377, 48210401, {"$": {"numericTolerance": 24}}, 1),
+    ],
+)
+def test_whole_numbers_compare_exactly_unless_a_tolerance_is_set(tmp_path, expected, actual, rules, value):
+    setup = setup_of(tmp_path, {"type": "exact-diff", "config": {"rules": rules} if rules else {}})
+    assert result_of(setup, expected, actual).value == value

@@ -36,7 +36,8 @@ class PathRule(Model):
         default=None, description="Drop the path from both sides. Stands alone in its rule."
     )
     numeric_tolerance: NonNegative | None = Field(
-        default=None, description="The largest absolute difference, inclusive. Default: a relative 1e-6."
+        default=None,
+        description="The largest absolute difference, inclusive. Default: 0 for whole numbers, else a relative 1e-6.",
     )
     allow_extra_fields: bool | None = Field(
         default=None, description="False rejects keys that only the actual object has. Default: true."

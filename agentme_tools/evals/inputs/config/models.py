@@ -43,6 +43,16 @@ class TrajectoryConfig(ScorerConfig):
     )
 
 
+class ToolCallsConfig(ScorerConfig):
+    order: Literal["exact", "in-order", "any"] = Field(
+        default="in-order",
+        description="exact: the expected calls follow each other directly. in-order: they keep their order.",
+    )
+    allow_extra: bool = Field(default=False, description="Whether calls beyond the expected ones are allowed.")
+    forbidden: list[Text] = Field(default_factory=list, description="Tools that must never be called.")
+    include_subagents: bool = Field(default=True, description="Whether calls made inside another tool call count.")
+
+
 class ContainsConfig(ScorerConfig):
     phrases: list[Text] | None = Field(
         default=None, min_length=1, description="What the output must contain. Default: the row's `expected`."
@@ -123,6 +133,13 @@ class Trajectory(_Entry):
     weightless_as_gate = True
 
 
+class ToolCalls(_Check):
+    """1 if the tools called, and their arguments, are the row's `expected_tools`."""
+
+    type: Literal["tool-calls"]
+    config: ToolCallsConfig = Field(default_factory=ToolCallsConfig)
+
+
 class Contains(_Check):
     """The share of the required phrases that the output contains."""
 
@@ -151,7 +168,7 @@ class Verdict(_Check):
     config: VerdictConfig
 
 
-Entry = ExactDiff | LlmJudge | CustomScript | Trajectory | Contains | Completion | StepBudget | Verdict
+Entry = ExactDiff | LlmJudge | CustomScript | Trajectory | ToolCalls | Contains | Completion | StepBudget | Verdict
 ENTRY_MODELS: dict[str, type[Entry]] = {
     get_args(model.model_fields["type"].annotation)[0]: model for model in get_args(Entry)
 }

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from langchain_core.messages import convert_to_messages
 from langgraph.pregel.remote import RemoteException, RemoteGraph
@@ -41,12 +42,16 @@ class RemoteTarget(Target):
             self.is_chat = True
             return
         try:
-            found = client.assistants.search(graph_id=graph.assistant_id, limit=1) if _is_name(graph) else []
-            schemas = client.assistants.get_schemas(found[0]["assistant_id"] if found else graph.assistant_id)
+            schemas = client.assistants.get_schemas(_assistant_id(client, graph.assistant_id))
         except Exception as error:
-            if getattr(error, "status_code", None) != 403:  # a key may be allowed to run a graph, and not to read it
+            status = getattr(error, "status_code", None)
+            if status == 404 or isinstance(error, IndexError):
                 raise AgentmeError(
-                    f"The server of the remote graph `{graph.assistant_id}` can't run it: {describe_error(error)}"
+                    f"The server has no graph `{graph.assistant_id}`. Use a name from its langgraph.json."
+                ) from error
+            if status != 403:  # a key may be allowed to run a graph, and not to read it
+                raise AgentmeError(
+                    f"The server of the remote graph `{graph.assistant_id}` didn't answer: {describe_error(error)}"
                 ) from error
             self.is_chat = True
             return
@@ -106,9 +111,10 @@ class _StreamWatcher:
             capture.paused({pause["id"]: pause["value"] for pause in data[_INTERRUPTS]})
 
 
-def _is_name(graph: RemoteGraph) -> bool:
-    """Whether it was given a graph's name, and not an assistant's id."""
-    return len(graph.assistant_id) != 36 or graph.assistant_id.count("-") != 4
+def _assistant_id(client: Any, name_or_id: str) -> str:
+    with suppress(ValueError):
+        return str(UUID(name_or_id))
+    return str(client.assistants.search(graph_id=name_or_id, limit=1)[0]["assistant_id"])
 
 
 def _with_message_objects(state: Any) -> Any:

@@ -8,6 +8,7 @@ from langchain_core.language_models import BaseLanguageModel
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.config import merge_configs
+from langgraph.channels import LastValue
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph.state import CompiledStateGraph
@@ -40,8 +41,9 @@ class RunnableTarget(Target):
         taken, given = graph.builder.schemas[graph.builder.input_schema], graph.output_channels
         self.input_keys = None if "__root__" in taken else list(taken)
         self.output_keys = None if isinstance(given, str) else list(given)
-        kind = getattr(taken.get("messages"), "ValueType", None)
-        self.is_chat = (get_origin(kind) or kind) in (list, Sequence)
+        if (channel := taken.get("messages")) is not None:
+            kind = channel.ValueType if isinstance(channel, LastValue) else list  # any other has a reducer
+            self.is_chat = (get_origin(kind) or kind) in (list, Sequence)
 
     def problems_with(self, row: Row) -> Iterator[str]:
         if len(row.turns) > 1 and isinstance(self._core, BaseLanguageModel):

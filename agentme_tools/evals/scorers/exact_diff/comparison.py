@@ -164,12 +164,17 @@ def _field(value: Any, path: str) -> Any:
     return value
 
 
+def _is_whole(number: float) -> bool:
+    """An id is one even if it was written as 48210377.0. Past 2**53 every float is whole, and may be rounded."""
+    return isinstance(number, int) or (number.is_integer() and abs(number) <= 2**53)
+
+
 def _same(expected: Any, actual: Any, tolerance: float | None) -> bool:
     if expected is None:
         return actual is None or actual is _ABSENT
     if type(expected) not in (int, float) or type(actual) not in (int, float):
         return type(expected) is type(actual) and bool(expected == actual)
-    if expected == actual or tolerance == 0:
+    if expected == actual or tolerance == 0 or (tolerance is None and _is_whole(expected) and _is_whole(actual)):
         return bool(expected == actual)
     try:
         gap, size = float(abs(expected - actual)), max(abs(expected), abs(actual))
