@@ -61,6 +61,13 @@ def closest(word: str, known: Iterable[str]) -> str | None:
     return by_folded[matches[0]] if matches else None
 
 
+def typo_of(word: str, known: Iterable[str]) -> str | None:
+    """Like `closest`, but only a word that differs by no more than a slip of the finger."""
+    guess = closest(word, known)
+    is_slip = guess is not None and abs(len(guess) - len(word)) <= 1 and len(set(guess) ^ set(word)) <= 2
+    return guess if is_slip and guess != word else None
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, with its leading space, or nothing."""
     match = closest(word, known)

@@ -89,6 +89,8 @@ class Declared(NamedTuple):
 
     place: Place
     annotation: Value
+    written: tuple[syntax.Expr, Scope] | None = None
+    """The annotation's expression, and where its names are looked up."""
 
 
 class Class(Value):

@@ -26,7 +26,7 @@ def _assign(frame: Frame, statement: syntax.Assign) -> None:
     first, owner = statement.targets[0], frame.scope.owner
     if owner and statement.annotation and isinstance(first, syntax.Name):
         declared = functions.annotation(owner.scope, frame.context, statement.annotation)
-        owner.declared[first.id] = Declared(frame.place(first), declared)
+        owner.declared[first.id] = Declared(frame.place(first), declared, (statement.annotation, owner.scope))
     if statement.value is not None:
         value = frame.evaluate(statement.value)
         if statement.annotation and frame.context.trace is not None:

@@ -23,6 +23,7 @@ _STORE = re.compile(
     r"\b(?:self|cls)\.(\w+)(?:\.(?:append|extend|insert|add|update|setdefault)\b"
     r"|(?:\[[^\n]*?\]|[ \t]*:[^\n=]*+)?[ \t]*(?:[-+*/|&]|//)?=(?!=))"
 )
+_DOCSTRING = re.compile(rf"(?:[\s(]|{COMMENT})*+[rRuU]?((?>{STRING}))(?![ \t]*[.%+])", re.DOTALL)
 _OUTER_NAMES = re.compile(r"(?:global|nonlocal)[ \t]+([\w, \t]+)")
 _HEADER = re.compile(r"^([ \t]*)(?:(?:async[ \t]+)?def|class)[ \t]+(\w+)", re.MULTILINE)
 _NEW_STATEMENT = r"(?!(?:else|elif|except|finally)\b)[\w@]"
@@ -49,6 +50,12 @@ def structure_of(text: str) -> str:
         return ("_" if text[match.start()] in "\"'" else " ") * (match.end() - match.start())
 
     return _NOT_STRUCTURE.sub(blank, text).replace("\r", "\n")
+
+
+def docstring_of(body: str) -> str | None:
+    """The string that a body starts with, as it is written."""
+    found = _DOCSTRING.match(body)
+    return found[1].strip(found[1][0]) if found else None
 
 
 def comments_in(text: str) -> list[Span]:

@@ -190,6 +190,7 @@ class Function(Expr):
     decorators: list[Expr]
     is_async: bool
     lazy_body: Body
+    docstring: str | None = None
 
     @property
     def body(self) -> list[Statement]:

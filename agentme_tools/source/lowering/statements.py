@@ -7,7 +7,7 @@ import libcst as cst
 
 from agentme_tools.source import syntax
 from agentme_tools.source.lowering.expressions import ExpressionLowering, MakeBody
-from agentme_tools.source.scanning import Span
+from agentme_tools.source.scanning import Span, docstring_of
 from agentme_tools.source.syntax import Expr, Statement
 
 
@@ -217,7 +217,9 @@ class StatementLowering(ExpressionLowering):
         self._skip_type_parameters(node.type_parameters)
         parameters, returns = self.parameters(node.params), self.annotation(node.returns)
         signature = (name.id, parameters, returns, decorators, node.asynchronous is not None)
-        return [syntax.FunctionDef(syntax.Function(name.start, name.end, *signature, self._body(name, node.body)))]
+        body = self._body(name, node.body)
+        docstring = docstring_of(body.text) if name.start in self._left_out else node.get_docstring(clean=False)
+        return [syntax.FunctionDef(syntax.Function(name.start, name.end, *signature, body, docstring))]
 
     def _lower_ClassDef(self, node: cst.ClassDef) -> list[Statement]:
         decorators = [self.expression(each.decorator) for each in node.decorators]

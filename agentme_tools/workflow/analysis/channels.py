@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.guards import Guard, keys_present
 from agentme_tools.workflow.model.schema import Field, Schema
 from agentme_tools.workflow.model.shapes import Shape
@@ -17,6 +18,8 @@ class Channels:
 
     @cached_property
     def schemas(self) -> list[Schema]:
+        if isinstance(host := self._workflow, Host):
+            return Channels(host.graph).schemas if host.graph else [host.state]
         given = [self._workflow.schema_of(name) for name in self._workflow.schema_arguments]
         found = (*given, *(each.own_input for each in self._behaviours))
         return list({(each.name, each.place): each for each in found if each}.values())
@@ -47,6 +50,8 @@ class Channels:
     @cached_property
     def complete(self) -> bool:
         workflow = self._workflow
+        if isinstance(workflow, Host):
+            return Channels(workflow.graph).complete if workflow.graph else workflow.state.complete
         given = [
             workflow.schema_of(name) for name, shape in workflow.schema_arguments.items() if shape.constant is not None
         ]
@@ -93,6 +98,8 @@ class Channels:
         """The nodes that may get a `Send`'s payload in place of the state."""
         sends = [each for behaviour in self._behaviours for each in behaviour.exits if each.kind == "send"]
         targets = {option.text for each in sends for option in each.target.options}
+        if isinstance(self._workflow, Host):
+            return set()
         if None in targets or not self._workflow.nodes_known:
             return set(self._workflow.by_name)
         found = {edge.target for edge in self._workflow.edges if edge.kind == "send"}
@@ -105,6 +112,8 @@ class Channels:
 
 
 def _may_declare_more(behaviour: Behaviour) -> bool:
+    if behaviour.part != "node":
+        return False
     if behaviour.input_override is not None:
         return behaviour.own_input is None
     if behaviour.kind == "unknown" or (behaviour.definition and behaviour.signature is None):

@@ -27,7 +27,6 @@ LIBRARY.packages.add("langgraph")
 LIBRARY.constants.add(["langgraph.START"], START)
 LIBRARY.constants.add(["langgraph.END"], END)
 LIBRARY.constants.add(["langgraph.PARENT"], "__parent__")
-LIBRARY.class_kinds.add(["langgraph.MessagesState", "langgraph.AgentState", "langchain.AgentState"], "typed dict")
 LIBRARY.star_exports.add((f"langgraph.{name}" for name in _STAR_EXPORTS.split()), True)
 LIBRARY.building_methods |= WIRING_METHODS
 LIBRARY.running_methods |= {*INVOKING_METHODS, "compile"}
@@ -103,7 +102,7 @@ class Compiled(LibraryObject):
             return None
         if name == "with_config":
             config = containers.mapping_from(context, arguments, place)
-            return Compiled(self.builder, self.compiled_by, (*self.configs, config))
+            return type(self)(self.builder, self.compiled_by, (*self.configs, config))
         return Unknown(place) if name == "copy" and arguments.values else self
 
     def store_attribute(self, context: Context, name: str, value: Value, place: Place) -> None:

@@ -22,7 +22,7 @@ from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.signature import Signature
 
 _TRANSPARENT_DECORATORS = frozenset(
-    "abstractmethod beartype cache classmethod deprecated final instrument judge lru_cache no_type_check observe op "
+    "abstractmethod beartype cache classmethod deprecated final hook_config instrument judge lru_cache no_type_check observe op "
     "override retry start_as_current_span staticmethod trace traceable track typechecked validate_call".split()
 )
 """They leave what a function returns as it is; `judge` is accounted for in `updates`."""
@@ -135,6 +135,12 @@ class Body:
         return trace
 
     @property
+    def uses(self) -> list[Use]:
+        """All that it does with any value."""
+        _ = self._trace
+        return self._run.uses
+
+    @property
     def _usage(self) -> Usage:
         _ = self._trace
         return self._state
@@ -187,6 +193,11 @@ class Body:
             depth and facts is not own and _may_be(each.value, shape)
             for depth, facts, each in list(self._trace.returns)
         )
+
+    def mentions(self, pattern: str) -> bool:
+        """Whether a regular expression matches the text of its function, or of a helper that was entered."""
+        _ = self._trace
+        return any(re.search(pattern, function.lazy_body.text) for function in self._run.executed)
 
     def _code_mentions(self, *words: str) -> bool:
         """Whether a word is in the code of a file that it runs through, or that holds a tool or function it uses."""

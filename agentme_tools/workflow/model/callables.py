@@ -7,10 +7,12 @@ from agentme_tools.interpret.choices import only, resolve
 from agentme_tools.interpret.context import Class, Function
 from agentme_tools.interpret.objects import Instance
 from agentme_tools.interpret.values import Const, Partial, Unknown, Value
+from agentme_tools.workflow.libraries.agent_objects import CompiledAgent
 from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
 
 _FUNCTION_RUNNABLES = ("RunnableLambda()", "RunnableCallable()", "coerce_to_runnable()")
-_AGENT_FACTORIES = ("create_deep_agent()", "create_react_agent()", "create_agent()")
+_CLASSIC_AGENT = "create_react_agent()"
+"""LangChain's earlier function of this name, which builds no graph."""
 _KEEPS_THE_RUNNABLE = ("with_config", "with_retry", "with_types", "with_listeners")
 
 
@@ -37,7 +39,7 @@ def identify(value: Value) -> Callee:
             else Callee("library" if inner.kind == "library" else "unknown")
         )
     if isinstance(value, Compiled):
-        return Callee("subgraph")
+        return Callee("agent" if isinstance(value, CompiledAgent) else "subgraph")
     if isinstance(value, Builder):
         return Callee("value")
     if isinstance(value, Instance):
@@ -69,7 +71,7 @@ def _of_unknown(value: Value) -> Callee:
         return inner._replace(kind="runnable") if inner.target else Callee("unknown")
     if last == "ToolNode()" or ".ToolNode()." in (value.name or ""):
         return Callee("tool node")
-    if last in _AGENT_FACTORIES:
+    if last == _CLASSIC_AGENT:
         return Callee("agent")
     if value.kind:
         return Callee("value")
@@ -112,9 +114,7 @@ def inferred_name(action: Value) -> Value:
             Const("partial", action.place) if isinstance(action, Partial) else unknown
         )
     last = (action.name or "").rpartition(".")[2]
-    if last in (*_FUNCTION_RUNNABLES, *_AGENT_FACTORIES, "ToolNode()") and (
-        given := action.arguments.value(None, "name")
-    ):
+    if last in (*_FUNCTION_RUNNABLES, "ToolNode()") and (given := action.arguments.value(None, "name")):
         return given
     if last == "ToolNode()":
         return Const("tools", action.place)

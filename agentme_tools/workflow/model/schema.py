@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Hashable
 from functools import cached_property
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes
 from agentme_tools.interpret.choices import constant
-from agentme_tools.interpret.context import Class, Declared, Function
+from agentme_tools.interpret.context import Class, Declared, Function, Scope
 from agentme_tools.interpret.values import Const, Unknown, Value
+from agentme_tools.source import syntax
+from agentme_tools.workflow.libraries.agent_objects import STATE_KEYS
 from agentme_tools.workflow.model import adding
 from agentme_tools.workflow.model.shapes import Shape
 
 _FIELDLESS_BASES = frozenset({"TypedDict", "BaseModel", "NamedTuple", "Generic", "object", "ABC", "Protocol"})
-_LIBRARY_STATES = ("MessagesState", "AgentState")
 _TYPE_NAMES = {"List": "list", "Sequence": "list", "Dict": "dict", "Mapping": "dict", "Set": "set", "Tuple": "tuple"}
 _WRAPPERS = ("Required[]", "NotRequired[]", "ReadOnly[]")
 
@@ -32,6 +34,10 @@ class Field:
         while shape and shape.is_from("typing", *_WRAPPERS):
             shape = shape.argument(0)
         return shape
+
+    @property
+    def unresolvable_hint(self) -> Place | None:
+        return unresolvable_name(*self._declared.written) if self._declared and self._declared.written else None
 
     @property
     def required(self) -> bool:
@@ -109,6 +115,18 @@ class Field:
         return found or None
 
 
+def unresolvable_name(hint: syntax.Expr, scope: Scope) -> Place | None:
+    """A name in a hint that is evaluated only later, when it no longer exists: a local one, or one for type checkers."""
+    quoted = [part for part in syntax.walk(hint) if isinstance(part, syntax.Quoted)]
+    for part in syntax.walk(hint if scope.module.postpones_annotations else quoted):
+        holder = scope.holder_of(part.id) if isinstance(part, syntax.Name) else None
+        if isinstance(part, syntax.Name) and holder:
+            is_global = part.id in scope.module.names and part.id not in scope.module.typing_only
+            if not is_global and not hasattr(builtins, part.id):
+                return Place(scope.file, part.start, part.end)
+    return None
+
+
 def union_members(annotation: Shape) -> list[Shape]:
     if annotation.is_from("typing", "Optional[]", "Union[]"):
         members = [member for each in annotation.positional for member in union_members(each)]
@@ -152,6 +170,10 @@ class Schema:
         self.complete = True
         """False if a base that can't be read may add fields."""
 
+    def add_library_keys(self, keys: str, place: Place) -> None:
+        """Keys that a library declares, separated by blanks."""
+        self.fields.update({key: Field(key, None, place) for key in keys.split()})
+
     def defines(self, name: str) -> bool:
         """Whether the class, or a base in the project, has a method, property or default of this name."""
         return self.owner is not None and classes.find_member(self.owner, name) is not None
@@ -186,9 +208,8 @@ def schema_of(shape: Shape) -> Schema | None:
 
 def _inherit(schema: Schema, base: Value, place: Place) -> None:
     name = (base.name or "").rpartition(".")[2] if isinstance(base, Unknown) else ""
-    if isinstance(base, Unknown) and any(base.is_from(each, *_LIBRARY_STATES) for each in ("langgraph", "langchain")):
-        schema.fields["messages"] = Field("messages", None, place)
-        schema.complete &= name == "MessagesState"
+    if isinstance(base, Unknown) and (keys := STATE_KEYS.get((base.name or "").removesuffix("[]"))):
+        schema.add_library_keys(keys, place)
     elif name not in _FIELDLESS_BASES:
         schema.complete = False
 

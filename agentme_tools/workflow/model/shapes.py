@@ -9,6 +9,7 @@ from typing import NamedTuple
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes
 from agentme_tools.interpret.choices import options
+from agentme_tools.interpret.conditions import filled_elsewhere
 from agentme_tools.interpret.context import Class, Function
 from agentme_tools.interpret.guards import ALWAYS, Guard
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, Sequence, StandIn
@@ -200,6 +201,26 @@ class Shape:
         if isinstance(value, Mapping):
             return not value.unknown
         return value.complete if isinstance(value, Sequence) else self._arguments.complete
+
+    @property
+    def pieces(self) -> list[Shape]:
+        """What a text is joined from."""
+        return [self._child(part) for part in self.value.parts]
+
+    @property
+    def is_decorated(self) -> bool:
+        """It is a `function` with a decorator from outside the project, which may have made anything of it."""
+        return isinstance(self.value, Function) and bool(self.value.decorators)
+
+    @property
+    def has_outside_base(self) -> bool:
+        """Whether a `class`, or an `object`'s, has an ancestor that isn't the project's."""
+        return self.owner is not None and len(classes.lineage(self.owner)) > len(classes.own_classes(self.owner))
+
+    @property
+    def is_filled_elsewhere(self) -> bool:
+        """It is an empty list or dict of a module or class, to which code that wasn't followed may add."""
+        return isinstance(self.value, Sequence | Mapping) and filled_elsewhere(self.value)
 
     @property
     def is_state(self) -> bool:

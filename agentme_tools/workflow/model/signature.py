@@ -1,14 +1,14 @@
 """A node's or router's parameters and type hints, as LangGraph inspects them."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import functions
 from agentme_tools.interpret.context import Context, Function
 from agentme_tools.interpret.values import Partial, Value
 from agentme_tools.source import syntax
-from agentme_tools.workflow.model.schema import union_members
+from agentme_tools.workflow.model.schema import union_members, unresolvable_name
 from agentme_tools.workflow.model.shapes import Shape
 
 
@@ -43,7 +43,7 @@ class Signature:
 
     @property
     def takes_state(self) -> bool:
-        return bool(self.parameters) or any(each.kind == "*" for each in self._function.facts.parameters)
+        return bool(self.parameters) or self.has_parameter("*")
 
     def _parameter(self, facts: syntax.Parameter) -> Parameter:
         written, text = facts.annotation, None
@@ -67,15 +67,25 @@ class Signature:
     @cached_property
     def hints_apply(self) -> bool:
         """Whether LangGraph can read the hints. One name that `get_type_hints` can't find makes it ignore them all."""
-        if isinstance(self._called_as, Partial):
-            return False
-        scope, facts = self._function.scope, self._function.facts
-        for written in (facts.returns, *(each.annotation for each in facts.parameters)):
-            if written and (scope.module.postpones_annotations or isinstance(written, syntax.Quoted)):
-                for name in (each.id for each in syntax.walk(written) if isinstance(each, syntax.Name)):
-                    if name in scope.module.typing_only or scope.holder_of(name) not in (None, scope.module):
-                        return False
-        return True
+        return not isinstance(self._called_as, Partial) and self.unresolvable_hint is None
+
+    @cached_property
+    def unresolvable_hint(self) -> Place | None:
+        """The first name in its hints that `get_type_hints` can't find."""
+        facts = self._function.facts
+        hints = (*(parameter.annotation for parameter in facts.parameters), facts.returns)
+        return next(filter(None, (unresolvable_name(hint, self._function.scope) for hint in hints if hint)), None)
+
+    def has_parameter(self, kind: Literal["*", "**"]) -> bool:
+        return any(parameter.kind == kind for parameter in self._function.facts.parameters)
+
+    @property
+    def docstring(self) -> str | None:
+        return self._function.facts.docstring
+
+    @property
+    def decorator_places(self) -> list[Place]:
+        return [self._place(decorator) for decorator in self._function.facts.decorators]
 
     @property
     def declared_labels(self) -> list[Shape] | None:

@@ -43,6 +43,9 @@ class Mention(NamedTuple):
 class Behaviour(Body):
     """What a node or a router does. A node may itself be a workflow."""
 
+    part = "node"
+    """In an agent: a `hook` that runs as a node, a `wrapper` around the model's or a tool's call, or a `tool`."""
+
     def __init__(
         self,
         action: Argument,
@@ -80,7 +83,7 @@ class Behaviour(Body):
 
     @property
     def subgraph(self) -> Workflow | None:
-        return self.workflow_behind(self.shape)
+        return None if self.kind == "agent" else self.workflow_behind(self.shape)
 
     def workflow_behind(self, shape: Shape) -> Workflow | None:
         return self._workflow_of(shape.value.builder) if isinstance(shape.value, Compiled) else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -195,15 +196,22 @@ class Explorer:
 
         The file is by default the home. With `only_invokes`, just the calls whose results are needed are followed.
         """
-        for entry in self._entries_calling(path or self._home, names):
+        self.enter_where(partial(_calls_one, names), path, only_invokes=only_invokes)
+
+    def enter_where(
+        self, is_wanted: Callable[[syntax.Function], bool], path: Path | None = None, *, only_invokes: bool = False
+    ) -> list[Run]:
+        """As `enter_calling`, for any choice of functions. Gives every run so far."""
+        for entry in self._entries_where(path or self._home, is_wanted):
             first_run = len(self._runs)
             self.enter(entry._replace(only_invokes=only_invokes), nesting=limits.ENTRY_NESTING)
             for run in islice(self._runs, first_run, None):  # Entering an inner function adds its run.
                 for inner in list(run.defined):
                     if not isinstance(inner, Function) or inner.scope.parent is None or inner.facts in run.executed:
                         continue
-                    if not set(names).isdisjoint(inner.facts.calls):
+                    if is_wanted(inner.facts):
                         self.enter(Entry(inner, only_invokes=only_invokes), nesting=limits.ENTRY_NESTING)
+        return list(self._runs)
 
     def enter_invokers(self, builders: list[Builder], methods: Collection[str]) -> None:
         """Evaluate the code that may invoke these builders' graphs."""
@@ -230,17 +238,21 @@ class Explorer:
     def _entries_calling(
         self, path: Path, names: Collection[str], is_wanted: Callable[[syntax.Function], bool] = lambda _: True
     ) -> Iterator[Entry]:
-        def calls_one(function: syntax.Function) -> bool:
-            return not set(names).isdisjoint(function.calls) and is_wanted(function)
+        return self._entries_where(path, lambda function: _calls_one(names, function) and is_wanted(function))
 
+    def _entries_where(self, path: Path, is_wanted: Callable[[syntax.Function], bool]) -> Iterator[Entry]:
         self._world.scope_of(path)
         for target in self._defined_in(path):
             if isinstance(target, Function):
-                yield from [Entry(target)] if calls_one(target.facts) else []
+                yield from [Entry(target)] if is_wanted(target.facts) else []
                 continue
             own = [each.function for each in target.body if isinstance(each, syntax.FunctionDef)]
-            if callers := [each.name for each in own if calls_one(each)]:
+            if callers := [each.name for each in own if is_wanted(each)]:
                 yield Entry(target, tuple(name for name in callers if name != "__init__"))
+
+
+def _calls_one(names: Collection[str], function: syntax.Function) -> bool:
+    return not set(names).isdisjoint(function.calls)
 
 
 def _invokes_no_model(function: syntax.Function) -> bool:

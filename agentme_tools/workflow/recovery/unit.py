@@ -12,13 +12,18 @@ from agentme_tools.interpret.values import Unknown
 from agentme_tools.interpret.world import World
 from agentme_tools.source.project import Project
 from agentme_tools.workflow.libraries import known_libraries
+from agentme_tools.workflow.libraries.agent_objects import AgentBuilder
 from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
+from agentme_tools.workflow.model.agents import Agent, Host
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Behaviour, Export, Invocation, Workflow
+from agentme_tools.workflow.model.tools import Tool
+from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Behaviour, Compilation, Export, Invocation, Workflow
 from agentme_tools.workflow.recovery import selection
+from agentme_tools.workflow.recovery.agents import AgentAssembler
 from agentme_tools.workflow.recovery.assembly import Assembly, interrupt_mentions
 from agentme_tools.workflow.recovery.exploration import Explorer
 from agentme_tools.workflow.recovery.index import is_home
+from agentme_tools.workflow.recovery.inventory import Inventory
 from agentme_tools.workflow.recovery.routes import add_routes
 
 
@@ -32,6 +37,9 @@ class Unit:
         self._sited = 0
         self._searched: set[tuple[Place, frozenset[str]]] = set()
         self._listed: dict[Place, list[Assembly]] = {}
+        self._agents: dict[Builder, Agent] = {}
+        self._assembler = AgentAssembler(self.world.new_context(), self.workflow_of)
+        self.inventory = Inventory(self.world, path, lambda: self.explorer, self._assembler, self.workflow_of)
 
     @cached_property
     def explorer(self) -> Explorer:
@@ -57,10 +65,25 @@ class Unit:
         self._listed = selection.by_site(chosen)
         return chosen
 
+    @cached_property
+    def hosts(self) -> list[Host]:
+        return self.inventory.hosts(self.workflows)
+
+    def tool(self, shape: Shape) -> Tool | None:
+        return self._assembler.tool(shape)
+
+    def _agent(self, builder: AgentBuilder) -> Agent:
+        if builder not in self._agents:
+            agent = self._agents[builder] = self._assembler.agent(builder)
+            agent.find_neighbours = partial(self._neighbours_of, agent, builder.place)
+            agent.find_parents = partial(self._parents_of, agent, builder.place)
+            agent.find_invocations = partial(self._invocations_at, builder.place)
+        return self._agents[builder]
+
     def _owns(self, builder: Builder) -> bool:
         """A builder is made outside any home by way of an alias or a subclass of `StateGraph`."""
         site = builder.place.path
-        return site == self.path or not is_home(self.project, site)
+        return not isinstance(builder, AgentBuilder) and (site == self.path or not is_home(self.project, site))
 
     def _assembly(self, builder: Builder) -> Assembly:
         known = self._assemblies.get(builder)
@@ -79,6 +102,8 @@ class Unit:
 
     def workflow_of(self, builder: Builder) -> Workflow:
         """The workflow of a builder, or the listed one that is just the same."""
+        if isinstance(builder, AgentBuilder):
+            return self._agent(builder)
         assembly = self._assembly(builder)
         listed = self._listed.get(builder.place, [])
         if assembly not in listed:
@@ -169,12 +194,15 @@ class Unit:
             if call.method in methods and (invocation := self._invocation(graph, call))
         ]
 
+    def _compilation_of(self, graph: Compiled) -> Compilation | None:
+        if isinstance(graph.builder, AgentBuilder):
+            return self._agent(graph.builder).compilations[0]
+        compilations = self._assembly(graph.builder).compilations
+        return next((found for made, found in compilations if made is graph.compiled_by), None)
+
     def _invocation(self, graph: Compiled, call: RecordedCall) -> Invocation | None:
         find_workflow, context = partial(self.workflow_of, graph.builder), call.context
-        compilation = next(
-            (found for made, found in self._assembly(graph.builder).compilations if made is graph.compiled_by), None
-        )
-        if compilation is None:
+        if (compilation := self._compilation_of(graph)) is None:
             return None
         for mention in interrupt_mentions(call):
             find_workflow().mentions.append(mention)

@@ -6,6 +6,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.lint.finding import Related
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.analysis.chat_models import is_reply
+from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.effects import Call
 from agentme_tools.workflow.model.schema import Field, Schema
 from agentme_tools.workflow.model.shapes import Shape
@@ -67,6 +68,13 @@ def declaration(field: Field, label: str) -> list[Related]:
 
 def definition_of(schema: Schema | None) -> list[Related]:
     return [Related(schema.place, "the schema")] if schema and schema.owner else []
+
+
+def where_to_declare(workflow: Workflow, schema: Schema | None) -> str:
+    """How a sentence names the place for a new key."""
+    if isinstance(workflow, Host) and not (workflow.graph or (schema and schema.owner)):
+        return "a subclass of `AgentState` that is given as `state_schema`"
+    return f"`{schema.name}`" if schema else "the state"
 
 
 def checkpointer_of(compilation: Compilation) -> Shape | None:

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import (
     PREAMBLE,
     behaviours,
@@ -10,17 +10,24 @@ from agentme_tools.lint.rules.wiring._shared import (
     interrupts_in,
     shown,
 )
+from agentme_tools.lint.subjects import WITH_NODES
+from agentme_tools.workflow.model.agents import Agent, Host
+from agentme_tools.workflow.model.callbacks import HookBody
 from agentme_tools.workflow.model.effects import Call, Handler
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="An `except` catches the exception by which `interrupt()` pauses the run.",
     explanation="""
         `interrupt()` raises `GraphInterrupt`, an `Exception`. A broad handler around it, also in a helper, in a
         decorator or around a subgraph's `invoke`, turns the pause into the error path, and the person is never asked.
+
+        Around the `handler` of a `wrap_tool_call`, it is a warning unless a tool is seen to pause, and silent where
+        all the agent's tools are known and none does.
     """,
     bad="""
         def ask_step(state):
@@ -61,6 +68,26 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                     "Catch only the errors that you expect, or put `except GraphInterrupt: raise` before it.",
                     [Related(call.place, "the pause starts here")],
                 )
+        if isinstance(workflow, Host) and isinstance(behaviour, HookBody) and behaviour.wraps_tools:
+            yield from _around_tools(workflow, name, behaviour)
+
+
+def _around_tools(host: Host, name: str, hook: HookBody) -> Iterator[Finding]:
+    for handler in filter(None, (_swallower(call.handlers) for call in hook.handler_calls)):
+        pause = next(
+            (call for node in host.nodes if node.behaviour.part == "tool" for call in interrupts_in(node.behaviour)),
+            None,
+        )
+        # A subagent runs inside the tool `task`, and so does its pause for an approval.
+        if pause or not host.tools_known or (isinstance(host, Agent) and host.subagents_may_pause):
+            yield Finding(
+                handler.place,
+                f"This catches the `GraphInterrupt` of any tool or subagent that pauses inside `{name}`, "
+                f"so the run never waits for the answer.",
+                "Put `except GraphBubbleUp: raise` before it, from `langgraph.errors`.",
+                [Related(pause.place, "the pause starts here")] if pause else [],
+                None if pause else "warning",
+            )
 
 
 def _pausing_subgraph_calls(behaviour: Behaviour) -> Iterator[Call]:

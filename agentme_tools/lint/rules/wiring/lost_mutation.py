@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.analysis.supersteps import Supersteps
 from agentme_tools.workflow.model.effects import Mutation, Return
@@ -11,7 +12,8 @@ from agentme_tools.workflow.model.guards import exclusive, keys_missing
 from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A node or router assigns to the state and doesn't return the change.",
     explanation="""
@@ -52,11 +54,13 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         for mutation in assignments:
             key = mutation.path[0]
             returns = [each for each in behaviour.returns if not exclusive(each.shape.guard, mutation.guard)]
-            if key not in channels.fields or not returns or any(_keeps(behaviour, each, key) for each in returns):
+            is_state_key = key in channels.fields or behaviour.part != "node"
+            if not is_state_key or not returns or any(_keeps(behaviour, each, key) for each in returns):
                 continue
             is_shown = not (returns[0].implicit or behaviour.is_router)
             is_default = key in keys_missing(mutation.guard)
             is_scratch = is_default or (behaviour.reads_back(key) and not behaviour.is_router)
+            is_scratch |= behaviour.part == "wrapper"
             cure = _how_to_keep(key, name, behaviour, channels, context.shared(Supersteps, workflow))
             yield Finding(
                 mutation.place,
@@ -72,7 +76,9 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 def _how_to_keep(key: str, name: str, behaviour: Behaviour, channels: Channels, steps: Supersteps) -> str:
     if behaviour.is_router:
         return "move the assignment to a node, and return it there"
-    if not channels.takes_one_value(key):
+    if behaviour.part in ("wrapper", "tool"):
+        return "return it in the `update` of a `Command`"
+    if key in channels.fields and not channels.takes_one_value(key):
         return f'return only what its reducer is to add: `return {{"{key}": ...}}`'
     if steps.runs_in_parallel(name):
         return "return it from a node before the branches split, since parallel nodes can't both write it"

@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
-from agentme_tools.lint.finding import Finding
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, holds_old_value
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.workflow import Workflow
 
 _CAUSES = {
@@ -16,13 +18,14 @@ _CAUSES = {
 }
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A reducer is written where LangGraph doesn't look for it.",
     explanation="""
         LangGraph takes the last item of a field's outermost `Annotated`. Inside `Optional` or a union, or followed by
         a description, the reducer is ignored, and each write replaces the value. `NotRequired[Annotated[...]]` is
-        fine.
+        fine. In an agent, a key that a later middleware's schema or the agent's own declares again loses it too.
 
         It is a warning where no node writes the key, or where the nodes make up for it by returning the old value too.
     """,
@@ -49,6 +52,8 @@ _CAUSES = {
     preamble=PREAMBLE,
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
+    if isinstance(workflow, Host):
+        yield from _declared_again(workflow)
     channels = context.shared(Channels, workflow)
     for key, fields in channels.fields.items():
         for field in fields:
@@ -67,3 +72,16 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                     cure,
                     severity="warning" if is_relied_on or not (writes or key == "messages") else None,
                 )
+
+
+def _declared_again(host: Host) -> Iterator[Finding]:
+    """An agent merges its schemas by name, and the last declaration of a key replaces the others."""
+    for first, last in host.replaced_fields:
+        has_reducer = first.reducer in ("add", "add_messages", "other")
+        if has_reducer and last.reducer is None and not last.lost_reducer and host.state.fields[last.name] is last:
+            yield Finding(
+                last.place,
+                f"This declares `{last.name}` again without its reducer, so each write replaces the value.",
+                "Repeat the reducer, or leave the key to the schema that has it.",
+                [Related(first.place, "it has a reducer here")],
+            )

@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, declared_kind, plain_kind
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.effects import is_command, is_send, spread_out
 from agentme_tools.workflow.model.schema import schema_of
@@ -11,7 +12,8 @@ from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import END, Workflow
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A node returns something that isn't an update.",
     explanation="""
@@ -44,7 +46,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         return
     channels = context.shared(Channels, workflow)
     for node in workflow.nodes:
-        if node.behaviour.has_judge_decorator:
+        if node.behaviour.has_judge_decorator or node.behaviour.part in ("wrapper", "tool"):
             continue
         for returned in node.behaviour.returns:
             if fault := _fault(returned.shape, workflow, channels, is_judge=node.role == "judge"):

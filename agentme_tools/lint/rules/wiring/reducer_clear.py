@@ -4,8 +4,9 @@ from agentme_tools.conventions import name_words
 from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, declaration
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.effects import Write
 from agentme_tools.workflow.model.workflow import Workflow
@@ -15,7 +16,8 @@ _CLEARING = frozenset(
 )
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="warning",
     summary="A node returns `[]` to clear a key that has a reducer.",
     explanation="""

@@ -3,15 +3,22 @@ from collections.abc import Iterator
 from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, checkpointer_of, declaration, holds_old_value
+from agentme_tools.lint.rule import subject_rule
+from agentme_tools.lint.rules.wiring._shared import (
+    PREAMBLE,
+    checkpointer_of,
+    declaration,
+    holds_old_value,
+)
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.schema import Field
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import Node, Workflow
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A node returns a key's old value to a reducer that adds it again.",
     explanation="""

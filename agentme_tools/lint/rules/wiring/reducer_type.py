@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, declaration, declared_kind
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
@@ -20,7 +21,8 @@ _ADDABLE = {
 _PLAIN = ("text", "number", "bool", "none", "list", "tuple", "set", "dict", "message", "object")
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A node writes a value that the key's reducer can't add.",
     explanation="""

@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, definition_of, subject
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.effects import Read
 from agentme_tools.workflow.model.schema import Schema
@@ -12,7 +13,8 @@ from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 _PROBES = ("isinstance", "hasattr", "getattr", "type", "is_dataclass")
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A node or router reads an object's state as a dict, or a dict's as an object.",
     explanation="""

@@ -2,15 +2,18 @@ from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.effects import Read
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import START, Workflow
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="warning",
     summary="A `TypedDict` state has a default, which Python ignores.",
     explanation="""
@@ -89,8 +92,12 @@ def _early_read(workflow: Workflow, key: str, only_strict: bool) -> tuple[Read, 
     )
     before = {START} | workflow.reachable_from(START, avoiding=writers)
     first_writers = {edge.target for name in before for edge in workflow.outgoing.get(name, ())}
+    sets_it_first = any(
+        write.key == key for name, hook in behaviours(workflow) if hook.part == "hook" for write in hook.writes
+    )
+    runs_in_any_order = isinstance(workflow, Host) and not sets_it_first
     for name, behaviour in behaviours(workflow):
-        if name in (before if behaviour.is_router else before | first_writers):
+        if name in (before if behaviour.is_router else before | first_writers) or runs_in_any_order:
             reads = [each for each in behaviour.reads if each.path == (key,)]
             has_own_default = any(
                 each.style == "contains" or (each.style == "get" and (only_strict or "," in each.place.text))

@@ -2,15 +2,23 @@ from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
+from agentme_tools.lint.subjects import WITH_NODES
+from agentme_tools.workflow.model import known
 from agentme_tools.workflow.model.effects import Return
 from agentme_tools.workflow.model.workflow import Workflow
 
-_ASYNC_METHODS = ("ainvoke", "abatch")
+_ASYNC_METHODS = ("ainvoke", "abatch", *(f"a{hook}" for hook in known.HOOKS))
+_EFFECTS = {
+    **dict.fromkeys(("node", "hook"), "raises InvalidUpdateError"),
+    "wrapper": "takes it for the result, and fails",
+    "tool": "shows the model its `repr`",
+}
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A node or router returns a coroutine.",
     explanation="""
@@ -55,7 +63,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 place = made
             else:
                 related.append(Related(made, "the coroutine is made here"))
-            effect = "can't route by it" if behaviour.is_router else "raises InvalidUpdateError"
+            effect = "can't route by it" if behaviour.is_router else _EFFECTS[behaviour.part]
             cure = "Use an `async def` that awaits the call, or bind arguments with `functools.partial`."
             yield Finding(
                 place,

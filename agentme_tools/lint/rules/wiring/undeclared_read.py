@@ -1,18 +1,28 @@
 from collections.abc import Iterator
 
-from agentme_tools.errors import closest, did_you_mean
+from agentme_tools.errors import did_you_mean, typo_of
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related, Severity
-from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, declaration, definition_of, subject
+from agentme_tools.lint.rule import subject_rule
+from agentme_tools.lint.rules.wiring._shared import (
+    PREAMBLE,
+    behaviours,
+    declaration,
+    definition_of,
+    subject,
+    where_to_declare,
+)
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.effects import Read
 from agentme_tools.workflow.model.schema import Schema
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A node or router reads a key that it is never given.",
     explanation="""
@@ -21,7 +31,7 @@ from agentme_tools.workflow.model.workflow import Behaviour, Workflow
         node got.
 
         `.get()` raises nothing but always gives its default: that is a warning where the key is hidden, is written by
-        a node, or looks like a typo. A node that runs only for a `Send` is checked against its payloads.
+        a node, looks like a typo, or is read by a hook or a tool with no default. A node that runs only for a `Send` is checked against its payloads.
     """,
     bad="""
         class total_state(TypedDict):
@@ -62,12 +72,12 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         strict_style = "item" if given.kind in ("typed dict", "library") else "attribute"
         for read in {each.path: each for each in reversed(reads) if each.style in (strict_style, "get")}.values():
             key = read.path[0]
-            if key in given.fields:
+            if key in given.fields or given.defines(key):
                 continue
             is_provided_for = read.path in tested or (read.in_try and not _is_own(read, behaviour))
             is_provided_for |= channels.never_holds(read.guard, behaviour, name)
-            if _is_suspect(key, given, workflow, channels) if read.style == "get" else not is_provided_for:
-                yield _finding(subject(name, behaviour), read, given, channels)
+            if _is_suspect(read, given, workflow, channels) if read.style == "get" else not is_provided_for:
+                yield _finding(subject(name, behaviour), read, given, channels, where_to_declare(workflow, given))
 
 
 def _missing_from_payloads(name: str, reads: list[Read], payloads: list[Shape]) -> Iterator[Finding]:
@@ -87,21 +97,20 @@ def _is_own(read: Read, behaviour: Behaviour) -> bool:
     return behaviour.definition is not None and read.place.path == behaviour.definition.place.path
 
 
-def _is_suspect(key: str, given: Schema, workflow: Workflow, channels: Channels) -> bool:
+def _is_suspect(read: Read, given: Schema, workflow: Workflow, channels: Channels) -> bool:
+    key, is_relied_on = read.path[0], isinstance(workflow, Host) and "," not in read.place.text
     is_written = any(write.key == key for node in workflow.nodes for write in node.behaviour.writes)
-    guess = closest(key, given.fields)
-    is_typo = guess is not None and abs(len(guess) - len(key)) <= 1 and len(set(guess) ^ set(key)) <= 2
-    return key in channels.fields or is_written or is_typo
+    return key in channels.fields or is_written or typo_of(key, given.fields) is not None or is_relied_on
 
 
-def _finding(who: str, read: Read, given: Schema, channels: Channels) -> Finding:
+def _finding(who: str, read: Read, given: Schema, channels: Channels, home: str) -> Finding:
     key, field = read.path[0], channels.field(read.path[0])
     effect = {"get": "It always gets the default.", "item": "That raises KeyError."}.get(
         read.style, "That raises AttributeError."
     )
     severity: Severity | None = "warning" if read.style == "get" or read.in_try else None
     if field is None:
-        cure = f"Declare the key in `{given.name}`.{did_you_mean(key, given.fields)}"
+        cure = f"Declare the key in {home}.{did_you_mean(key, given.fields)}"
         return Finding(
             read.place,
             f"{who} reads `{key}`, which `{given.name}` doesn't declare. {effect}",

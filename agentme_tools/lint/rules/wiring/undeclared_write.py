@@ -4,14 +4,16 @@ from agentme_tools.conventions import verdict_keys
 from agentme_tools.errors import did_you_mean
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
-from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, definition_of, spelling
+from agentme_tools.lint.rule import subject_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, definition_of, spelling, where_to_declare
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.analysis.supersteps import Supersteps
 from agentme_tools.workflow.model.workflow import Workflow
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A node writes a key that the state doesn't have.",
     explanation="""
@@ -54,7 +56,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                     continue
                 name = workflow.schema.name if workflow.schema else "the state"
                 is_parallel = context.shared(Supersteps, workflow).runs_in_parallel(node.name)
-                declare = f"Declare the key in `{name}`{' with a reducer' if is_parallel else ''}"
+                declare = f"Declare the key in {where_to_declare(workflow, workflow.schema)}{' with a reducer' if is_parallel else ''}"
                 yield Finding(
                     write.place,
                     f"`{node.name}` writes `{write.key}`, which `{name}` doesn't declare. LangGraph drops it silently.",

@@ -1,0 +1,32 @@
+"""What the rules about agents, tools and middleware are called for."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from agentme_tools.lint.rule import Subjects
+from agentme_tools.workflow.model.seeds import AGENT_NAMES, NAMES
+
+if TYPE_CHECKING:
+    from agentme_tools.workflow.model.agents import Agent, Host
+    from agentme_tools.workflow.model.body import Definition
+    from agentme_tools.workflow.model.middleware import Middleware
+    from agentme_tools.workflow.model.setups import Setup
+    from agentme_tools.workflow.model.tools import Tool
+    from agentme_tools.workflow.model.workflow import Workflow
+
+_WITH_GRAPHS = (*NAMES, "StateGraph")
+
+AGENTS: Subjects[Agent] = Subjects(AGENT_NAMES, lambda context: context.unit.inventory.agents, "agent")
+TOOLS: Subjects[Tool] = Subjects(NAMES, lambda context: context.unit.inventory.tools, "tool")
+MIDDLEWARE: Subjects[Middleware] = Subjects(NAMES, lambda context: context.unit.inventory.middleware)
+SETUPS: Subjects[Setup] = Subjects(NAMES, lambda context: context.unit.inventory.setups)
+MIDDLEWARE_VARIABLES: Subjects[Definition] = Subjects(
+    NAMES, lambda context: context.unit.inventory.middleware_variables
+)
+CALLED_TOOLS: Subjects[Tool] = Subjects(
+    (*_WITH_GRAPHS, "invoke", "ainvoke"), lambda context: context.unit.inventory.called_tools
+)
+HOSTS: Subjects[Host] = Subjects(_WITH_GRAPHS, lambda context: context.unit.hosts)
+WITH_NODES: Subjects[Workflow] = Subjects(_WITH_GRAPHS, lambda context: [*context.workflows, *context.unit.hosts])
+"""For a rule that holds for hooks and tools as it does for a graph's nodes."""

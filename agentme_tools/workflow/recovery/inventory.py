@@ -1,0 +1,183 @@
+"""The agents, tools and middleware that one file makes."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from agentme_tools.conventions import is_test_code
+from agentme_tools.files.text import Place
+from agentme_tools.interpret import calls
+from agentme_tools.interpret.choices import resolve
+from agentme_tools.interpret.context import Class, Run
+from agentme_tools.interpret.values import NO_ARGUMENTS
+from agentme_tools.interpret.world import World
+from agentme_tools.source import syntax
+from agentme_tools.workflow.libraries.agent_objects import (
+    AgentBuilder,
+    Configured,
+    HookObject,
+    MiddlewareObject,
+    ToolNodeObject,
+    ToolObject,
+)
+from agentme_tools.workflow.model import seeds
+from agentme_tools.workflow.model.agents import Agent, Host
+from agentme_tools.workflow.model.body import Definition
+from agentme_tools.workflow.model.callbacks import WorkflowOf
+from agentme_tools.workflow.model.middleware import Middleware, is_middleware_class
+from agentme_tools.workflow.model.setups import Setup, setup_of
+from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.tools import Tool, is_tool_class, tool_nodes_in
+from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.recovery.agents import AgentAssembler
+from agentme_tools.workflow.recovery.exploration import Explorer
+
+_EXPECTS_AN_ERROR = re.compile(r"\b(?:raises|assertRaises\w*)\(")
+_DECORATED_TOOL = r"@(?:\w+\.)*tool\b"
+_TOOL_NAME = re.compile(rf"(?m)^(?:{_DECORATED_TOOL}(?s:.*?)^(?:async )?def (\w+)|(\w+) = (?:Structured)?[Tt]ool[.(])")
+
+
+class Inventory:
+    def __init__(
+        self,
+        world: World,
+        path: Path,
+        explorer: Callable[[], Explorer],
+        assembler: AgentAssembler,
+        workflow_of: WorkflowOf,
+    ) -> None:
+        self._world, self._path, self._explorer = world, path, explorer
+        self._assembler, self._workflow_of = assembler, workflow_of
+
+    @cached_property
+    def _runs(self) -> list[Run]:
+        """Evaluate the top level, and each function in which one of these is made."""
+        project = self._world.project
+        module = project.module(self._path) if project.matches(self._path, seeds.PATTERN) else None
+        if module is None:
+            return []
+        aliases = [alias for name, alias in re.findall(r"(\w+) as (\w+)", module.file.text) if name in seeds.NAMES]
+        search = re.compile("|".join([seeds.PATTERN, *(rf"\b{alias}\b" for alias in aliases)])).search
+
+        def makes_one(function: syntax.Function) -> bool:
+            text = function.lazy_body.text
+            return bool(search(text)) and not _EXPECTS_AN_ERROR.search(text)
+
+        runs = self._explorer().enter_where(makes_one)
+        return [*filter(None, [self._world.module_runs.get(self._path)]), *runs]
+
+    def _made(self, kind: type[Configured]) -> list[Configured]:
+        found = self._world.made(kind) if self._runs else ()
+        return [made for made in found if made.place.path == self._path]
+
+    @cached_property
+    def setups(self) -> list[Setup]:
+        _ = self.agents, self.middleware
+        return [setup_of(made) for made in self._made(Configured)]
+
+    @cached_property
+    def agents(self) -> list[Agent]:
+        """With their subagents. Where callers pass a function its tools or middleware, each gives an agent."""
+        explorer = self._explorer() if self._runs else None
+        for builder, agent in self._built() if explorer else ():
+            entry = explorer and explorer.entry_of.get(builder.made_in.run)
+            if explorer and entry and agent.depends_on_caller:
+                explorer.enter_callers(entry)
+        distinct: dict[object, Agent] = {}
+        for _, agent in self._built():
+            contents = (agent.place, *sorted(agent.tool_names), *agent.state.fields, len(agent.middleware))
+            distinct.setdefault((*contents, agent.tools_known, agent.state.complete), agent)
+        settled = {agent.place for agent in distinct.values() if not agent.depends_on_caller}
+        chosen = [agent for agent in distinct.values() if agent.place not in settled or not agent.depends_on_caller]
+        return [member for agent in chosen for member in agent.with_subagents()]
+
+    def _built(self) -> list[tuple[AgentBuilder, Agent]]:
+        builders = self._world.made(AgentBuilder) if self._runs else ()
+        found = ((builder, self._workflow_of(builder)) for builder in builders if builder.place.path == self._path)
+        return [(builder, agent) for builder, agent in found if isinstance(agent, Agent)]
+
+    def _instances(self, is_wanted: Callable[[Shape], bool], pattern: str) -> Iterator[Shape]:
+        """An instance of each of the file's classes of one kind, as any caller might make it."""
+        classes = {made.place: made for run in self._runs for made in run.defined if isinstance(made, Class)}
+        for owner in classes.values():
+            is_candidate = owner.place.path == self._path and owner.bases.positional
+            if is_candidate and re.search(pattern, owner.place.file.text) and is_wanted(Shape(owner)):
+                context = self._world.new_context()
+                yield Shape(calls.instantiate(context, owner, NO_ARGUMENTS._replace(complete=False), owner.place))
+
+    @cached_property
+    def middleware(self) -> list[Middleware]:
+        """The classes and decorated functions that it defines."""
+        shapes = [*self._instances(is_middleware_class, seeds.MIDDLEWARE_CLASS), *map(Shape, self._made(HookObject))]
+        found = filter(None, map(self._assembler.one_middleware, shapes))
+        return list({middleware.place: middleware for middleware in found}.values())
+
+    @cached_property
+    def tools(self) -> list[Tool]:
+        """Those that it defines, and the plain functions that it uses as tools."""
+        _ = self.middleware
+        shapes = [*self._instances(is_tool_class, seeds.TOOL_CLASS), *map(Shape, self._made(ToolObject))]
+        defined = [tool for tool in map(self._assembler.tool, shapes) if tool and (tool.bodies or tool.form == "class")]
+        nodes = [self._assembler.tool_node(Shape(made), None) for made in self._made(ToolNodeObject)]
+        used = [entry.part for host in (*self.agents, *nodes) for entry in host.tools if entry.part.form == "function"]
+        return list({(tool.place, tool.name): tool for tool in (*defined, *used)}.values())
+
+    def hosts(self, workflows: list[Workflow]) -> list[Host]:
+        """Its agents, the `ToolNode`s of its graphs, and whatever it defines that is in none of these."""
+        hosts: list[Host] = list(self.agents)
+        for workflow in workflows:
+            shapes = (shape for node in workflow.nodes for shape in tool_nodes_in(node.behaviour.shape))
+            hosts += (self._assembler.tool_node(shape, workflow) for shape in shapes)
+        for part in (*self.middleware, *self.tools):
+            if not any(entry.part.place == part.place for host in hosts for entry in (*host.middleware, *host.tools)):
+                hosts.append(self._assembler.alone(part))
+        return hosts
+
+    @cached_property
+    def middleware_variables(self) -> list[Definition]:
+        """The names at its top level that it assigns a new middleware to."""
+        scope = self._world.scope_of(self._path) if self._runs else None
+        module = self._world.project.module(self._path) if scope else None
+        found = []
+        for statement in module.facts.body if module else ():
+            name = _defined_name(statement, module.file.text) if module else None
+            if scope and name and name.id in scope.names:
+                shape = Shape(scope.names[name.id])
+                is_object = isinstance(shape.value, MiddlewareObject | HookObject)
+                if is_object or (shape.kind == "object" and is_middleware_class(shape)):
+                    found.append(Definition(name.id, Place(scope.file, name.start, name.end)))
+        return found
+
+    @cached_property
+    def called_tools(self) -> list[Tool]:
+        """The tools that its own code calls, wherever they are defined."""
+        project = self._world.project
+        if is_test_code(self._path, project.root):
+            return []
+        homes = [self._path, *project.imports_passed_on(self._path)]
+        homes = [path for path in homes if project.matches(path, rf"{_DECORATED_TOOL}|= (?:Structured)?[Tt]ool[.(]")]
+        names = sorted({"".join(found) for path in homes for found in _TOOL_NAME.findall(project.shown(path).text)})
+        call = rf"(?<![\w.])(?<!def )(?:{'|'.join(names)})(?:\.a?invoke)?\("
+        if names and project.matches(self._path, call):
+            search = re.compile(call).search
+            runs = self._explorer().enter_where(lambda function: bool(search(function.lazy_body.text)))
+            for run in filter(None, [self._world.module_runs.get(self._path), *runs]):
+                for use in list(run.uses):
+                    if use.style == "call" and use.place.path == self._path and re.match(call, use.place.text):
+                        resolve(use.result)
+        called = [made for made in self._world.made(ToolObject) if made.calls]
+        return [tool for made in called if (tool := self._assembler.tool(Shape(made)))]
+
+
+def _defined_name(statement: syntax.Statement, text: str) -> syntax.Name | None:
+    """That of a decorated function, or of a variable that is assigned a call of a middleware's class."""
+    if isinstance(statement, syntax.FunctionDef) and (function := statement.function).decorators:
+        return syntax.Name(function.start, function.end, function.name)
+    if (
+        isinstance(statement, syntax.Assign)
+        and statement.value
+        and isinstance(name := statement.targets[0], syntax.Name)
+    ):
+        return name if re.match(r"[\w.]*Middleware\(", text[statement.value.start : statement.value.end]) else None
+    return None
