@@ -152,6 +152,8 @@ class FileTree(Tracked):
         try:
             with path.open("rb", buffering=0) as stream:
                 too_large = os.fstat(stream.fileno()).st_size > size_limit(path)
+                if too_large and path.suffix not in (".py", ".ipynb", ""):  # of a source, the start is still shown
+                    return "it is too large"
                 return stream.read(size_limit(path) + 1 if too_large else -1)
         except OSError as error:
             return error.strerror or type(error).__name__

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from agentme_tools.workflow.recovery.unit import Unit
 
 _T = TypeVar("_T")
-_MAX_TEXT_BYTES = 200_000_000  # that of a file of rows, the largest that a finding points into
 
 
 class Context:
