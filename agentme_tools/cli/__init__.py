@@ -6,7 +6,7 @@ import click
 
 from agentme_tools import __version__
 
-COMMANDS = ("lint", "rule", "graph", "rename", "init", "new-workflow", "new-eval", "metrics", "compare")
+COMMANDS = ("lint", "rule", "graph", "rename", "init", "new-workflow", "new-eval", "add-rows", "metrics", "compare")
 
 
 class LazyGroup(click.Group):

@@ -28,7 +28,8 @@ def print_advice(notes: Iterable[str], steps: Iterable[tuple[str, str]]) -> None
     width = max((len(command) for command, purpose in listed if purpose), default=0)
     if said := [printable(note) for note in notes]:
         click.echo("\n" + "\n".join(said))
-    click.echo("\nNext:")
+    if listed:
+        click.echo("\nNext:")
     for command, purpose in listed:
         click.echo(f"  {command:{width}}  # {purpose}" if purpose else f"  {command}")
 

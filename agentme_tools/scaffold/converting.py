@@ -43,7 +43,7 @@ def convert_eval(given: Path, standard: Standard, notes: list[str]) -> EvalDesig
         about=re.sub(r"(?m)\A# .*|^## How to read it(?s:.*?)(?=^## |\Z)", "", readme).strip() + "\n",
         evaluators=re.sub(r"\A# yaml-language-server.*\n", "", evaluators) or None,
         copied=copied,
-        **(_settings_of(script, notes) if script else {}),
+        **(script_settings(script, notes) if script else {}),
     )
 
 
@@ -67,7 +67,7 @@ def _as_written(row: Row) -> dict[str, Any]:
     }
 
 
-def _settings_of(script: Path, notes: list[str]) -> dict[str, Any]:
+def script_settings(script: Path, notes: list[str]) -> dict[str, Any]:
     """The arguments of its `main` that are constants. A note names the others."""
     try:
         tree = ast.parse(script.read_bytes())

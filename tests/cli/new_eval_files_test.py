@@ -44,6 +44,13 @@ def test_a_workbook_is_imported(tmp_path):
     assert imported(tmp_path) == [("1001", "refund")]
 
 
+def test_answers_that_differ_only_in_spelling_and_empty_inputs_are_pointed_out(tmp_path):
+    write_tree(tmp_path, {"a.csv": "input,expected\na,refund\n,Refund.\nc,refund\n"})
+    said = agentme("new-eval", "a", "--from", "a.csv").output
+    assert '"refund" (line 2) and "Refund." (line 3) count as different' in said
+    assert "The input is empty in 1 row, the first on line 3." in said
+
+
 def test_lint_warns_of_an_unread_file_and_refuses_an_oversized_one_unread(tmp_path):
     dataset = write_tree(tmp_path / "evals/eval-a/dataset", {"dataset.schema.json": "{}", "b.csv": "x,y\n1,2"})
     write_tree(dataset, {"a.jsonl": '{"input": 1, "expected": 1}'})

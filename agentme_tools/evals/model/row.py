@@ -10,6 +10,13 @@ Key = tuple[str, int]
 COMPARISON = 0
 """In a key, in place of the repeat: the case compares the outputs of others."""
 
+UNFILLED = {"$unfilled": "Put the right answer in place of this object."}
+"""The `expected` of a row that was added without one. Such a row runs, but can't pass."""
+
+
+def is_unfilled(expected: Any) -> bool:
+    return isinstance(expected, dict) and "$unfilled" in expected
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:

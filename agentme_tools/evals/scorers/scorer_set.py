@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agentme_tools.evals.model.faults import describe_error
 from agentme_tools.evals.model.observation import Observation
-from agentme_tools.evals.model.row import Row
+from agentme_tools.evals.model.row import Row, is_unfilled
 from agentme_tools.evals.scorers.base import DEFAULT_PASS_THRESHOLD, Result, Score, Scorer, Unavailable
 from agentme_tools.evals.scorers.equals import EQUALS
 from agentme_tools.evals.scorers.implied import implied_gates
@@ -17,6 +17,15 @@ from agentme_tools.evals.scorers.implied import implied_gates
 _LATE = Unavailable("The case's time ran out before this scorer finished.")
 _NO_EXPECTED = Unavailable("No turn has an `expected`, so nothing says what a right answer is.")
 _CANCELLED = Unavailable("The scorer was cancelled.")
+_UNFILLED = Scorer(
+    name="expected",
+    type="unfilled",
+    measure=lambda *_: Unavailable("Nobody has filled it in. Write the right answer in the row, and run with --reuse."),
+    description="Rows whose right answer is still to be filled in.",
+    threshold=1,
+    gate=True,
+    weight=0,
+)
 
 
 class Check(NamedTuple):
@@ -60,6 +69,8 @@ class ScorerSet:
         """The scores that a call needs. An error's text is never scored."""
         if observation.error is not None:
             return []
+        if any(is_unfilled(expected) for _, expected in row.expectations):
+            return [Check(_UNFILLED, row, observation)]
         scorers = self.for_row(row)
         if not row.turns:
             return [Check(scorer, row, observation) for scorer in scorers]

@@ -12,6 +12,7 @@ from agentme_tools.evals.model.faults import Fault, InvalidFilesError, shorten, 
 from agentme_tools.evals.model.golden import name_of_eval
 from agentme_tools.evals.model.labels import Labels
 from agentme_tools.evals.model.plain_data import plain_data
+from agentme_tools.evals.model.row import is_unfilled
 from agentme_tools.evals.running.importing import extend_import_path
 from agentme_tools.evals.stages.golden_plan import GoldenPlan, golden_standard, plan_golden
 from agentme_tools.evals.stages.selection import read_tags
@@ -75,7 +76,7 @@ def _read_labels(settings: Settings, dataset: Dataset) -> Labels:
     values = [plain_data(value) for value in settings.labels or dataset.labels or ()]
     positive = plain_data(settings.positive_label)
     if not values and positive is not None:
-        values = [expected for row in dataset.rows for _, expected in row.expectations]
+        values = [expected for row in dataset.rows for _, expected in row.expectations if not is_unfilled(expected)]
     labels = Labels(values, positive)
     listed = shorten(", ".join(labels.names), 200)
     if positive is not None and labels.positive is None:
@@ -84,7 +85,7 @@ def _read_labels(settings: Settings, dataset: Dataset) -> Labels:
         Fault(row.path, row.line, f"`expected` is {show(expected)}, which is none of the labels: {listed}.")
         for row in dataset.rows
         for _, expected in row.expectations
-        if labels.names and labels.name_of(expected) is None
+        if labels.names and labels.name_of(expected) is None and not is_unfilled(expected)
     ]
     if faults:
         raise InvalidFilesError(faults)

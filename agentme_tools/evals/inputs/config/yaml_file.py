@@ -27,7 +27,11 @@ _TYPED = re.compile(r"true|false|[-+]?(0|[1-9]\d{0,17}|(?=\d*[.e])[\d.]+(e[-+]?\
 _POINT_FIRST = re.compile(r"[-+]?\.\d+(e[-+]?\d+)?", re.IGNORECASE)  # the library misses `.5e3`
 _TOO_DEEP = f"The file is nested deeper than the limit of {MAX_DEPTH} levels, or an alias contains itself."
 _TOO_MANY = f"The file holds more than the limit of {MAX_VALUES:,} values, counting each use of an alias."
-_HINTS = {"\t": " Indent with spaces.", "[": ' Put a path such as "a[].b" in quotes.'}
+_HINTS = {
+    "\t": " Indent with spaces.",
+    "[": ' Put a path such as "a[].b" in quotes.',
+    "`": " Remove the Markdown fence.",
+}
 
 
 class _Scanner(Scanner):
@@ -119,6 +123,8 @@ def _syntax_fault(path: Path, text: str, error: YAMLError) -> Fault:
     cause = ", ".join(filter(None, [error.context, error.problem]))
     character = text[mark.index : mark.index + 1]
     hint = " Put a text that holds `: ` in quotes." if "mapping values" in cause else _HINTS.get(character, "")
+    if re.search(r"(?m)(:|^ *-?)\xa0", text[: mark.index]):
+        hint = " Replace the no-break space before it by an ordinary one."
     # What is never closed is noticed at the end of the file, and mended where it opened.
     line = (start if start and not character else mark).line + 1
     return Fault(path, line, f"This isn't valid YAML: {cause}.{hint}")

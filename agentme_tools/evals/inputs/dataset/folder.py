@@ -13,6 +13,7 @@ from agentme_tools.evals.model.faults import Fault, InvalidFilesError, show
 from agentme_tools.evals.model.row import Row
 
 SCHEMA_FILE = "dataset.schema.json"
+NO_ROWS = "The dataset has no rows. Add them to a `.jsonl` or `.csv` file in this folder."
 
 
 def load_dataset(folder: Path) -> Dataset:
@@ -23,8 +24,8 @@ def load_dataset(folder: Path) -> Dataset:
     return dataset
 
 
-def check_dataset(folder: Path) -> tuple[Dataset, list[Fault]]:
-    """The rows that can be read, and every fault."""
+def check_dataset(folder: Path, more: Iterable[tuple[Path, Record]] = ()) -> tuple[Dataset, list[Fault]]:
+    """The rows that can be read, and every fault. `more` are checked as if they followed, each with its source."""
     if not folder.is_dir():
         return Dataset(folder, ()), [Fault(folder, None, "The dataset's folder doesn't exist. Create it.")]
     reader = _Reader(folder / SCHEMA_FILE)
@@ -32,13 +33,14 @@ def check_dataset(folder: Path) -> tuple[Dataset, list[Fault]]:
         files = find_row_files(folder, reader.schema.files if reader.schema else [folder / SCHEMA_FILE])
         for path in files.read:
             reader.read(path)
+        for path, record in more:
+            reader.take(path, record)
         reader.notices += files.notices
         reader.faults += _left_out(files.nested, reader.rows)
     except OSError as error:
         reader.faults.append(Fault(folder, None, f"The folder can't be read: {error.strerror}."))
     if not reader.position and all(fault.path == folder / SCHEMA_FILE for fault in reader.faults):
-        message = "The dataset has no rows. Add them to a `.jsonl` or `.csv` file in this folder."
-        reader.faults.append(Fault(folder, None, message))
+        reader.faults.append(Fault(folder, None, NO_ROWS))
     labels = reader.schema.labels if reader.schema else None
     return Dataset(folder, tuple(reader.rows), labels, notices=tuple(reader.notices)), reader.faults
 
@@ -72,13 +74,16 @@ class _Reader:
     def read(self, path: Path) -> None:
         try:
             for entry in self._entries(path):
-                self.position += 1
-                if isinstance(entry, Fault):
-                    self.faults.append(entry)
-                else:
-                    self.faults += (Fault(path, entry.line, message) for message in self._add(path, entry))
+                self.take(path, entry)
         except InvalidFilesError as error:
             self.faults += error.faults
+
+    def take(self, path: Path, entry: Record | Fault) -> None:
+        self.position += 1
+        if isinstance(entry, Fault):
+            self.faults.append(entry)
+        else:
+            self.faults += (Fault(path, entry.line or None, message) for message in self._add(path, entry))
 
     def _entries(self, path: Path) -> Iterator[Record | Fault]:
         cells = CellReader(self.schema) if is_table(path) else None

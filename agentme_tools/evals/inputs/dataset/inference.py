@@ -22,9 +22,9 @@ def infer_schema(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """A JSON Schema that all the rows meet. Where a few expected values repeat, it lists them as labels."""
     schema = _describe([dict(row) for row in rows] or [{}], _MAX_LEVELS)
     properties = schema.get("properties", {})
-    for key in properties.keys() & NAME_LISTS:
-        if properties[key].get("type") == "array":
-            properties[key].setdefault("items", {"type": "string"})
+    # The runner checks these itself, and later rows may use forms that these rows don't.
+    for key in properties.keys() & {*NAME_LISTS, "turns", "given", "tags"}:
+        properties[key] = {"type": properties[key]["type"]}
     for key in properties.keys() & EXPECTED_KEYS:
         if labels := _labels([row[key] for row in rows if key in row]):
             properties[key]["enum"] = labels

@@ -15,7 +15,7 @@ from agentme_tools.evals.model.faults import Fault, show
 def read_jsonl(path: Path, encoding: str | None = None, *, allow_array: bool = False) -> Iterator[Record | Fault]:
     """Each line's record, or its fault. With `allow_array`, the file may be one JSON array or object instead."""
     text = read_text(path, MAX_FILE_BYTES, encoding)
-    if allow_array and re.match(r"\s*(\[|\{ *\n)", text):
+    if allow_array and re.match(r"\s*(```.*\s*|//.*\s*)*(\[|\{ *\n)", text):
         yield from _read_document(path, text)
         return
     first = True

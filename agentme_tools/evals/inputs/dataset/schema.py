@@ -16,6 +16,7 @@ from agentme_tools.evals.inputs.dataset.rows import EXPECTED_KEYS
 from agentme_tools.evals.inputs.dataset.strict_json import JsonError, line_of, parse_json
 from agentme_tools.evals.inputs.decoding import read_text
 from agentme_tools.evals.model.faults import Fault, InvalidFilesError, shorten, show, show_path
+from agentme_tools.evals.model.row import is_unfilled
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -73,9 +74,15 @@ class RowSchema:
         return {wanted if key in EXPECTED_KEYS else key: value for key, value in fields.items()}
 
     def problems(self, fields: Mapping[str, Any]) -> list[tuple[str, str]]:
-        """How a row breaks the schema, as the row's key at fault and a message."""
+        """How a row breaks the schema, as the row's key at fault and a message.
+
+        Until its `expected` is filled in, a row is a draft: only what it has so far is checked.
+        """
         with self._blaming_the_schema():
-            return [problem for error in self._validator.iter_errors(fields) for problem in _explain(error)]
+            found = [problem for error in self._validator.iter_errors(fields) for problem in _explain(error)]
+        if found and any(is_unfilled(part.get(key)) for part in _with_turns(fields) for key in EXPECTED_KEYS):
+            return [(key, text) for key, text in found if key in fields and key not in (*EXPECTED_KEYS, "turns")]
+        return found
 
     def conversation_problems(self, fields: Mapping[str, Any]) -> list[tuple[str, str]]:
         """As `problems`, with what the schema says of `input` and `expected` applied to each turn."""
@@ -130,6 +137,11 @@ class RowSchema:
         line = text.count("\n", 0, max(text.find(f'"{reference}"'), 0)) + 1
         advice = "Nothing is fetched from the network: point it into `$defs`, or at a file beside the schema."
         return Fault(self.path, line, f"The reference {show(reference)} leads nowhere. {advice}")
+
+
+def _with_turns(fields: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    turns = fields.get("turns")
+    return [fields, *(turn for turn in (turns if isinstance(turns, list) else ()) if isinstance(turn, dict))]
 
 
 def _read_schema(path: Path) -> tuple[str, Any, Any]:

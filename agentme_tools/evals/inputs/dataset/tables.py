@@ -25,7 +25,7 @@ class Line(NamedTuple):
 
 
 class Headings(NamedTuple):
-    """The names by which a header is known: that of an input's column beside that of an answer's."""
+    """The names by which a header is known: that of an input's column beside that of an answer's, or `turns`."""
 
     inputs: Sequence[str] = ("input",)
     answers: Sequence[str] = EXPECTED_KEYS
@@ -33,7 +33,7 @@ class Headings(NamedTuple):
 
     def are_in(self, line: Line) -> bool:
         names = {column_name(cell) for cell in line.cells if len(cell) < 100}
-        return all(names & set(map(column_name, wanted)) for wanted in (self.inputs, self.answers))
+        return "turns" in names or all(names & set(map(column_name, wanted)) for wanted in (self.inputs, self.answers))
 
 
 class Header(NamedTuple):
