@@ -1,3 +1,4 @@
+import html
 import json
 
 import pytest
@@ -27,7 +28,7 @@ def test_runs_are_read_from_mlflow_and_compared(evals, monkeypatch):
     result = agentme("compare", "basic")
     assert result.exit_code == 0
     text = " ".join(result.stdout.split())
-    assert 'Broke (2) ✗ 002 q2 before: Q2 after: gate equals: Expected "Q2", got "wrong".' in text
+    assert 'Broke (2) ✗ 002 q2 before: Q2 after: wrong gate equals: Expected "Q2", got "wrong".' in text
     assert "Fixed (1) ✓ 001" in text
     assert "accuracy 0.75 0.6 -0.15 (-20.0%)" in text
     assert "metric.size 2.75 3.2 +0.45" in text
@@ -57,6 +58,27 @@ def test_runs_are_read_from_mlflow_and_compared(evals, monkeypatch):
         result = agentme("compare", *arguments)
         assert result.exit_code == 2
         assert message in result.stderr
+
+
+def test_variants_are_compared_by_name_with_their_tags_and_params(evals):
+    evals.write_rows([row | {"tags": ["odd"] * (number % 2)} for number, row in enumerate(numbered_rows(4), 1)])
+    variants = {"a": wrong_on("q1"), "large": wrong_on()}
+    usual = evals.run(wrong_on("q2"), variants=variants)
+    evals.run(None, variants=variants, variant="large", params={"size": 70})
+    small = evals.run(None, variants=variants, variant="a", params={"size": 8})
+    evals.run(None, variants=variants, variant="a", limit=1)
+
+    text = " ".join(agentme("compare", "basic", "a", "large").stdout.split())
+    assert f"Before (a) {small.run_id[:8]}" in text
+    assert "Fixed (1) ✓ 001 q1 before: wrong gate equals" in text
+    assert "odd 0.50 [0.09, 0.91] 1.00 [0.34, 1.00] 0 1" in text
+    assert "The parameter size was 8, and is now 70." in text and "precision" not in text
+    exported = json.loads(agentme("compare", "basic", "baseline", "large", "--format", "json").stdout)
+    assert (exported["before"]["run_id"], exported["after"]["variant"]) == (usual.run_id, "large")
+    assert "<title>eval-basic: a → large" in html.unescape(
+        agentme("compare", "basic", "a", "large", "--format", "html").stdout
+    )
+    assert "Did you mean `large`?" in agentme("compare", "basic", "a", "larg").stderr
 
 
 def test_a_missing_store_is_named_and_not_created(evals, tmp_path, monkeypatch):

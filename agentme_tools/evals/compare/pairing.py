@@ -1,12 +1,14 @@
-"""Pairing the cases of two runs by id, and testing whether their difference is more than chance."""
+"""Pairing the cases of two runs, and testing whether their difference is more than chance."""
 
+import json
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from agentme_tools.evals.history.gates import ALWAYS_RECORDED
 from agentme_tools.evals.history.series import Series
-from agentme_tools.evals.model.results import CaseResult, EvalRun, group_by_case, worst_outcome
+from agentme_tools.evals.model.results import CaseResult, EvalRun, Metric, group_by_case, worst_outcome
 from agentme_tools.evals.storage.mlflow.saved_runs import FIGURES
 
 
@@ -21,6 +23,16 @@ class MetricChange(NamedTuple):
     name: str
     before: float | None
     after: float | None
+
+
+class TagChange(NamedTuple):
+    """A tag's accuracy in each run, and what became of its paired cases."""
+
+    tag: str
+    before: Metric
+    after: Metric
+    broke: int
+    fixed: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +58,16 @@ class Comparison:
         return [a.id for a, b in self.pairs if (a.input, a.expected) != (b.input, b.expected)]
 
     @property
+    def tags(self) -> list[TagChange]:
+        sides = self.before.summary.by_tag, self.after.summary.by_tag
+        broke, fixed = (Counter(tag for pair in pairs for tag in pair.after.tags) for pairs in (self.broke, self.fixed))
+        changes = []
+        for tag in sorted({*sides[0], *sides[1]}):
+            before, after = (side[tag].accuracy if tag in side else Metric(None) for side in sides)
+            changes.append(TagChange(tag, before, after, broke[tag], fixed[tag]))
+        return changes
+
+    @property
     def p_value(self) -> float | None:
         """None when no case could be paired."""
         return mcnemar_exact(len(self.broke), len(self.fixed)) if self.pairs else None
@@ -64,7 +86,9 @@ def mcnemar_exact(broke: int, fixed: int) -> float:
 def compare_runs(before: EvalRun, after: EvalRun, history: Iterable[Series] = ()) -> Comparison:
     """`history` gives the values of declared metrics."""
     first, second = _one_result_a_case(before), _one_result_a_case(after)
-    shared = [Pair(first[name], case) for name, case in second.items() if name in first]
+    partners = _partners(first, second)
+    shared = [Pair(first[partners[name]], case) for name, case in second.items() if name in partners]
+    paired_before = set(partners.values())
 
     def went(*outcomes: str) -> list[Pair]:
         return [pair for pair in shared if (pair.before.outcome, pair.after.outcome) == outcomes]
@@ -78,10 +102,27 @@ def compare_runs(before: EvalRun, after: EvalRun, history: Iterable[Series] = ()
         still_passing=went("passed", "passed"),
         still_failing=went("failed", "failed"),
         inconclusive=[a.id for a, b in shared if "inconclusive" in (a.outcome, b.outcome)],
-        only_before=[name for name in first if name not in second],
-        only_after=[name for name in second if name not in first],
+        only_before=[name for name in first if name not in paired_before],
+        only_after=[name for name in second if name not in partners],
         metrics=[MetricChange(name, figures[0].get(name), figures[1].get(name)) for name in figures[0] | figures[1]],
     )
+
+
+def _partners(first: dict[str, CaseResult], second: dict[str, CaseResult]) -> dict[str, str]:
+    """For each case of the second run, its id in the first.
+
+    An id that is a position names another row once a row is put before it, so such cases pair by their input first.
+    """
+    partners = {name: name for name, case in second.items() if name in first and first[name].input == case.input}
+    moved: dict[str, deque[str]] = {}
+    for name, case in first.items():
+        if name not in partners and name.isdigit():
+            moved.setdefault(json.dumps(case.input, sort_keys=True), deque()).append(name)
+    for name, case in second.items():
+        if name not in partners and (earlier := moved.get(json.dumps(case.input, sort_keys=True))):
+            partners[name] = earlier.popleft()
+    free = first.keys() - set(partners.values())
+    return partners | {name: name for name in second if name in free and name not in partners}
 
 
 def _one_result_a_case(run: EvalRun) -> dict[str, CaseResult]:
@@ -94,9 +135,15 @@ def _one_result_a_case(run: EvalRun) -> dict[str, CaseResult]:
 
 def _figures(run: EvalRun, history: Iterable[Series]) -> dict[str, float]:
     summary = run.summary
-    found = {name: getattr(summary, name).value for name in FIGURES}
+    found = {name: getattr(summary, name).value for name in FIGURES if name != "precision" or summary.labels}
+    if summary.pass_every and summary.pass_any:
+        found |= {f"pass^{run.repeats}": summary.pass_every.value, f"pass@{run.repeats}": summary.pass_any.value}
     found |= {f"scorer.{entry.scorer.name}": entry.mean for entry in summary.scorers}
-    found |= {"tokens": summary.tokens, "cost": summary.cost, "duration": None if run.rescored else run.duration}
+    found |= {
+        "tokens": summary.tokens,
+        "cost": summary.cost,
+        "duration": None if run.rescored or run.reused else run.duration,
+    }
     found |= dict(_declared(run, history))
     return {name: value for name, value in found.items() if value is not None}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentme_tools.evals.model.results import CaseResult, EvalRun, group_by_case, worst_outcome
+from agentme_tools.evals.model.row import is_unfilled
 from agentme_tools.evals.reports import notes
 from agentme_tools.evals.reports.markdown_text import cell, code, escape, table
 from agentme_tools.evals.wording.messages import shown_actual, shown_input
@@ -87,7 +88,13 @@ def _item(repeats: Sequence[CaseResult]) -> tuple[str, ...]:
     case = next(case for case in repeats if case.outcome == outcome)
     actual = MISSING if case.observation.error is not None else cell(shown_actual(case))
     share = f" {sum(case.outcome == 'passed' for case in repeats)}/{len(repeats)}" if len(repeats) > 1 else ""
-    return escape(case.id), cell(shown_input(case)), cell(case.expected), actual, MARKS[outcome] + share
+    return (
+        escape(case.id),
+        cell(shown_input(case)),
+        cell("(not filled in)" if is_unfilled(case.expected) else case.expected),
+        actual,
+        MARKS[outcome] + share,
+    )
 
 
 def _notes(run: EvalRun) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import quote
 
 from agentme_tools.evals.model.results import EvalRun, Summary
 from agentme_tools.evals.wording.values import format_interval, format_threshold, format_value, one_line
@@ -11,6 +12,7 @@ from agentme_tools.runtime.runs.store import sqlite_path, sqlite_uri
 
 WIDE_INTERVAL = 0.2
 _LISTED = 5
+_LOCAL_UI = "http://127.0.0.1:5000"
 
 
 def caveats(run: EvalRun) -> Iterator[str]:
@@ -146,6 +148,14 @@ def usage(run: EvalRun) -> Iterator[str]:
     if run.summary.tokens is not None:
         cost = "" if run.summary.cost is None else f", at a cost of {run.summary.cost:,.4f}"
         yield f"The target used {counted(run.summary.tokens, 'token')}{cost}."
+
+
+def trace_address(run: EvalRun, trace_id: str) -> str | None:
+    """Where MLflow shows a trace: on its server or, for a local store, once `mlflow ui` serves that."""
+    uri = _LOCAL_UI if sqlite_path(run.tracking_uri) else run.tracking_uri
+    if not uri.startswith(("http://", "https://")):
+        return None
+    return f"{uri.rstrip('/')}/#/experiments/{quote(run.experiment_id)}/traces?selectedEvaluationId={quote(trace_id)}"
 
 
 def how_to_open(run: EvalRun, folder: Path) -> str:

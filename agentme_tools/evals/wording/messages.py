@@ -11,8 +11,34 @@ _AGENT_ROLES = ("ai", "assistant", "AIMessageChunk")
 def shown_input(case: CaseResult) -> Any:
     """The input, with messages as their text, and the turns of a conversation joined by arrows."""
     if case.observation.turns and isinstance(case.input, list):
-        return " → ".join(as_text(words_sent(sent)) for sent in case.input)
+        return " → ".join(_turn_text(sent) for sent in case.input)
     return words_sent(case.input)
+
+
+def _turn_text(sent: Any) -> str:
+    if isinstance(sent, dict) and list(sent) == ["resume"]:
+        return f"[{decisions_in(sent['resume']) or as_text(sent['resume'])}]"
+    return as_text(words_sent(sent))
+
+
+def decisions_in(answer: Any) -> str | None:
+    """The answer to LangChain's request for approval in a few words, such as `approve, reject: Too late`."""
+    decisions = _entries(answer, "decisions", "type")
+    words = (": ".join(map(as_text, {"type": None, **decision}.values())) for decision in decisions)
+    return ", ".join(words) or None
+
+
+def approvals_in(question: Any) -> str | None:
+    """What LangChain's request for approval asks, in a sentence."""
+    requests = _entries(question, "action_requests", "name")
+    calls = ", ".join(f"{request['name']} {as_text(request.get('args', {}))}" for request in requests)
+    return f"May it call {calls}?" if calls else None
+
+
+def _entries(value: Any, key: str, needed: str) -> list[dict[str, Any]]:
+    entries = value.get(key) if isinstance(value, dict) else None
+    is_valid = isinstance(entries, list) and all(isinstance(entry, dict) and needed in entry for entry in entries)
+    return list(entries or ()) if is_valid else []
 
 
 def words_sent(sent: Any) -> Any:

@@ -39,6 +39,13 @@ def test_cases_pair_by_id_and_not_by_position():
     assert len(compare_runs(run_of("+-"), after).still_failing) == 1
 
 
+def test_a_row_that_moved_pairs_with_itself():
+    moved = [case(1, input="new"), case(2, input="question 1"), case(3, input="question 2", outcome="failed")]
+    comparison = compare_runs(run_of("+-"), eval_run(moved))
+    assert [(pair.before.id, pair.after.id) for pair in comparison.pairs] == [("001", "002"), ("002", "003")]
+    assert (comparison.broke, comparison.edited, comparison.only_after) == ([], [], ["001"])
+
+
 def test_a_repeated_case_counts_once():
     after = eval_run([case(1), case(1, repeat=2, outcome="failed"), case(1, repeat=3, outcome="failed")], repeats=3)
     comparison = compare_runs(run_of("+"), after)

@@ -8,11 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
+from agentme_tools.evals.compare.page import render_comparison_page
+from agentme_tools.evals.compare.pairing import compare_runs
 from agentme_tools.evals.history.entry import Entry
 from agentme_tools.evals.history.series import Series, accept_latest
 from agentme_tools.evals.model.labels import Labels
-from agentme_tools.evals.model.observation import NodeVerdict, Observation, ToolCall
-from agentme_tools.evals.model.results import CaseScore, ScorerInfo
+from agentme_tools.evals.model.observation import NodeVerdict, Observation, ToolCall, TurnObservation
+from agentme_tools.evals.model.results import CaseScore, ScorerInfo, TurnResult
+from agentme_tools.evals.model.transcript import Step
 from agentme_tools.evals.reports.html import render_history_page, render_run_page
 from agentme_tools.evals.reports.html.trends import trend_of
 from agentme_tools.evals.scorers.exact_diff.comparison import Difference
@@ -117,6 +120,98 @@ def test_a_case_opens_to_its_reasons_differences_and_path(show):
         assert text in page.inner_text(".detail")
     page.click("tr.case .input")
     assert page.locator(".detail").count() == 0
+
+
+def support_chat(last_reply):
+    """A conversation with a subagent, and with a refund that ran once it was approved."""
+    approval = {"action_requests": [{"name": "issue_refund", "args": {"id": 1}}], "review_configs": []}
+    inside = (Step(kind="reply", agent="policy", content="Within 30 days.", input_tokens=5, output_tokens=1),)
+    transcript = (
+        Step(kind="user", content={"messages": [{"role": "user", "content": "Refund it?"}]}),
+        Step(kind="reply", content="", input_tokens=1200, output_tokens=9, duration=0.25),
+        Step(kind="tool", name="task", arguments={}, content="Allowed.", duration=2, steps=inside),
+        Step(
+            kind="tool",
+            name="issue_refund",
+            arguments={"id": 1},
+            content="Paid.",
+            status="given",
+            started=4,
+            duration=0,
+        ),
+        Step(kind="pause", content=approval, started=2),
+        Step(kind="answer", turn=2, content={"decisions": [{"type": "approve"}]}, started=3),
+        Step(kind="reply", turn=2, content=last_reply),
+    )
+    outputs = (TurnObservation(stop="interrupt", duration=2.5), TurnObservation(output=last_reply))
+    seen = Observation(output=last_reply, turns=outputs, transcript=transcript, trace_id="tr-1")
+    outcome = "passed" if "refunded" in last_reply else "failed"
+    says = CaseScore(ScorerInfo(name="says-it", type="contains"), float(outcome == "passed"), "Looked for it.")
+    scores = (says, CaseScore(ScorerInfo(name="finished", type="completion"), 1, "It ended."))
+    turns = (TurnResult(number=2, expected="refunded", output=last_reply, scores=(says,), outcome=outcome),)
+    sent = ["Refund it?", {"resume": transcript[5].content}]
+    return case(1, "refunded", outcome=outcome, input=sent, observation=seen, scores=scores, turns=turns, tags=("pay",))
+
+
+def words(locator):
+    return [" ".join(text.split()) for text in locator.all_inner_texts()]
+
+
+def test_a_conversation_opens_as_a_transcript_with_each_turns_scores(show):
+    page = show(eval_run([support_chat("I can't."), case(2)], tracking_uri="https://mlflow.example/"))
+    assert words(page.locator(".case .input"))[0] == "Refund it? → [approve]"
+    page.locator(".opener").first.click()
+    assert words(page.locator(".turn h5")) == ["Turn 1 1,205 → 10 tokens · 2.5 s", "Turn 2 ✗ failed 0 ms"]
+    assert words(page.locator(".turn > .steps > .step")) == [
+        "User Refund it?",
+        "Agent calls task 1,200 → 9 tokens · 250 ms",
+        "Tool task {} Subagent policy, 1 step policy Within 30 days. 5 → 1 tokens Allowed. 2.0 s",
+        'Pause May it call issue_refund {"id": 1}? As sent',
+        "Answer approve As sent",
+        'Tool issue_refund {"id": 1} given by the row Paid. 0 ms',
+        "Agent I can't.",
+    ]
+    assert words(page.locator(".turn").last.locator(".judged")) == ["Expected refunded ✗ 0.00 says-it Looked for it."]
+    assert words(page.locator(".findings .lines")) == ["✓ 1.00 finished It ended."]
+    address = "https://mlflow.example/#/experiments/1/traces?selectedEvaluationId=tr-1"
+    assert page.get_attribute("a.trace", "href") == address
+    page.fill("#filter", "within 30")
+    assert ids(page) == ["001"]
+
+
+def test_tags_have_their_figures_and_filter_the_cases(show):
+    page = show(eval_run([case(1, tags=("a", MARKUP)), case(2, output="no", tags=("a",)), case(3)]))
+    assert words(page.locator("#tags .figure"))[1] == "a 2 cases, 95% CI [0.09, 0.91] 0.50"
+    assert "Precision" not in page.inner_text("#metrics")
+    page.locator("#tags button").first.click()
+    assert (ids(page), page.input_value("#tag")) == (["001"], MARKUP)
+    page.select_option("#tag", "a")
+    assert ids(page) == ["002", "001"]
+    page.select_option("#tag", "")
+    assert len(ids(page)) == 3
+
+
+def test_two_runs_are_shown_side_by_side(show):
+    before = eval_run([support_chat("It is refunded."), case(2), case(3, output="no"), case(4, output="no")])
+    cases = [support_chat(MARKUP), case(2), case(3), case(4, output="never")]
+    content = render_comparison_page(compare_runs(before, eval_run(cases, variant=MARKUP, params={MARKUP: MARKUP})))
+    page = show(content)
+    assert "This could be noise" in page.inner_text("#outcome")
+    assert words(page.locator("[data-outcome]")) == ["All 4", "Broke 1", "Fixed 1", "Changed 1", "Same 1"]
+    assert ids(page) == ["001", "003", "004", "002"]
+    assert words(page.locator(".case .before, .case .after"))[:2] == ["✓ It is refunded.", f"✗ {MARKUP}"]
+    page.click("#tags button")
+    page.click(".opener")
+    left, right = (side.locator(".turn").last.bounding_box() for side in page.locator(".detail").all())
+    assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
+    phone = show(content, viewport={"width": 360, "height": 700})
+    phone.locator(".opener").first.click()
+    assert phone.evaluate("[window.ran, document.images.length, document.documentElement.scrollWidth]") == [
+        None,
+        0,
+        360,
+    ]
+    assert words(show(content, java_script_enabled=False).locator("#plain li"))[1] == "003 fixed: no → yes"
 
 
 def test_users_text_stays_text_and_fits_a_phone(show, tmp_path):

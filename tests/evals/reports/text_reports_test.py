@@ -13,6 +13,8 @@ from agentme_tools.evals.reports.junit import render_junit
 from agentme_tools.evals.reports.terminal import render_summary
 from tests.support.eval_results import case, eval_run
 
+QUESTION = {"type": "human", "content": "How long?"}
+
 HOSTILE = [
     "a | b \\| c",
     "`code` **bold** _it_ ~~no~~ $x$",
@@ -134,6 +136,23 @@ def test_junit_has_a_test_for_each_case_and_one_for_the_result():
         ["failure"],
     ]
     assert suite.find("testcase/failure").get("message") == r"<b> ]]> \x00\x1b \ud800"
+
+
+@pytest.mark.parametrize(
+    ("output", "expected", "shown"),
+    [
+        ([QUESTION, {"type": "ai", "content": "30 days."}], "30", "30 days."),
+        ({"messages": [QUESTION, {"role": "assistant", "content": [{"type": "text", "text": "Yes"}]}]}, "Yes", "Yes"),
+        ([QUESTION, {"type": "ai", "content": "", "tool_calls": [{"name": "refund"}]}], "Done", "(calls refund)"),
+        ({"messages": [QUESTION], "total": 3}, {"total": 4}, '{"total": 3}'),
+        ([QUESTION], "30", "(no reply)"),
+        ([{"type": "book", "content": 1}], "30", '[{"type": "book", "content": 1}]'),
+    ],
+)
+def test_actual_shows_an_agents_reply_and_not_its_messages(output, expected, shown):
+    report = markdown.render_markdown(eval_run([case(1, expected, output, input={"messages": [QUESTION]})]), Path())
+    row = next(line for line in report.splitlines() if line.startswith("| 001"))
+    assert [cell.strip() for cell in row.split("|")[2:5:2]] == ["How long?", shown]
 
 
 def test_the_terminal_shows_failures_first_and_takes_no_escapes_from_users():

@@ -26,9 +26,8 @@ _ASSETS = Path(__file__).parent / "assets"
 
 def render_run_page(run: EvalRun, labels: Labels, history: Sequence[Series], project_root: Path) -> bytes:
     summary = run.summary
-    return _render(
+    return render_page(
         "run.html",
-        script=_asset("cases.js"),
         run=run,
         summary=summary,
         headline=headline(run),
@@ -47,9 +46,8 @@ def render_history_page(history: Sequence[Series], tail: int | None = None) -> b
     evals: dict[str, list[Any]] = {}
     for trend in trends:
         evals.setdefault(trend.eval_name, []).append(trend)
-    return _render(
+    return render_page(
         "history.html",
-        script="",
         trends=trends,
         evals=evals,
         regressed=[trend for trend in trends if trend.latest.failing],
@@ -57,7 +55,9 @@ def render_history_page(history: Sequence[Series], tail: int | None = None) -> b
     )
 
 
-def _render(template: str, *, script: str, **values: Any) -> bytes:
+def render_page(template: str, **values: Any) -> bytes:
+    """A page with `cases` among its values gets the script that shows them."""
+    script = "\n".join(map(_asset, ("elements.js", "detail.js", "cases.js"))) if "cases" in values else ""
     environment = Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,

@@ -38,8 +38,9 @@ def headline(run: EvalRun) -> str:
 
 
 def figures(run: EvalRun) -> dict[str, Metric]:
+    """Those that say something: accuracy, and the others where they have a value or a threshold."""
     named = named_figures(run.summary, run.repeats) | {"Mean score": run.summary.mean_score}
-    return {name: metric for name, metric in named.items() if name != "Precision" or run.summary.labels}
+    return {name: metric for name, metric in named.items() if metric != Metric(None) or name == "Accuracy"}
 
 
 def confusion_matrix(summary: Summary) -> Matrix | None:
