@@ -7,18 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agentme_tools.conventions import name_words
+from agentme_tools.conventions import is_test_code, name_words
 from agentme_tools.lint.context import Context, open_projects
 from agentme_tools.scaffold.importing import USUAL_ANSWERS, USUAL_INPUTS
 from agentme_tools.scaffold.layout import LANGGRAPH_CONFIG, module_name
 from agentme_tools.scaffold.names import component_for
 from agentme_tools.scaffold.plan import ScaffoldError
-from agentme_tools.workflow.diagrams.readme import needs_diagram
+from agentme_tools.workflow.model.agents import Agent
 from agentme_tools.workflow.model.schema import Field
-from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.model.workflow import Export, Workflow
 
 MESSAGES = "messages"
 LAST_REPLY = "messages[-1]"
+_STRUCTURED = "structured_response"
 _ASIDE = re.compile(r"(^|/)(evals|examples?|docs?)/")
 
 
@@ -53,7 +54,7 @@ class Target:
         ]
         preferred = [column, *(admitting if len(admitting) == 1 else ()), *USUAL_ANSWERS, "result", "response", "reply"]
         if any(isinstance(answer, dict) for answer in answers):
-            preferred.append("structured_response")
+            preferred.append(_STRUCTURED)
         key = _likeliest(list(self.outputs), [*preferred, MESSAGES])
         return LAST_REPLY if key == MESSAGES else key
 
@@ -69,7 +70,7 @@ def choose_target(root: Path, wanted: Sequence[str], given: str | None, notes: l
         return replace(found, references=(reference,))
 
     named = [_named(targets, name) for name in wanted]
-    in_config = [target for target in targets if not set(served.values()).isdisjoint(target.references)]
+    in_config = [target for target in targets if target.names[0] in served]
     candidates = next(filter(None, [*named, in_config]), targets)
     if len(candidates) == 1 and candidates[0].references:
         notes.append(f"The target is {candidates[0].reference}.")
@@ -78,8 +79,8 @@ def choose_target(root: Path, wanted: Sequence[str], given: str | None, notes: l
     notes.append("The target is a placeholder that fails every case. Name the real one as `target` in the script.")
     if options := [target.reference for target in targets if target.references]:
         notes += ["The project's workflows and agents:", *(f"  {option}" for option in options)]
-    elif targets:
-        notes.append("No module exposes a compiled workflow. A function that builds and calls one will do as well.")
+    if any(not target.references for target in candidates):
+        notes.append("Where no module exposes the compiled graph, import what builds it, and pass what that returns.")
     return None
 
 
@@ -91,21 +92,56 @@ def _named(targets: list[Target], name: str) -> list[Target]:
 
 def _targets_in(context: Context, served: Mapping[str, str]) -> tuple[list[Target], list[Target]]:
     """The workflows and agents that stand alone or that langgraph.json names, and those that are parts of others."""
-    workflows = [workflow for workflow in context.workflows if _is_product_code(workflow, context)]
-    exposed = {workflow: _references(workflow.exports, context) for workflow in workflows}
-    whole: list[Target] = []
-    parts: list[Target] = []
-    for workflow, references in exposed.items():
+    found = [graph for graph in (*context.workflows, *context.recovery.agents) if _is_product_code(graph, context)]
+    exposed = [(graph, _references(exports, context)) for graph in found for exports in _instances(graph, context)]
+    is_any_exposed = any(references for _, references in exposed)
+    whole: dict[object, Target] = {}
+    parts = []
+    for graph, references in exposed:
         keys = [name for name, reference in served.items() if reference in references]
-        inputs, outputs = (workflow.schema_of(side) or workflow.schema for side in ("input_schema", "output_schema"))
-        fields = (schema.fields if schema else {} for schema in (inputs, outputs))
-        target = Target(references, (*keys, workflow.name), "workflow", *fields)
+        target = _as_target(graph, references, keys)
         # Finding parents reads every node's code, which is wasted where no graph can be named anyway.
-        is_part = not keys and any(exposed.values()) and workflow.parents
-        (parts if is_part else whole).append(target)
-    known = {reference for target in whole for reference in target.references}
-    whole += [Target((reference,), (name,)) for name, reference in served.items() if reference not in known]
-    return whole, parts
+        if not keys and is_any_exposed and (graph.parents or (isinstance(graph, Agent) and not references)):
+            parts.append(target)
+        else:
+            whole.setdefault(references or graph, target)
+    known = {reference for target in whole.values() for reference in target.references}
+    unread = [
+        Target(() if _is_factory(reference, context) else (reference,), (name,))
+        for name, reference in served.items()
+        if reference not in known
+    ]
+    return [*whole.values(), *unread], parts
+
+
+def _instances(graph: Workflow, context: Context) -> list[list[Export]]:
+    """Its importable names, by the object that they hold: one factory may make several agents that look alike."""
+    if not isinstance(graph, Agent):
+        return [graph.exports]
+    unit = context.recovery.unit(graph.place.path)
+    by_object: dict[int, list[Export]] = {}
+    for export in graph.exports:
+        by_object.setdefault(id(unit.module_names(export.path)[export.name].options[0].value), []).append(export)
+    return list(by_object.values()) or [[]]
+
+
+def _as_target(graph: Workflow, references: tuple[str, ...], keys: list[str]) -> Target:
+    if isinstance(graph, Agent):
+        variables = [reference.rpartition(":")[2] for reference in references]
+        has_own_name = "name" in graph.setup.options or not variables
+        names = (*keys, *([graph.name] if has_own_name else []), *variables)
+        return Target(references, names, "agent", {MESSAGES: None}, dict.fromkeys([MESSAGES, _STRUCTURED]))
+    inputs, outputs = (graph.schema_of(side) or graph.schema for side in ("input_schema", "output_schema"))
+    fields = (schema.fields if schema else {} for schema in (inputs, outputs))
+    return Target(references, (*keys, graph.name), "workflow", *fields)
+
+
+def _is_factory(reference: str, context: Context) -> bool:
+    """A server calls a function to get its graph, where an eval would call it with each input."""
+    module, _, attribute = reference.partition(":")
+    files = (path for path in context.project.files if module_name(context.root, path) == module)
+    shapes = (context.recovery.unit(path).module_names(path).get(attribute) for path in files)
+    return any(shape and shape.kind == "function" for shape in shapes)
 
 
 def _served_graphs(root: Path) -> dict[str, str]:
@@ -137,7 +173,8 @@ def _checked_reference(root: Path, given: str) -> str:
 
 def _is_product_code(workflow: Workflow, context: Context) -> bool:
     path = workflow.place.path
-    return path.suffix == ".py" and needs_diagram(workflow, context.project) and not _is_aside(path, context)
+    is_built = isinstance(workflow, Agent) or bool(workflow.nodes)
+    return path.suffix == ".py" and is_built and not (is_test_code(path, context.root) or _is_aside(path, context))
 
 
 def _references(exports: Iterable[tuple[Path, str]], context: Context) -> tuple[str, ...]:

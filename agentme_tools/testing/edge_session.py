@@ -2,12 +2,12 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatch
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -16,6 +16,9 @@ from agentme_tools.files.plain_text import printable
 from agentme_tools.files.project_root import find_project_root
 from agentme_tools.testing.edge_coverage import GraphRecord, WorkflowCoverage, measure
 from agentme_tools.workflow.model.workflow import END, START, Workflow
+
+if TYPE_CHECKING:
+    from agentme_tools.workflow.recovery.project import Recovery
 
 _FROM_WORKER = "agentme_edge_cov"
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -60,12 +63,20 @@ class EdgeSession:
         in_test_folder = not _TEST_FOLDERS.isdisjoint(path.relative_to(source).parts)
         return in_test_folder or any(fnmatch(path.name, pattern) for pattern in patterns)
 
-    def _workflows_in_source(self) -> list[Workflow]:
+    @cached_property
+    def _recovery(self) -> "Recovery":
         from agentme_tools.source.project import Project
         from agentme_tools.workflow.recovery.project import recover
 
-        found = recover(Project(find_project_root(self._sources[0]), self._sources)).workflows
-        return [each for each in found if each.place.path.suffix == ".py" and self._is_own(str(each.place.path))]
+        return recover(Project(find_project_root(self._sources[0]), self._sources))
+
+    def _in_source(self, found: Sequence[Workflow]) -> list[Workflow]:
+        return [graph for graph in found if graph.place.path.suffix == ".py" and self._is_own(str(graph.place.path))]
+
+    @property
+    def _has_agents(self) -> bool:
+        """An agent's edges are its library's, so a project of agents alone has none of its own to miss."""
+        return any(not self._is_test(agent.place.path) for agent in self._in_source(self._recovery.agents))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
@@ -82,7 +93,7 @@ class EdgeSession:
         records = [*map(GraphRecord.from_json, own), *self._from_workers]
         for record in records:
             record.sites = tuple(site._replace(path=os.path.realpath(site.path)) for site in record.sites)
-        self._measured = measure(records, self._workflows_in_source(), self._is_test)
+        self._measured = measure(records, self._in_source(self._recovery.workflows), self._is_test)
         if self._failure(self._measured):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -112,13 +123,15 @@ class EdgeSession:
         if measured:
             taken, edges = sum(len(each.taken) for each in measured), sum(len(each.edges) for each in measured)
             yield f"total: {_share(taken, edges)}"
+        elif self._has_agents:
+            yield "There are agents and no workflow, so there are no edges to cover."
         else:
             yield f"No workflow found in {', '.join(map(str, self._sources))}. Name its folder with --edge-cov-source."
 
     def _failure(self, measured: list[WorkflowCoverage]) -> str | None:
         if not self._fail_under:
             return None
-        if not measured:
+        if not measured and not self._has_agents:
             return f"{self._fail_under:g}% of edges are required, and there is no workflow to measure."
         short = [each.name for each in measured if each.percent < self._fail_under]
         return f"Edge coverage is under {self._fail_under:g}% in {', '.join(short)}." if short else None

@@ -5,9 +5,13 @@ import sys
 
 import jsonschema
 import pytest
+from langchain.agents import create_agent
 from ruamel.yaml import YAML
 
+from agentme_tools.evals import run_eval
 from agentme_tools.evals.inputs.dataset import load_dataset
+from agentme_tools.testing import ScriptedChatModel
+from tests.support.eval_project import project  # noqa: F401
 from tests.support.files import write_tree
 from tests.support.mlflow_store import copy_store
 from tests.support.scaffolds import TOOLS, agentme, new_project, outside_environment, run, snapshot, succeed
@@ -38,6 +42,17 @@ outer.add_node("inner", app)
 outer.set_entry_point("inner")
 whole = outer.compile()
 """
+
+
+AGENT = "from langchain.agents import create_agent\nagent = create_agent('openai:gpt-5')\n"
+FACTORY = "from deepagents import create_deep_agent\ndef make(model):\n    return create_deep_agent(model)\n"
+
+
+def served(**graphs):
+    return {"langgraph.json": json.dumps({"graphs": graphs})}
+
+
+BOTH_SERVED = served(triage="bot:app", help_desk={"path": "./chat.py:agent"})
 
 
 def settings_of(root, name="tone"):
@@ -119,21 +134,67 @@ def test_the_target_is_found_or_left_as_a_placeholder(tmp_path, files, name, tar
     assert (target or "The target is a placeholder") in printed
 
 
+@pytest.mark.parametrize(
+    ("files", "arguments", "target"),
+    [
+        ({"chat.py": AGENT}, ["tone"], "chat:agent"),
+        ({"chat.py": AGENT + "graph = agent\n"}, ["tone"], "chat:graph"),
+        ({"chat.py": FACTORY, "serve.py": "from chat import make\nbot = make('a')"}, ["tone"], "serve:bot"),
+        ({"chat.py": FACTORY + "sales, care = make('a'), make('b')"}, ["care"], "chat:care"),
+        ({"chat.py": AGENT, "bot.py": EXPOSED, **served(help_desk="./chat.py:agent")}, ["tone"], "chat:agent"),
+        ({"chat.py": AGENT, "bot.py": EXPOSED, **BOTH_SERVED}, ["help-desk"], "chat:agent"),
+        ({"chat.py": AGENT, "bot.py": EXPOSED, **BOTH_SERVED}, ["tone", "--target", "help_desk"], "chat:agent"),
+        ({"chat.py": AGENT, "bot.py": EXPOSED, **BOTH_SERVED}, ["tone"], None),
+        ({"chat.py": FACTORY, "bot.py": EXPOSED, **served(help_desk="./chat.py:make")}, ["help-desk"], None),
+    ],
+)
+def test_agents_are_found_by_their_names_in_langgraph_json_too(tmp_path, files, arguments, target):
+    succeed("new-eval", *arguments, cwd=write_tree(tmp_path, files))
+    keys = {"input_key": "messages", "output_key": "messages[-1]"} if target else {"stand_in": True}
+    assert settings_of(tmp_path, arguments[0]) == {**({"target": target} if target else {}), **keys}
+
+
+@pytest.mark.parametrize(("reply", "result"), [("Yes, it has shipped.", "PASS"), ("Which order?", "FAIL")])
+def test_a_chats_eval_passes_a_right_reply_and_no_other(project, reply, result):  # noqa: F811
+    rows = "input,expected\n" + "Has it shipped?,shipped\n" * 2 + "Yes or no?,yes\n" * 2
+    write_tree(project.root, {"chat.py": AGENT, "rows.csv": rows})
+    succeed("new-eval", "tone", "--from", "rows.csv", cwd=project.root)
+
+    agent = create_agent(ScriptedChatModel(respond=lambda _: reply))
+    settings = settings_of(project.root) | {"target": agent, "min_f1": 0.8, "tracing": False}
+    outcome = run_eval(project.root / "evals/eval-tone/eval-tone.py", **settings)
+
+    assert (outcome.result, [entry.scorer.type for entry in outcome.summary.scorers]) == (
+        result,
+        ["contains", "completion"],
+    )
+
+
+def test_the_gate_forgives_only_rounding_noise(project):  # noqa: F811
+    rows = [{"input": 0.1 + 0.2, "expected": 0.3}, {"input": 1234567.89, "expected": 1234567.1}]
+    write_tree(project.root, {"rows.jsonl": "\n".join(map(json.dumps, rows))})
+    succeed("new-eval", "tone", "--from", "rows.jsonl", cwd=project.root)
+
+    outcome = run_eval(project.root / "evals/eval-tone/eval-tone.py", lambda given: given, tracing=False)
+
+    assert [case.outcome for case in outcome.cases] == ["passed", "failed"]
+
+
 def test_several_workflows_are_listed(tmp_path):
     printed = succeed("new-eval", "tone", cwd=write_tree(tmp_path, {"bot.py": EXPOSED, "other.py": OTHER}))
     assert "  bot:app\n  other:app\n" in printed
 
 
 def test_in_a_new_project_the_target_and_its_model_are_wired_up(tmp_path):
-    project = new_project(tmp_path)
-    makefile = (project / "Makefile").read_bytes()
+    root = new_project(tmp_path)
+    makefile = (root / "Makefile").read_bytes()
 
-    succeed("new-eval", "tone", cwd=project / "lib")
+    succeed("new-eval", "tone", cwd=root / "lib")
 
-    assert settings_of(project) == {"target": "help_desk.app.workflows.support_reply_workflow.graph:graph"}
-    assert "stand_in=model.is_stand_in" in (project / "evals/eval-tone/eval-tone.py").read_text()
-    assert [list(part) for part in rows_of(project)[0][1:]] == [["message"], ["reply"]]
-    assert (project / "Makefile").read_bytes() == makefile
+    assert settings_of(root) == {"target": "help_desk.app.workflows.support_reply_workflow.graph:graph"}
+    assert "stand_in=model.is_stand_in" in (root / "evals/eval-tone/eval-tone.py").read_text()
+    assert [list(part) for part in rows_of(root)[0][1:]] == [["message"], ["reply"]]
+    assert (root / "Makefile").read_bytes() == makefile
 
 
 def test_a_target_may_be_given_as_a_file_and_keys_stay_text(tmp_path):

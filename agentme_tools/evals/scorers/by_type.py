@@ -14,6 +14,7 @@ from agentme_tools.evals.scorers.base import Measure, Score, Scorer, Unavailable
 from agentme_tools.evals.scorers.binary_judge import BinaryJudge
 from agentme_tools.evals.scorers.exact_diff import ExactDiff
 from agentme_tools.evals.scorers.function import function_scorers
+from agentme_tools.evals.scorers.implied import implied_gates
 from agentme_tools.evals.scorers.llm_judge.models import JudgeModels
 from agentme_tools.evals.scorers.scorer_set import ScorerSet
 
@@ -45,12 +46,12 @@ def agreement_name(test_type: str) -> str:
 
 
 def scorers_by_type(
-    types: Sequence[str], approaches: Mapping[str, str], criteria: Criteria, own: ScorerSet
+    types: Sequence[str], approaches: Mapping[str, str], criteria: Criteria, own: ScorerSet, rows: Sequence[Row]
 ) -> tuple[dict[str, tuple[str, ...]], ScorerSet]:
     """The names of the scorers of each of `types`, and the set of the eval's `own` scorers with those that it lacks."""
     settings = criteria.settings
     assigned = settings.scorers if isinstance(settings.scorers, Mapping) else {}
-    declared = [] if own.is_default else list(own.all)
+    declared = own.configured
     name_by_id = dict(zip(map(id, settings.every_scorer), function_scorers(settings.every_scorer), strict=True))
     names = {key: tuple(name_by_id[id(scorer)] for scorer in listed) for key, listed in assigned.items()}
     for_one_type = {name for key in names for name in names[key]}
@@ -70,6 +71,7 @@ def scorers_by_type(
             scorer = _FAIRNESS.resolve("fairness-judge", judge(test_type)) if test_type == FAIRNESS else MATCHES
             added += [] if scorer in added else [scorer]
             by_type[test_type] = (scorer.name,)
+    added += implied_gates(rows).values() if MATCHES in added else ()
     if taken := {scorer.name for scorer in declared} & {scorer.name for scorer in added}:
         raise AgentmeError(f"A golden eval has a scorer named `{min(taken)}` of its own. Rename yours.")
     return by_type, ScorerSet([*declared, *added], own.pass_threshold)

@@ -41,7 +41,7 @@ class ScorerSet:
     def __init__(
         self, scorers: Sequence[Scorer] = (), pass_threshold: float = DEFAULT_PASS_THRESHOLD, rows: Sequence[Row] = ()
     ) -> None:
-        self._configured, self.is_default = tuple(scorers), not scorers
+        self.configured = tuple(scorers)
         self._implied = implied_gates([row for row in rows if not scorers or row.evaluators == ()])
         self.all = (*(scorers or [EQUALS]), *self._implied.values())
         self.pass_threshold = pass_threshold
@@ -59,9 +59,9 @@ class ScorerSet:
         return {each.name: _hash((each.type, each.definition)) for each in self.all}
 
     def for_row(self, row: Row) -> tuple[Scorer, ...]:
-        if self._configured and row.evaluators is None:
-            return self._configured
-        if self._configured and row.evaluators:
+        if self.configured and row.evaluators is None:
+            return self.configured
+        if self.configured and row.evaluators:
             return tuple(self._by_name[name] for name in dict.fromkeys(row.evaluators))
         return EQUALS, *(gate for key, gate in self._implied.items() if getattr(row, key) is not None)
 

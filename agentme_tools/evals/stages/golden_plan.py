@@ -21,7 +21,8 @@ from agentme_tools.evals.model.golden import (
     is_golden,
 )
 from agentme_tools.evals.model.row import Case, Row
-from agentme_tools.evals.scorers.by_type import ANSWERED, scorers_by_type
+from agentme_tools.evals.scorers.by_type import ANSWERED, MATCHES, scorers_by_type
+from agentme_tools.evals.scorers.implied import implied_gates
 from agentme_tools.evals.stages.selection import list_cases, select_rows
 from agentme_tools.evals.stages.setup import Setup
 from agentme_tools.evals.storage.mlflow.saved_runs import TYPES_TAG
@@ -78,7 +79,10 @@ class GoldenPlan:
         """An entry's own `evaluators` stand in place of those of its types."""
         row = self._rows[row_id]
         scored = [name for name in types if name in self.scorers and name in entry_of(row).types]
-        return tuple(dict.fromkeys(name for test_type in scored for name in row.evaluators or self.scorers[test_type]))
+        names = [name for test_type in scored for name in row.evaluators or self.scorers[test_type]]
+        if MATCHES.name in names:  # with no scorers of the eval's own, each expectation has a gate
+            names += [gate.name for gate in implied_gates([row]).values()]
+        return tuple(dict.fromkeys(names))
 
     def is_only_compared(self, row: Row) -> bool:
         return not self.scorer_names(row.id, self.types)
@@ -125,7 +129,7 @@ def plan_golden(settings: Settings, standard: Standard, setup: Setup) -> tuple[G
     if unused := [name for name in compared if isinstance(settings.scorers, Mapping) and name in settings.scorers]:
         raise AgentmeError(f"`{unused[0]}` compares outputs with each other, and takes no `scorers`. Set `agreement`.")
     by_type, scorers = scorers_by_type(
-        [name for name in types if name not in compared], approaches, criteria, setup.scorers
+        [name for name in types if name not in compared], approaches, criteria, setup.scorers, rows
     )
     whole = [row for row in setup.dataset.rows if chosen == ALL_TYPES or chosen in entry_of(row).types]
     plan = GoldenPlan(

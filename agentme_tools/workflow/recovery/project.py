@@ -6,6 +6,8 @@ from pathlib import Path
 
 from agentme_tools.interpret.context import Fault
 from agentme_tools.source.project import Project
+from agentme_tools.workflow.model.agents import Agent
+from agentme_tools.workflow.model.seeds import AGENT_NAMES
 from agentme_tools.workflow.model.workflow import Workflow
 from agentme_tools.workflow.recovery.index import is_home
 from agentme_tools.workflow.recovery.unit import Unit
@@ -36,6 +38,12 @@ class Recovery:
     @cached_property
     def workflows(self) -> list[Workflow]:
         return self.workflows_in(self.project.files)
+
+    @cached_property
+    def agents(self) -> list[Agent]:
+        """Those of every file, without their subagents."""
+        homes = (path for path in self.project.files if self.project.uses_name(path, AGENT_NAMES))
+        return [agent for path in homes for agent in self.unit(path).inventory.agents if agent.parent is None]
 
     @cached_property
     def checked_workflows(self) -> list[Workflow]:

@@ -75,6 +75,7 @@ class Unit:
     def _agent(self, builder: AgentBuilder) -> Agent:
         if builder not in self._agents:
             agent = self._agents[builder] = self._assembler.agent(builder)
+            agent.find_exports = partial(self._exports, builder, agent.place.path, lambda _: True)
             agent.find_neighbours = partial(self._neighbours_of, agent, builder.place)
             agent.find_parents = partial(self._parents_of, agent, builder.place)
             agent.find_invocations = partial(self._invocations_at, builder.place)
@@ -137,8 +138,10 @@ class Unit:
         return list(self._sites[site])
 
     def _exports_of(self, assembly: Assembly) -> list[Export]:
-        builder, workflow = assembly.builder, assembly.workflow
-        home = workflow.place.path
+        home = assembly.workflow.place.path
+        return self._exports(assembly.builder, home, lambda made: self._assembly(made).contents <= assembly.contents)
+
+    def _exports(self, builder: Builder, home: Path, is_alike: Callable[[Builder], bool]) -> list[Export]:
         paths = [
             home,
             *(each.function.place.path for each in builder.made_in.stack),
@@ -150,7 +153,7 @@ class Unit:
             return (
                 isinstance(value, Compiled)
                 and value.builder.place == builder.place
-                and self._assembly(value.builder).contents <= assembly.contents
+                and is_alike(value.builder)
                 and not any(each.value == "__main__" and each.holds for each in value.made_in.guard)
             )
 

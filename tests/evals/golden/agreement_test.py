@@ -131,4 +131,4 @@ def test_an_agents_repeats_bypass_the_cache_and_are_compared_by_their_replies(go
 def test_an_input_of_turns_is_a_conversation_whose_last_reply_is_expected(golden):
     golden.write(a=entry("functional", given={"turns": [{"input": "Hi"}, {"input": "Bye"}]}, expected="3 messages"))
     agent = create_agent(ScriptedChatModel(respond=lambda messages: f"{len(messages)} messages"))
-    assert golden.run(agent, input_key="messages", output_key="messages[-1]").result == "PASS"
+    assert golden.run(agent).result == "PASS"

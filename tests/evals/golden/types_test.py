@@ -135,6 +135,11 @@ def test_without_scorers_the_output_must_hold_the_expected_one(golden, expected,
     assert golden.run(lambda given: output, **settings).result == result
 
 
+def test_without_scorers_an_entrys_expected_tools_are_checked_too(golden):
+    golden.write(a=entry("smoke", expected_tools=["search"]), b=entry("smoke"))
+    assert [case.failed_gates for case in golden.run(str.upper).cases] == [("expected-tools",), ()]
+
+
 def test_each_call_gets_fresh_fixtures_by_either_spelling(golden):
     golden.write(a=entry("functional", "repeatability", expected=[1], mock_fixtures={"order-api": [1]}))
 
