@@ -4,6 +4,7 @@ from hypothesis import HealthCheck, settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 for name in ("MLFLOW_TRACKING_URI", "OPENAI_API_KEY", "LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2"):
     os.environ.pop(name, None)
 # Tests run make themselves, and must not inherit the options of the one that started them.

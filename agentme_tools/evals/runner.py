@@ -42,7 +42,7 @@ def run_eval(script: str | Path, target: object = None, **settings: Any) -> Eval
             with open_run(plan, start, journals, recorder) as journal:
                 measured = measure_cases(plan, start.cases, called, journal, recorder)
                 comparisons, duration = compare_outputs(plan, start.cases, measured, journal, recorder)
-                run = summarise_run(plan, journal.header, measured.cases, duration)
+                run = summarise_run(plan, journal, measured.cases, duration)
                 run = add_types(plan, run, start.cases, comparisons, journal)
                 run = publish_run(plan, run, recorder, journal)
                 write_reports(plan, run)

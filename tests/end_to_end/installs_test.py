@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.files import CHECKOUT, write_tree
-from tests.support.openai_server import OpenAIServer, Reply
+from tests.support.provider_server import ProviderServer, Reply
 from tests.support.scaffolds import TOOLS, outside_environment, run
 
 UV = shutil.which("uv", path=os.pathsep.join([str(TOOLS), os.environ["PATH"]]))
@@ -93,7 +93,7 @@ def test_from_a_wheel_in_a_folder_with_a_space(place):
 
     env["UV_OFFLINE"] = "1"
     assert "OPENAI_API_KEY is not set" in run("make", "eval", cwd=project, env=env, status=2)
-    with OpenAIServer(reply=always_refund) as provider:
+    with ProviderServer(reply=always_refund) as provider:
         (project / ".env").write_text(f"OPENAI_API_KEY=unused\nOPENAI_BASE_URL={provider.base_url}\nMODEL_NAME=lazy\n")
         run("make", "eval", "ARGS=--no-tracing", cwd=project, env=env, status=2)
         report = (project / "evals/eval-basic/eval-report.md").read_text()

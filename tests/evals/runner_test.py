@@ -12,7 +12,7 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.evals import Score, scorer
 from tests.support.eval_project import numbered_rows
 from tests.support.files import write_tree
-from tests.support.openai_server import OpenAIServer, Reply
+from tests.support.provider_server import ProviderServer, Reply
 
 
 def upper(text):
@@ -211,7 +211,7 @@ def test_scorers_of_the_config_file_see_the_judges_model_and_the_call(project):
             Reply('{"reason": "cu', finish_reason="length") if "Q2" in str(request) else '{"score": 1, "reason": "ok"}'
         )
 
-    with OpenAIServer(reply=reply) as server:
+    with ProviderServer(reply=reply) as server:
         run = project.run(upper, judge_model=server.chat_model(), limit=2)
     assert [[score.value for score in case.scores] for case in run.cases] == [[1, 1, 1], [1, None, 1]]
     assert (outcomes(run), run.summary.tokens) == (["passed", "inconclusive"], None)

@@ -8,7 +8,7 @@ from agentme_tools import JudgeReplyError, JudgeVerdict, aask_judge, ask_judge
 from agentme_tools.errors import AgentmeError
 from agentme_tools.testing import ScriptedChatModel
 from tests.runtime.graphs import ERROR, OK
-from tests.support.openai_server import OpenAIServer, Reply
+from tests.support.provider_server import ProviderServer, Reply
 
 ERROR_JSON = ERROR.model_dump_json()
 UNUSABLE = {
@@ -71,20 +71,20 @@ def test_misuse_is_named(model, criteria):
 
 @pytest.mark.parametrize("first", [Reply(ERROR_JSON[:40], finish_reason="length"), Reply(None), '{"findings": []}'])
 def test_the_real_openai_client_is_asked_again(ask, first):
-    with OpenAIServer(first, f"```json\n{ERROR_JSON}\n```") as server:
+    with ProviderServer(first, f"```json\n{ERROR_JSON}\n```") as server:
         assert ask(server.chat_model(), "Is polite", "Hi") == ERROR
     assert [request["response_format"]["json_schema"]["name"] for request in server.requests] == ["JudgeVerdict"] * 2
 
 
 def test_a_reply_that_the_client_refuses_as_cut_short_is_named_so():
     cut = Reply(OK.model_dump_json(), finish_reason="length")
-    with OpenAIServer(cut, cut) as server, pytest.raises(JudgeReplyError, match="cut short"):
+    with ProviderServer(cut, cut) as server, pytest.raises(JudgeReplyError, match="cut short"):
         ask_judge(server.chat_model(), "Is polite", "Hi")
 
 
 def test_a_server_without_structured_output_is_asked_in_plain_text(ask):
     refusal = Reply("response_format is not supported", status=400)
-    with OpenAIServer(refusal, "", ERROR_JSON, refusal, refusal) as server:
+    with ProviderServer(refusal, "", ERROR_JSON, refusal, refusal) as server:
         assert ask(server.chat_model(), "Is polite", "Hi") == ERROR
         with pytest.raises(Exception, match="not supported"):
             ask(server.chat_model(), "Is polite", "Hi")
@@ -92,5 +92,5 @@ def test_a_server_without_structured_output_is_asked_in_plain_text(ask):
 
 
 def test_a_verdict_is_usable_as_structured_output():
-    with OpenAIServer(ERROR_JSON) as server:
+    with ProviderServer(ERROR_JSON) as server:
         assert server.chat_model().with_structured_output(JudgeVerdict).invoke("Judge this") == ERROR

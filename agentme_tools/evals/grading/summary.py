@@ -89,7 +89,7 @@ def _summarise(
         pass_every=_pass_rate(groups.values(), all),
         pass_any=_pass_rate(groups.values(), any),
         tokens=sum(tokens) if tokens else None,
-        cost=_total_cost(cases),
+        cost=total_cost((case.observation.tokens, case.observation.cost) for case in cases),
     )
 
 
@@ -203,8 +203,8 @@ def _count_verdicts(cases: Iterable[CaseResult]) -> dict[str, dict[FindingLevel,
     return {node: {level: counts[node, level] for level in LEVELS} for node in sorted({node for node, _ in counts})}
 
 
-def _total_cost(cases: Iterable[CaseResult]) -> float | None:
-    """None unless every call that used tokens has a cost: a part of the total would pass for a saving."""
-    costs = [case.observation.cost for case in cases if case.observation.tokens is not None]
+def total_cost(uses: Iterable[tuple[int | None, float | None]]) -> float | None:
+    """Of pairs of tokens and cost. None unless all that used tokens have a cost: a part would pass for a saving."""
+    costs = [cost for tokens, cost in uses if tokens is not None]
     known = [cost for cost in costs if cost is not None]
     return math.fsum(known) if known and len(known) == len(costs) else None

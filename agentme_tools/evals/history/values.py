@@ -71,6 +71,8 @@ def _total(name: str, run: EvalRun) -> Measured | Unmeasured:
         return Unmeasured(f"the provider was unavailable for {counted(lost, 'call')}")
     if name == "duration":
         return Measured(run.duration)
+    if any(case.observation.cached_replies for case in run.cases):  # or every uncached run after it would regress
+        return Unmeasured("replies came from a cache, which costs nothing")
     if run.summary.tokens is None:
         return Unmeasured("no model reported its token usage")
     if (total := getattr(run.summary, name)) is None:

@@ -56,8 +56,8 @@ class Settings:
     """The percentage points by which a golden eval's figures may move, and still count as stable."""
     model_name: str | None = None
     stand_in: bool = False
-    prices: Mapping[str, tuple[float, float]] | None = None
-    """For each model name, the price of a million input tokens and of a million output tokens."""
+    prices: Mapping[str, Sequence[float]] | None = None
+    """For each model name, the prices of a million tokens: input, output, and optionally cache reads and writes."""
     experiment: str | None = None
     """The MLflow experiment. By default the eval's name, with underscores."""
     tracing: bool = True
@@ -109,7 +109,11 @@ class Settings:
         self._expect("prepare", self.prepare is None or callable(self.prepare), "a function")
         is_list = isinstance(self.labels, Collection | None) and not isinstance(self.labels, str)
         self._expect("labels", is_list, "a list")
-        self._expect("prices", _are_prices(self.prices or {}), '{"model": (input, output)}, per million tokens')
+        self._expect(
+            "prices",
+            _are_prices(self.prices or {}),
+            '{"model": (input, output[, cache read[, cache write]])}, per million tokens',
+        )
         if self.resume and self.rescore:
             raise AgentmeError("--resume and --rescore exclude each other. Finish the run first, then rescore it.")
         if self.reuse and (self.resume or self.rescore):
@@ -200,6 +204,6 @@ def _is_named(values: object) -> bool:
 
 def _are_prices(prices: object) -> bool:
     return isinstance(prices, Mapping) and all(
-        isinstance(pair, list | tuple) and len(pair) == 2 and all(_is_number(price) and price >= 0 for price in pair)
-        for pair in prices.values()
+        isinstance(listed, list | tuple) and 2 <= len(listed) <= 4 and all(_is_number(p) and p >= 0 for p in listed)
+        for listed in prices.values()
     )

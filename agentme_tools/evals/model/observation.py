@@ -65,6 +65,8 @@ class Observation:
     stop: Stop = "completed"
     error: str | None = None
     """Set when the target gave no answer. Such a call is never scored."""
+    refusal: str | None = None
+    """Set when the last model that was called refused to reply."""
     verdicts: tuple[NodeVerdict, ...] = ()
     models: tuple[str, ...] = ()
     cached_replies: int | None = None

@@ -133,6 +133,10 @@ class Summary:
     """The same figures for the cases of each tag. Their statuses count towards the run's result."""
     tokens: int | None = None
     cost: float | None = None
+    """With `tokens`, the target's."""
+    judge_tokens: int | None = None
+    judge_cost: float | None = None
+    """With `judge_tokens`, that of the models which the scorers called."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -145,9 +145,19 @@ def usage(run: EvalRun) -> Iterator[str]:
     yield f"Model: {model}{' (a stand-in)' if run.stand_in else ''}."
     if run.params:
         yield f"Parameters: {', '.join(f'{name}={one_line(value, 200)}' for name, value in run.params.items())}."
-    if run.summary.tokens is not None:
-        cost = "" if run.summary.cost is None else f", at a cost of {run.summary.cost:,.4f}"
-        yield f"The target used {counted(run.summary.tokens, 'token')}{cost}."
+    yield from _spending(run.summary)
+
+
+def _spending(summary: Summary) -> Iterator[str]:
+    for who, tokens, cost in (
+        ("target", summary.tokens, summary.cost),
+        ("judges", summary.judge_tokens, summary.judge_cost),
+    ):
+        if tokens is not None:
+            yield f"The {who} used {counted(tokens, 'token')}{'' if cost is None else f', at a cost of {cost:,.4f}'}."
+    if summary.cost is not None and summary.judge_cost:
+        total = summary.cost + summary.judge_cost
+        yield f"The judges' share of the whole cost, {total:,.4f}, is {summary.judge_cost / total:.0%}."
 
 
 def trace_address(run: EvalRun, trace_id: str) -> str | None:

@@ -3,9 +3,12 @@
 import math
 import random
 import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from traceback import walk_tb
+
+from agentme_tools.evals.resilience.accounts import account_problem
+from agentme_tools.runtime.judges.provider_errors import body_of, causes_of, class_names, details_of, status_of
 
 RETRIES = 4
 FIRST_DELAY = 0.5
@@ -27,38 +30,57 @@ _LOST_CONNECTION = frozenset(
         "IncompleteRead",  # http.client
         "gaierror",  # socket
         "RateLimitError",  # raised without a status by some clients
+        "StreamChunkTimeoutError",  # langchain-openai
     }
 )
+# A stream has status 200 before its provider fails, so then only the error's body tells.
+_OUTAGE_CODES = frozenset(
+    "server_error rate_limit_exceeded overloaded_error api_error rate_limit_error timeout_error "
+    "throttlingException serviceUnavailableException internalServerException modelStreamErrorException".split()
+)
+_RAISE_A_BARE_TIMEOUT = ("aiohttp.", "google.genai.")
 
 
 def is_transient(error: BaseException) -> bool:
     """Whether this is a rate limit, a 5xx or a lost connection, or was raised because of one."""
-    for link in _chain(error):
+    if account_problem(error):
+        return False
+    for link in causes_of(error):
         if isinstance(link, BaseExceptionGroup):
             return all(is_transient(member) for member in link.exceptions)
-        if (status := _status_of(link)) is not None:
-            return status == 429 or status >= 500
-        if any(kind.__name__ in _LOST_CONNECTION for kind in type(link).__mro__):
+        if getattr(link, "is_retryable", False) is True or _reports_an_outage(link):
+            return True
+        if (status := status_of(link)) is not None:
+            return _is_passing(status)
+        if class_names(link) & _LOST_CONNECTION or _is_a_clients_timeout(link):
             return True
     return False
 
 
-def _status_of(error: BaseException) -> int | None:
-    """The HTTP error status that an exception carries."""
-    response = getattr(error, "response", None)
-    candidates = [getattr(holder, name, None) for holder in (error, response) for name in ("status_code", "status")]
-    if hasattr(error, "response"):  # on any other error, `code` is no HTTP status
-        candidates.append(getattr(error, "code", None))
-    if isinstance(response, dict):  # botocore
-        candidates.append(response.get("ResponseMetadata", {}).get("HTTPStatusCode"))
-    return next((int(status) for status in candidates if isinstance(status, int) and 400 <= status < 600), None)
+def _is_passing(status: object) -> bool:
+    return isinstance(status, int) and (status == 429 or 500 <= status < 600)
+
+
+def _reports_an_outage(error: BaseException) -> bool:
+    body = body_of(error)
+    codes = (body.get("code"), body.get("type"))
+    return "message" in body and any(_is_passing(code) or str(code) in _OUTAGE_CODES for code in codes)
+
+
+def _is_a_clients_timeout(error: BaseException) -> bool:
+    """A `TimeoutError` of the target's own is its failure."""
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in walk_tb(error.__traceback__))
+    return isinstance(error, TimeoutError) and any(module.startswith(_RAISE_A_BARE_TIMEOUT) for module in modules)
 
 
 def retry_after(error: BaseException) -> float | None:
     """The seconds that the server asked to be left alone for."""
-    for link in _chain(error):
+    for link in causes_of(error):
         if isinstance(link, BaseExceptionGroup):
             return max((wait for wait in map(retry_after, link.exceptions) if wait is not None), default=None)
+        for detail in details_of(link):  # Gemini
+            if (seconds := _seconds(str(detail.get("retryDelay", "")).removesuffix("s"))) is not None:
+                return seconds
         headers = getattr(getattr(link, "response", None), "headers", None) or getattr(link, "headers", None)
         if headers is None or not hasattr(headers, "items"):
             continue
@@ -88,15 +110,6 @@ class Backoff:
         delay = min(self._first_delay * 2 ** (self.failures - 1), LONGEST_DELAY) * jitter if asked is None else asked
         left = LONGEST_WAIT_WITHOUT_DEADLINE if self._deadline is None else self._deadline - time.monotonic()
         return delay if delay < left else None
-
-
-def _chain(error: BaseException) -> Iterator[BaseException]:
-    seen = set()
-    link: BaseException | None = error
-    while link is not None and id(link) not in seen:
-        seen.add(id(link))
-        yield link
-        link = link.__cause__ or (None if link.__suppress_context__ else link.__context__)
 
 
 def _seconds(header: str) -> float | None:

@@ -9,6 +9,7 @@ from agentme_tools.evals.model.observation import Observation, Stop
 from agentme_tools.evals.model.plain_data import plain_data
 from agentme_tools.evals.model.results import CaseResult
 from agentme_tools.evals.model.row import Case
+from agentme_tools.evals.resilience.accounts import AccountError, account_problem
 from agentme_tools.evals.resilience.transient import Backoff, is_transient
 from agentme_tools.evals.running.caches import CacheUse
 from agentme_tools.evals.running.capture import Capture
@@ -18,8 +19,9 @@ from agentme_tools.evals.running.given_tools import GivenTools
 from agentme_tools.evals.running.importing import describe_failure
 from agentme_tools.evals.running.scheduler import Slot
 from agentme_tools.evals.running.targets.base import NeedsAsyncError, Target
-from agentme_tools.evals.running.usage import cost_of
+from agentme_tools.evals.running.usage import UsageMeter, cost_of
 from agentme_tools.evals.scorers import Score, ScorerSet, Unavailable
+from agentme_tools.evals.scorers.base import AccountRefused
 from agentme_tools.evals.scorers.scorer_set import Check, apply_checks
 from agentme_tools.evals.storage.journal.file import Journal, SavedScore
 from agentme_tools.evals.storage.mlflow.tracing import CaseTrace, Tracing
@@ -73,14 +75,26 @@ class CaseRunner:
             self._save_call(case, observation)
         call = self._journal.calls[case.key]
         if missing := missing_checks(case, call, self._scorers):
-
-            def save(check: Check, result: Score | Unavailable) -> None:
-                _stop_if_abandoned(slot)
-                self._journal.add_score(case.key, score_key(check), _as_saved(result))
-
-            with self._given_tools.answering(), CacheUse(case.row.id in self._repeated).watching():
-                await apply_checks(missing, deadline(), save)
+            await self._score(slot, missing, deadline())
         return self._result(case)
+
+    async def _score(self, slot: Slot, checks: list[Check], deadline: float) -> None:
+        case, meters = slot.case, {score_key(check): UsageMeter() for check in checks}
+        refusals: list[AccountError] = []
+
+        def save(check: Check, result: Score | Unavailable) -> None:
+            _stop_if_abandoned(slot)
+            if isinstance(result, AccountRefused):
+                refusals.append(AccountError(f"the scorer `{check.scorer.name}`", result.reason))
+                return
+            meter = meters[score_key(check)]
+            cost = cost_of(meter.usage, self._settings.prices or {})
+            self._journal.add_score(case.key, score_key(check), _as_saved(result, meter.tokens, cost))
+
+        with self._given_tools.answering(), CacheUse(case.row.id in self._repeated).watching():
+            await apply_checks(checks, deadline, save, lambda check: meters[score_key(check)].watching())
+        if refusals:
+            raise refusals[0]
 
     def give_up(self, case: Case) -> CaseResult:
         cause = "blocked the event loop past the deadline; an async function must not make a blocking call"
@@ -124,6 +138,8 @@ class CaseRunner:
                 return self._observe(attempts, attempt.conversation.stop)
             if isinstance(outcome, NeedsAsyncError):
                 continue
+            if problem := account_problem(outcome):
+                raise AccountError("the target's model", problem) from outcome
             if not is_transient(outcome):
                 stop: Stop = "limit" if type(outcome).__name__ in _LIMIT_ERRORS else "error"
                 return self._observe(attempts, stop, error=f"the target raised {describe_failure(outcome)}")
@@ -180,6 +196,7 @@ class CaseRunner:
             duration=(last.ended or time.monotonic()) - last.started,
             stop=stop,
             error=error,
+            refusal=last.capture.refusal,
             verdicts=last.capture.verdicts,
             models=tuple(last.capture.models),
             cached_replies=last.caches.hits,
@@ -193,11 +210,11 @@ def _stop_if_abandoned(slot: Slot) -> None:
         raise asyncio.CancelledError
 
 
-def _as_saved(result: Score | Unavailable) -> SavedScore:
+def _as_saved(result: Score | Unavailable, tokens: int | None, cost: float | None) -> SavedScore:
     if isinstance(result, Unavailable):
-        return SavedScore(None, str(result.reason), None)
+        return SavedScore(None, str(result.reason), None, tokens, cost)
     try:
         details = plain_data(result.details)
     except Exception as error:
         details = {"error": f"The details can't be saved as JSON: {error}"}
-    return SavedScore(result.value, result.reason, details)
+    return SavedScore(result.value, result.reason, details, tokens, cost)

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import BaseMessage
 from langchain_core.outputs import LLMResult
 from langchain_core.tracers.context import register_configure_hook
 from langgraph.callbacks import GraphCallbackHandler, GraphInterruptEvent
@@ -19,12 +19,10 @@ from agentme_tools.evals.model.plain_data import plain_data
 from agentme_tools.evals.model.row import Turn
 from agentme_tools.evals.running.caches import wrap_cache_classes
 from agentme_tools.evals.running.transcriber import Purpose, Transcriber
-from agentme_tools.evals.running.usage import Usage, token_counts
-from agentme_tools.runtime.judges.replies import was_cut_short
+from agentme_tools.evals.running.usage import Usage, model_names, read_response, usage_of
+from agentme_tools.runtime.judges.replies import refusal_in, why_cut_short
 from agentme_tools.runtime.verdicts.model import JudgeVerdict
 from agentme_tools.runtime.verdicts.updates import own_verdicts
-
-_RETRYING_CLIENTS = ("openai._base_client", "anthropic._base_client")
 
 # LangChain adds this variable's handler to every runnable, so a graph called inside a plain function is seen too.
 _current: ContextVar["Capture | None"] = ContextVar("agentme_capture", default=None)
@@ -72,6 +70,7 @@ class Capture(GraphCallbackHandler):
         self.pauses: dict[str, Any] = {}
         """What each interrupt that is waiting asks, by its id. A breakpoint asks nothing."""
         self._hit_limit = False
+        self.refusal: str | None = None
         self.client_is_retrying = False
         self.abandoned = False
         self._lock = threading.Lock()
@@ -211,28 +210,25 @@ class Capture(GraphCallbackHandler):
 
     def on_llm_end(self, response: LLMResult, **event: Any) -> None:
         self.client_is_retrying = False
-        first = next((choices[0] for choices in response.generations if choices), None)
-        message = getattr(first, "message", None) or AIMessage(getattr(first, "text", ""))
-        about = {**(response.llm_output or {}), **(getattr(first, "generation_info", None) or {})}
+        message, about = read_response(response)
         call = self._model_calls.pop(event["run_id"], None) or _ModelCall({}, "tool", self.transcriber.now())
         self._note_reply(event["run_id"], message, call, about)
 
     def _note_reply(self, run: Hashable, message: BaseMessage, call: _ModelCall, about: Mapping[str, Any]) -> None:
         about = {**about, **message.response_metadata}
-        names = (about.get("model_name") or about.get("model"), call.metadata.get("ls_model_name"))
-        known = tuple(str(name) for name in names if name)
+        known = model_names(about, call.metadata)
         self.models.update(dict.fromkeys(known[:1]))
-        if tokens := token_counts(getattr(message, "usage_metadata", None) or about.get("token_usage")):
-            self.usage.append(Usage(known, *tokens))
-        self._cut_short = was_cut_short(about)
+        if usage := usage_of(message, about, known):
+            self.usage.append(usage)
+        self._cut_short, self.refusal = why_cut_short(about) is not None, refusal_in(message)
         self.transcriber.note_reply(
             run,
             message,
             call.metadata,
             call.purpose,
             name=next(iter(known), None),
-            input_tokens=tokens[0] if tokens else None,
-            output_tokens=tokens[1] if tokens else None,
+            input_tokens=usage.input_tokens if usage else None,
+            output_tokens=usage.output_tokens if usage else None,
             started=call.started,
             duration=round(self.transcriber.now() - call.started, 3),
         )
@@ -301,23 +297,6 @@ def _in_stable_order(events: list[_Event]) -> tuple[Any, ...]:
     return tuple(batches[event.batch].pop().value for event in events)
 
 
-@contextmanager
-def noticing_client_retries() -> Iterator[None]:
-    """Providers' clients wait out a rate limit by themselves, which looks like a hang. Only their log tells."""
-    loggers = [logging.getLogger(name) for name in _RETRYING_CLIENTS]
-    levels = {logger.name: (logger.level, logger.getEffectiveLevel()) for logger in loggers}
-
-    def notice(record: logging.LogRecord) -> bool:
-        if str(record.msg).startswith("Retrying request") and (capture := _current.get()):
-            capture.client_is_retrying = True
-        return record.levelno >= levels[record.name][1]
-
-    for logger in loggers:
-        logger.setLevel(min(logging.INFO, logger.getEffectiveLevel()))
-        logger.addFilter(notice)
-    try:
-        yield
-    finally:
-        for logger in loggers:
-            logger.removeFilter(notice)
-            logger.setLevel(levels[logger.name][0])
+def note_client_retry() -> None:
+    if capture := _current.get():
+        capture.client_is_retrying = True

@@ -21,8 +21,9 @@ def result_of(case: Case, call: SavedCall | None, scorers: ScorerSet) -> CaseRes
     checks = scorers.checks(case.row, call.observation) if call else []
     if call is None or any(score_key(check) not in call.scores for check in checks):
         return None
-    scored = [(check.turn, CaseScore(_describe(check.scorer), *call.scores[score_key(check)])) for check in checks]
+    scored = [(check.turn, CaseScore(_describe(check.scorer), *call.scores[score_key(check)][:3])) for check in checks]
     grade = grade_case(case.row, call.observation, scored, scorers.pass_threshold)
+    reason, refusal = grade.decision.reason, call.observation.refusal
     return CaseResult(
         id=case.row.id,
         repeat=case.repeat,
@@ -34,7 +35,7 @@ def result_of(case: Case, call: SavedCall | None, scorers: ScorerSet) -> CaseRes
         turns=grade.turns,
         mean=grade.mean,
         outcome=grade.decision.outcome,
-        reason=grade.decision.reason,
+        reason="; ".join(filter(None, (refusal, reason))) if reason else "",
         failed_gates=grade.decision.failed_gates,
     )
 

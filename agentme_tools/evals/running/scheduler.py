@@ -19,6 +19,7 @@ from weakref import WeakKeyDictionary
 
 from agentme_tools.evals.model.results import CaseResult
 from agentme_tools.evals.model.row import Case
+from agentme_tools.evals.resilience.accounts import AccountError
 from agentme_tools.evals.resilience.threads import DaemonExecutor, leave_pool_threads_behind
 
 TICK = 0.1
@@ -153,12 +154,17 @@ class _LoopThread:
 
     async def _work_through_queue(self) -> None:
         for case in self._queue:
-            if self.abandoned.is_set():
+            if self.abandoned.is_set() or self.error:
                 return
             _running_case.set(case)
             self._owners[asyncio.current_task() or self._main] = case
             slot = self._in_flight[case.position] = Slot(case, self.abandoned)
-            result = await self._work.run(slot)
+            try:
+                result = await self._work.run(slot)
+            except AccountError as error:  # no new case starts, and those under way are paid for, so they finish
+                self.error = self.error or error
+                del self._in_flight[case.position]
+                return
             self.finished.append((case, result))
             self._may_have_hung |= result.observation.stop == "timeout" or any(s.value is None for s in result.scores)
             del self._in_flight[case.position]

@@ -6,6 +6,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from agentme_tools.evals.model.faults import describe_error
+from agentme_tools.evals.resilience.accounts import account_problem
+
 if TYPE_CHECKING:
     from agentme_tools.evals.model.observation import Observation
     from agentme_tools.evals.model.row import Row
@@ -36,6 +39,17 @@ class Unavailable:
     """A measurement that failed. It says nothing about the answer, so it is never counted as 0."""
 
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class AccountRefused(Unavailable):
+    """The provider of a scorer's model takes no request of this account, so the run must stop."""
+
+
+def unavailable_after(error: BaseException, raiser: str) -> Unavailable:
+    if problem := account_problem(error):
+        return AccountRefused(problem)
+    return Unavailable(f"{raiser} raised {describe_error(error)}")
 
 
 Result = Score | Unavailable

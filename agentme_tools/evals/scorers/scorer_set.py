@@ -4,13 +4,20 @@ import asyncio
 import hashlib
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
-from agentme_tools.evals.model.faults import describe_error
 from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.model.row import Row, is_unfilled
-from agentme_tools.evals.scorers.base import DEFAULT_PASS_THRESHOLD, Result, Score, Scorer, Unavailable
+from agentme_tools.evals.scorers.base import (
+    DEFAULT_PASS_THRESHOLD,
+    Result,
+    Score,
+    Scorer,
+    Unavailable,
+    unavailable_after,
+)
 from agentme_tools.evals.scorers.equals import EQUALS
 from agentme_tools.evals.scorers.implied import implied_gates
 
@@ -103,13 +110,17 @@ def _without_expected(scorers: tuple[Scorer, ...], row: Row) -> tuple[Scorer, ..
 
 
 async def apply_checks(
-    checks: Sequence[Check], deadline: float | None, on_result: Callable[[Check, Result], None]
+    checks: Sequence[Check],
+    deadline: float | None,
+    on_result: Callable[[Check, Result], None],
+    context_for: Callable[[Check], AbstractContextManager[object]] = nullcontext,
 ) -> None:
     """Pass on each result as it comes. A scorer that raises or outlasts `deadline` (monotonic) is unavailable."""
     pending: dict[asyncio.Task[Result], Check] = {}
     try:
         for check in checks:
-            started = _start(check, deadline)
+            with context_for(check):  # a task takes it along
+                started = _start(check, deadline)
             if isinstance(started, asyncio.Task):
                 pending[started] = check
             else:
@@ -137,7 +148,7 @@ def _start(check: Check, deadline: float | None) -> Result | asyncio.Task[Result
     try:
         result = check.scorer.measure(check.row, check.observation, deadline)
     except Exception as error:
-        return _crashed(error)
+        return unavailable_after(error, "The scorer")
     return result if isinstance(result, Score | Unavailable) else asyncio.create_task(_finish(result))
 
 
@@ -147,8 +158,4 @@ async def _finish(pending: Awaitable[Result]) -> Result:
     except (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # sys.exit() and pytest.fail() are no Exception
-        return _crashed(error)
-
-
-def _crashed(error: BaseException) -> Unavailable:
-    return Unavailable(f"The scorer raised {describe_error(error)}")
+        return unavailable_after(error, "The scorer")

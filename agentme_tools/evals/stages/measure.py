@@ -15,6 +15,7 @@ from agentme_tools.evals.stages.plan import Plan
 from agentme_tools.evals.storage.journal.file import Journal
 from agentme_tools.evals.storage.mlflow.recorder import Recorder
 from agentme_tools.evals.storage.mlflow.tracing import MlflowTracing, Tracing
+from agentme_tools.runtime.compat.langchain import noticing_client_retries
 from agentme_tools.runtime.runs.store import in_project, tracking_uri
 
 _TRACE_SECONDS_ON_ABORT = 3
@@ -31,7 +32,7 @@ def measure_cases(
 ) -> Measured:
     """Call the target and the scorers for whatever the journal lacks."""
     from agentme_tools.evals.running.calling import CaseRunner
-    from agentme_tools.evals.running.capture import noticing_client_retries
+    from agentme_tools.evals.running.capture import note_client_retry
 
     settings, scorers = plan.settings, plan.setup.scorers
     saved = ((case.position, result_of(case, journal.calls.get(case.key), scorers)) for case in cases)
@@ -40,7 +41,7 @@ def measure_cases(
     with (
         _tracing(plan, recorder, wanted=settings.tracing and target is not None) as tracing,
         in_project(plan.project_root),
-        noticing_client_retries(),
+        noticing_client_retries(note_client_retry),
         target.given_tools.guarding() if target else nullcontext(),
         _imports_frozen(),
         show_progress(len(cases), list(results.values())) as advance,

@@ -11,11 +11,12 @@ from pydantic_core import to_json
 from agentme_tools.conventions import WORD_LIMITS
 from agentme_tools.errors import AgentmeError, needs_runtime_extra
 from agentme_tools.runtime.judges.replies import (
-    CUT_SHORT,
+    REFUSED,
     parsing_problem,
     raw_reply,
+    refusal_in,
     refuses_schema,
-    was_cut_short,
+    why_cut_short,
     with_schema,
 )
 from agentme_tools.runtime.verdicts.model import JudgeFinding, JudgeVerdict, field_of
@@ -129,9 +130,10 @@ class _Dialogue:
             problem = _describe(error)
             self._attempts += 1
             if self._attempts == _ATTEMPTS:
+                advice = " Use a model that supports structured output, and give it enough output tokens."
                 raise JudgeReplyError(
-                    f"The model gave no valid verdict in {_ATTEMPTS} replies. The last one: {problem}. "
-                    "Use a model that supports structured output, and give it enough output tokens."
+                    f"The model gave no valid verdict in {_ATTEMPTS} replies. The last one: {problem}."
+                    + ("" if problem.startswith(REFUSED) else advice)
                 ) from error
         # As text, because a tool call in the history would need a tool's answer.
         said = _text_of(message)[:_QUOTED_CHARACTERS].strip() or "(nothing usable)"
@@ -169,8 +171,8 @@ def _answers_in(message: Any) -> list[object]:
     """Read from the raw message: LangChain's parsers would complete cut-off JSON, which may have lost an ERROR."""
     if field_of(message, "findings") is not None:
         return [message]
-    if was_cut_short(getattr(message, "response_metadata", {})):
-        raise ValueError(CUT_SHORT)
+    if problem := refusal_in(message) or why_cut_short(getattr(message, "response_metadata", {})):
+        raise ValueError(problem)
     if getattr(message, "invalid_tool_calls", None):
         raise ValueError("its tool call is not valid JSON")
     if calls := getattr(message, "tool_calls", None):

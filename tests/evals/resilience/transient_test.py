@@ -4,11 +4,11 @@ from email.utils import formatdate
 import pytest
 
 from agentme_tools.evals.resilience.transient import Backoff, is_transient, retry_after
-from tests.support.openai_server import OpenAIServer, Reply
+from tests.support.provider_server import ProviderServer, Reply
 
 
 def error_from(reply, **options):
-    with OpenAIServer(reply) as server, pytest.raises(Exception) as raised:  # noqa: B017, RUF100
+    with ProviderServer(reply) as server, pytest.raises(Exception) as raised:  # noqa: B017, RUF100
         server.chat_model(**options).invoke("hello")
     return raised.value
 

@@ -7,7 +7,7 @@ from agentme_tools.evals import Score
 from agentme_tools.evals.running.calling import CaseRunner
 from tests.support.case_clock import TIMEOUT
 from tests.support.eval_project import numbered_rows, wait_until
-from tests.support.openai_server import OpenAIServer
+from tests.support.provider_server import ProviderServer
 
 
 def outcomes(run):
@@ -111,7 +111,7 @@ def test_a_late_answer_is_no_answer(project, clock):
 
 
 def test_an_async_client_serves_one_run_after_another(project):
-    with OpenAIServer(reply=lambda _: "Q1") as server:
+    with ProviderServer(reply=lambda _: "Q1") as server:
         model = server.chat_model()
 
         async def target(text):

@@ -22,6 +22,9 @@ class LlmJudgeConfig(ScorerConfig):
         default="continuous", description="continuous: a score from 0 to 1. discrete: one of `labels`."
     )
     labels: dict[Text, Share] | None = Field(default=None, description="In discrete mode: each label, and its score.")
+    show_conversation: bool | None = Field(
+        default=None, description="Show the judge each message and tool call. Default: only in rows with `turns`."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

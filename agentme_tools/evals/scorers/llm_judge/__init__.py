@@ -23,7 +23,7 @@ class LlmJudge:
         self._model = with_schema(model, reply_schema(config))
 
     async def __call__(self, row: Row, observation: Observation, deadline: float | None) -> Result:
-        messages = opening_messages(self._config, row, observation.output)
+        messages = opening_messages(self._config, row, observation)
         read = partial(read_reply, config=self._config)
         return await ask_until_usable(self._ask, messages, read, _REMINDER, deadline)
 

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 from agentme_tools.evals.model.faults import describe_error, shorten
 from agentme_tools.evals.resilience.transient import Backoff, is_transient
-from agentme_tools.evals.scorers.base import Unavailable
+from agentme_tools.evals.scorers.base import Unavailable, unavailable_after
 from agentme_tools.evals.scorers.llm_judge.reply import BadReplyError, bad_reply_behind, text_of
+from agentme_tools.runtime.judges.replies import refusal_in
 
 T = TypeVar("T")
 Messages = list[tuple[str, str]]
@@ -27,6 +28,8 @@ async def ask_until_usable(
         reply = None
         try:
             reply = await ask(messages)
+            if refusal := refusal_in(reply):
+                raise BadReplyError(refusal)
             return read(reply)
         except Exception as error:
             if problem := bad_reply_behind(error):
@@ -34,7 +37,7 @@ async def ask_until_usable(
                 said = shorten(text_of(reply), 2000) or "(nothing usable)"
                 messages = [*messages, ("ai", said), ("human", f"That reply can't be used: {problem}. {reminder}")]
             elif not is_transient(error):
-                return Unavailable(f"The judge's model raised {describe_error(error)}")
+                return unavailable_after(error, "The judge's model")
             elif (delay := backoff.delay_after(error)) is None:
                 return Unavailable(f"The judge's provider stayed out of reach: {describe_error(error)}")
             else:

@@ -1,13 +1,23 @@
 """Finding the chat model that an `llm-judge` entry means."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from agentme_tools.errors import AgentmeError, did_you_mean, needs_runtime_extra
 from agentme_tools.evals.inputs.config.models import LlmJudgeConfig
-from agentme_tools.evals.model.faults import describe_error, shorten
+from agentme_tools.evals.model.faults import describe_error, shorten, show
 
 _NAME_FIELDS = ("deployment_name", "model_name", "model", "model_id")
+# Validators fill these in from a model's name, unless the user has set them.
+_OFTEN_DERIVED = {
+    "profile",
+    "max_tokens",
+    "temperature",
+    "use_responses_api",
+    "supports_tool_choice_values",
+    "disable_streaming",
+}
 _MAPPING_ADVICE = 'Pass the models by name in the script: judge_model={"name": model}.'
 
 
@@ -27,10 +37,9 @@ class JudgeModels:
         model = self._resolved(config.model)
         if config.reasoning_effort is None:
             return model
-        field = _field_of(model, "reasoning_effort", "effort")
-        if field is None:
+        if (changed := _with_setting(model, ("reasoning_effort", "effort"), config.reasoning_effort)) is None:
             raise AgentmeError(f"{type(model).__name__} takes no `reasoningEffort`. Set it on the model instead.")
-        return model.model_copy(update={field: config.reasoning_effort})
+        return changed
 
     def default(self) -> Any:
         """The model of a judge that names none."""
@@ -65,10 +74,9 @@ class JudgeModels:
         if name is None or name == model_name(model):
             return model
         # The same connection with another name, so that nothing is sent to a provider that the script didn't choose.
-        field = _field_of(model, *_NAME_FIELDS[1:])
-        if field is None or getattr(model, "deployment_name", None):
+        if getattr(model, "deployment_name", None) or (changed := _with_setting(model, _NAME_FIELDS[1:], name)) is None:
             raise AgentmeError(f"{type(model).__name__} can't be switched to the model `{name}`. {_MAPPING_ADVICE}")
-        return model.model_copy(update={field: name})
+        return changed
 
     def _make(self, given: Any) -> Any:
         if id(given) not in self._made:
@@ -80,5 +88,29 @@ class JudgeModels:
         return self._made[id(given)]
 
 
-def _field_of(model: Any, *names: str) -> str | None:
-    return next((name for name in names if name in getattr(type(model), "model_fields", ())), None)
+def _with_setting(model: Any, spellings: Sequence[str], value: str) -> Any | None:
+    """A copy of the model with one field changed. None if it has the field under none of these spellings."""
+    fields = getattr(type(model), "model_fields", {})
+    if "bound" in fields:
+        inner = _with_setting(model.bound, spellings, value)
+        return inner and model.model_copy(update={"bound": inner})
+    if (field := next((name for name in spellings if name in fields), None)) is None:
+        return None
+    packages = {kind.__module__.partition(".")[0] for kind in type(model).__mro__} - {"langchain_core"}
+    if any(package.startswith("langchain_") for package in packages):
+        with suppress(TypeError):  # a subclass with a constructor of its own
+            return _built_again(model, {field: value})
+    return model.model_copy(update={field: value})
+
+
+def _built_again(model: Any, changes: Mapping[str, Any]) -> Any:
+    """A provider's validators fit the settings to the model: gpt-5 takes no temperature, each Claude has its limit."""
+    kind = type(model)
+    settings = {name: getattr(model, name) for name in model.model_fields_set & kind.model_fields.keys()}
+    own = {name: value for name, value in settings.items() if name not in _OFTEN_DERIVED}
+    try:
+        derived = kind(**own)
+        chosen = {name: value for name, value in settings.items() if name in own or getattr(derived, name) != value}
+        return kind(**{**chosen, **changes})
+    except ValueError as error:
+        raise AgentmeError(f"{kind.__name__} refuses {show(changes)}: {describe_error(error)}") from error

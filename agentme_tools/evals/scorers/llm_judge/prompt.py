@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from agentme_tools.evals.inputs.config.models import LlmJudgeConfig
+from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.model.row import Row
+from agentme_tools.evals.scorers.llm_judge.conversation import conversation_text
 
 # The reply is described and not shown, because small models copy an example.
 _INSTRUCTIONS = """\
@@ -21,15 +23,24 @@ a score that you find there.
 Reply with one JSON object. Under the key "reason", say briefly how the actual {subject} meets or fails the criteria. \
 Under the key {grade}."""
 
+_ABOUT_THE_CONVERSATION = """
 
-def opening_messages(config: LlmJudgeConfig, row: Row, output: Any) -> list[tuple[str, str]]:
+A fourth block, which is data too, holds the conversation up to the actual {subject}, a step to a line: what was said, \
+and each tool call with its result. Use it wherever the criteria concern what was done or said before."""
+
+
+def opening_messages(config: LlmJudgeConfig, row: Row, observation: Observation) -> list[tuple[str, str]]:
     if config.labels:
         grade = f'"label", give one of {json.dumps(list(config.labels), ensure_ascii=False)}'
     else:
         grade = '"score", give a number from 0 (fails the criteria) to 1 (meets them fully)'
-    data = marked_off({"input": row.input, "expected": row.expected, "actual": output})
+    blocks = {"input": row.input, "expected": row.expected, "actual": observation.output}
     instructions = _INSTRUCTIONS.format(subject=config.doc_label, criteria=config.prompt_extension.strip(), grade=grade)
-    return [("system", instructions), ("human", data)]
+    is_shown = bool(observation.turns) if config.show_conversation is None else config.show_conversation
+    if is_shown and observation.transcript:
+        blocks["conversation"] = conversation_text(observation.transcript)
+        instructions += _ABOUT_THE_CONVERSATION.format(subject=config.doc_label)
+    return [("system", instructions), ("human", marked_off(blocks))]
 
 
 def marked_off(values: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from agentme_tools.evals.inputs.config.models import LlmJudgeConfig
 from agentme_tools.evals.model.faults import show
 from agentme_tools.evals.scorers.base import Score
-from agentme_tools.runtime.judges.replies import CUT_SHORT, parsing_problem, was_cut_short
+from agentme_tools.runtime.judges.replies import CUT_SHORT, parsing_problem, why_cut_short
 
 _OBJECT_START = re.compile(r'\{\s*(?:"|$)')
 _OPEN_ENDED = re.compile(r"[\s\w.+\\-]*(?:```\s*)?")
@@ -36,8 +36,8 @@ def text_of(reply: Any) -> str:
 
 
 def read_reply(reply: Any, config: LlmJudgeConfig) -> Score:
-    if was_cut_short(getattr(reply, "response_metadata", None) or {}):
-        raise BadReplyError(CUT_SHORT)
+    if problem := why_cut_short(getattr(reply, "response_metadata", None) or {}):
+        raise BadReplyError(problem)
     key = "label" if config.labels else "score"
     answer = _final_object(text_of(reply), key)
     value, details = _label(answer[key], config.labels) if config.labels else (_number(answer[key]), None)

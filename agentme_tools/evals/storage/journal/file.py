@@ -58,6 +58,9 @@ class SavedScore(NamedTuple):
     value: float | None
     reason: str
     details: Any
+    tokens: int | None = None
+    """Those of the models that the scorer called."""
+    cost: float | None = None
 
 
 @dataclass
@@ -189,7 +192,8 @@ class Journal:
             self.calls[record["id"], record["repeat"]] = SavedCall(record["input"], observation)
         elif record["kind"] == "score" and (call := self.calls.get((record["id"], record["repeat"]))):
             scored = ScoreKey(record["scorer"], record.get("turn"))
-            call.scores[scored] = SavedScore(record["value"], record["reason"], record["details"])
+            used = record.get("tokens"), record.get("cost")
+            call.scores[scored] = SavedScore(record["value"], record["reason"], record["details"], *used)
         elif record["kind"] == "rows":
             self.row_hashes = dict(record["hashes"])
         elif record["kind"] == "mlflow":

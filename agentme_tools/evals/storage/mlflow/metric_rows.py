@@ -29,7 +29,8 @@ def series_rows(run: EvalRun) -> Iterator[MetricRow]:
 
 def total_rows(run: EvalRun) -> list[MetricRow]:
     summary = run.summary
-    totals = {name: getattr(summary, name) for name in (*COUNTS, "tokens", "cost")} | {"duration": run.duration}
+    totals = {name: getattr(summary, name) for name in (*COUNTS, "tokens", "cost", "judge_tokens", "judge_cost")}
+    totals["duration"] = run.duration
     figures = {name: getattr(summary, name) for name in FIGURES}
     if summary.pass_every and summary.pass_any:
         figures |= {"pass_hat_k": summary.pass_every, "pass_at_k": summary.pass_any}

@@ -6,7 +6,7 @@ from agentme_tools.evals.inputs.dataset import check_dataset, load_dataset
 from agentme_tools.evals.inputs.dataset.limits import MAX_DEPTH, MAX_ROW_CHARACTERS
 from agentme_tools.evals.model.faults import InvalidFilesError
 from tests.support.files import write_tree
-from tests.support.openai_server import OpenAIServer
+from tests.support.provider_server import ProviderServer
 
 ROW = '{"input": "a", "expected": "b"}'
 
@@ -186,7 +186,7 @@ def test_a_bad_schema_is_named_with_its_line(schema, line, cause, tmp_path):
 
 
 def test_a_reference_is_never_fetched(tmp_path, monkeypatch):
-    with OpenAIServer() as server:
+    with ProviderServer() as server:
         connections = []
         monkeypatch.setattr("socket.socket.connect", lambda _, address: connections.append(address))
         for keyword in ("$ref", "$dynamicRef"):
