@@ -34,7 +34,8 @@ def command(name: str, choices: tuple[str, ...], every_case: bool, output_format
     from agentme_tools.evals.history.series import find_history_folder, read_all
 
     before, after = read_two_runs(name, choices, Path.cwd())
-    comparison = compare_runs(before, after, read_all(find_history_folder(Path.cwd()), f"{after.name}__"))
+    history = read_all(find_history_folder(Path.cwd()), f"{after.name.replace('/', '__')}__")
+    comparison = compare_runs(before, after, history)
     if output_format == "json":
         click.echo(json.dumps(export_comparison(comparison), indent=2))
     elif output_format == "html":

@@ -13,9 +13,10 @@ from agentme_tools.evals.inputs.dataset.folder import NO_ROWS
 from agentme_tools.evals.inputs.dataset.row_files import find_row_files
 from agentme_tools.evals.inputs.dataset.rows import make_row, texts_in
 from agentme_tools.evals.inputs.dataset.schema import RowSchema
+from agentme_tools.evals.inputs.eval_names import evals_called, list_evals, short_name
 from agentme_tools.evals.inputs.golden.folder import check_golden_dataset
 from agentme_tools.evals.model.faults import Fault, InvalidFilesError, shorten, show
-from agentme_tools.evals.model.golden import GOLDEN_FOLDER
+from agentme_tools.evals.model.golden import GOLDEN_FOLDER, is_golden
 from agentme_tools.evals.model.row import UNFILLED, Row, is_unfilled
 from agentme_tools.files.plain_text import counted
 from agentme_tools.files.project_standard import project_standard
@@ -28,26 +29,13 @@ from agentme_tools.standard import NEWEST, standard_for
 
 
 def find_eval(root: Path, name: str) -> Path:
-    """The folder of an eval. `name` may lack `eval-`, start with a component, or be a path."""
-    if _is_eval(Path(name)):
-        return Path(name).resolve()
-    evals = [path for pattern in ("*", "*/*") for path in sorted(root.glob(f"evals/{pattern}")) if _is_eval(path)]
-    names = {path: path.relative_to(root / "evals").with_name(path.name.removeprefix("eval-")) for path in evals}
-    wanted = Path(name).parent / Path(name).name.removeprefix("eval-")
-    found = [path for path in evals if names[path] == wanted] or [
-        path for path in evals if names[path].name == str(wanted)
-    ]
-    if len(found) == 1:
-        return found[0]
-    known = [names[path].as_posix() for path in found or evals]
-    if found:
-        raise ScaffoldError(f"Several evals are called `{name}`. Name one of {', '.join(known)}.")
-    advice = did_you_mean(wanted.as_posix(), known) or " Make it with `agentme new-eval`."
-    raise ScaffoldError(f"There is no eval `{name}` in {os.path.relpath(root / 'evals')}.{advice}")
-
-
-def _is_eval(folder: Path) -> bool:
-    return (folder / "dataset").is_dir() or (folder / GOLDEN_FOLDER).is_dir()
+    found = evals_called(root, name)
+    if len(found) > 1:
+        raise ScaffoldError(f"Several evals are called `{name}`. Name one of {', '.join(found)}.")
+    if not found:
+        advice = did_you_mean(short_name(name), list_evals(root)) or " Make it with `agentme new-eval`."
+        raise ScaffoldError(f"There is no eval `{name}` in {os.path.relpath(root / 'evals')}.{advice}")
+    return next(iter(found.values()))
 
 
 class GrowingDataset:
@@ -55,7 +43,7 @@ class GrowingDataset:
 
     def __init__(self, root: Path, eval_folder: Path) -> None:
         self._root = root
-        self._is_golden = (eval_folder / GOLDEN_FOLDER).is_dir()
+        self._is_golden = is_golden(eval_folder)
         self._folder = eval_folder / (GOLDEN_FOLDER if self._is_golden else "dataset")
         self._standard = standard if (standard := project_standard(root)).golden_dataset else standard_for(NEWEST)
         self._dataset, faults = (

@@ -1,10 +1,12 @@
 import html
 import json
+import shutil
 
 import pytest
 
 from tests.support.commands import agentme
 from tests.support.eval_project import numbered_rows, project  # noqa: F401
+from tests.support.golden import entry, golden, write_golden  # noqa: F401
 
 
 @pytest.fixture
@@ -79,6 +81,21 @@ def test_variants_are_compared_by_name_with_their_tags_and_params(evals):
         agentme("compare", "basic", "a", "large", "--format", "html").stdout
     )
     assert "Did you mean `large`?" in agentme("compare", "basic", "a", "larg").stderr
+
+
+def test_a_golden_eval_is_found_by_either_name_and_compared_type_by_type(golden, monkeypatch):  # noqa: F811
+    monkeypatch.chdir(golden.root)
+    shutil.rmtree(golden.root / "evals/eval-basic", ignore_errors=True)
+    golden.write(a=entry("functional", "smoke"))
+    first = golden.run(str.upper, type="smoke")
+    golden.run(str.upper, type="functional")
+    assert "only one finished run of the types functional" in agentme("compare", "basic").stderr
+    golden.run(str.lower, type="smoke")
+    for name in ("basic", "workflow-refunds/basic", "workflow-refunds/eval-basic", golden.folder):
+        compared = json.loads(agentme("compare", name, "--format", "json").stdout)
+        assert (compared["before"]["run_id"], compared["tags"][0]["broke"]) == (first.run_id, 1)
+    write_golden(golden.root / "evals/other/eval-basic", {})
+    assert "Several evals" in agentme("compare", "basic").stderr
 
 
 def test_a_missing_store_is_named_and_not_created(evals, tmp_path, monkeypatch):

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agentme_tools.conventions import EVAL_PREFIX
 from agentme_tools.errors import AgentmeError, did_you_mean
+from agentme_tools.evals.inputs.eval_names import evals_called, list_evals, short_name
+from agentme_tools.evals.model.golden import name_of_eval
 from agentme_tools.evals.model.results import EvalRun
 from agentme_tools.evals.storage.mlflow.reading_store import project_around, reading_store
-from agentme_tools.evals.storage.mlflow.saved_runs import RunHeading, experiment_name, list_runs, read_run
+from agentme_tools.evals.storage.mlflow.saved_runs import RunHeading, list_runs, read_run
 from agentme_tools.files.plain_text import printable
 from agentme_tools.runtime.runs.store import without_password
 
@@ -23,29 +26,41 @@ def read_two_runs(name: str, choices: Sequence[str], folder: Path) -> tuple[Eval
 
     A choice is a variant's name, `baseline`, or the start of a run's id.
     """
-    name = Path(name).name.removesuffix(".py")
-    with reading_store(project_around(folder)) as client:
-        name, runs = _find_eval(client, name, None if choices else 2)
-        if not choices and len(runs) < 2:
-            raise AgentmeError(f"{name} has only one finished run. Run it again, and then compare.")
-        before, after = [_choose(runs, choice) for choice in choices] or [runs[1].run_id, runs[0].run_id]
+    root = project_around(folder)
+    with reading_store(root) as client:
+        name, runs = find_runs(client, root, name)
+        before, after = [choose_run(runs, choice) for choice in choices] or _last_two(name, runs)
         if before == after:
             raise AgentmeError(f"Both name the run {before}. Give two different runs.")
         return read_run(client, before), read_run(client, after)
 
 
-def _find_eval(client: "MlflowClient", name: str, limit: int | None) -> tuple[str, list[RunHeading]]:
-    for candidate in (f"eval-{name}", name):
-        if runs := list_runs(client, candidate, limit):
+def find_runs(client: "MlflowClient", root: Path, name: str) -> tuple[str, list[RunHeading]]:
+    """An eval's whole name and its finished runs, the newest first. Its folder need not be in this project."""
+    if len(folders := evals_called(root, name)) > 1:
+        raise AgentmeError(f"Several evals are called `{name}`. Name one of {', '.join(folders)}.")
+    path = Path(name.removesuffix(".py"))
+    last = f"{EVAL_PREFIX}{short_name(path.name)}"
+    with_component = [f"{path.parent.name}/{last}"] if path.parent.name else []
+    for candidate in dict.fromkeys([*map(name_of_eval, folders.values()), *with_component, last, path.name]):
+        if runs := list_runs(client, candidate):
             return candidate, runs
-    names = [found.name.replace("_", "-") for found in client.search_experiments()]
-    others = [each for each in names if experiment_name(each) not in map(experiment_name, (name, f"eval-{name}"))]
-    hint = did_you_mean(name.removeprefix("eval-"), [each[5:] for each in others if each.startswith("eval-")])
+    known = [short_name(found.name.replace("_", "-")) for found in client.search_experiments()]
+    hint = "" if folders else did_you_mean(short_name(name), {*known, *list_evals(root)} - {short_name(name)})
     store = without_password(client.tracking_uri)
     raise AgentmeError(printable(f"No eval `{name}` has a finished run in {store}.{hint or ' Run it first.'}"))
 
 
-def _choose(runs: Sequence[RunHeading], choice: str) -> str:
+def _last_two(name: str, runs: Sequence[RunHeading]) -> list[str]:
+    """Runs of a golden dataset compare only if they scored the same types."""
+    last, *earlier = runs
+    if before := next((run for run in earlier if run.test_types == last.test_types), None):
+        return [before.run_id, last.run_id]
+    of_types = f" of the types {last.test_types}" if earlier else ""
+    raise AgentmeError(f"{name} has only one finished run{of_types}. Run it again, and then compare.")
+
+
+def choose_run(runs: Sequence[RunHeading], choice: str) -> str:
     """Of a variant, and of the runs that are no trials, the last whole run counts, else the last."""
     named = [run for run in runs if run.variant == choice] or [
         run for run in runs if choice == BASELINE and not run.trial

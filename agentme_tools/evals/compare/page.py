@@ -42,6 +42,6 @@ def _outputs(pair: Pair, side: int) -> list[Any]:
 
 def _paired_case(change: str, pair: Pair, comparison: Comparison) -> dict[str, Any]:
     sides = [one_case(pair.before, comparison.before, Labels()), one_case(pair.after, comparison.after, Labels())]
-    shared = {key: sides[1][key] for key in ("id", "input", "tags") if key in sides[1]}
+    shared: dict[str, Any] = {key: sides[1][key] for key in ("id", "input", "tags") if key in sides[1]}
     tone, mark = _LOOKS[change]
     return {**shared, "change": change, "tone": tone, "mark": mark, "sides": sides}

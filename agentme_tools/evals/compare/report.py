@@ -111,9 +111,11 @@ def caveats(comparison: Comparison) -> Iterator[str]:
             f"The runs repeated each case {before.repeats} and {after.repeats} times. "
             "A case passes only if every repeat does, so more repeats are the harder test."
         )
+    if [part.name for part in before.types] != [part.name for part in after.types]:
+        yield "The runs scored different types, so a case may have been judged by different scorers."
     if before.stand_in or after.stand_in:
         yield "A run on a stand-in measures no model."
-    for name in before.params | after.params:
+    for name in {**before.params, **after.params}:
         first, second = (one_line(run.params.get(name, "not given"), 80) for run in (before, after))
         if before.params.get(name) != after.params.get(name):
             yield f"The parameter {one_line(name, 80)} was {first}, and is now {second}."

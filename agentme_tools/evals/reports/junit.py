@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from agentme_tools.evals.model.results import CaseResult, EvalRun
+from agentme_tools.evals.grading.summary import overall_result
+from agentme_tools.evals.model.results import CaseResult, EvalRun, Result, Summary
 from agentme_tools.evals.reports import notes
 from agentme_tools.evals.wording.messages import shown_actual
 from agentme_tools.evals.wording.values import (
@@ -33,18 +34,18 @@ def render_junit(run: EvalRun) -> bytes:
         if tag := _CASE_TAGS.get(case.outcome):
             SubElement(test, tag, type=case.outcome, message=one_line(case.reason, 500)).text = _describe(case)
     for name, part in run.summary.by_tag.items():
-        if (status := part.accuracy.status) is not None:
-            test = _test(suite, f"tag {name}", 0)
-            if tag := _RESULT_TAGS.get(status):
-                figure = f"accuracy {format_value(part.accuracy)} (needs {format_thresholds(part)})"
-                SubElement(test, tag, message=f"{status}: {figure}")
-    overall = _test(suite, "overall result", 0)
-    if tag := _RESULT_TAGS.get(run.result):
-        summary = run.summary
-        figures = f"accuracy {format_value(summary.accuracy)}, F1 {format_value(summary.f1)}"
-        problem = SubElement(overall, tag, message=f"{run.result}: {figures} (needs {format_thresholds(summary)})")
-        problem.text = printable_lines("\n".join([*run.notes, *notes.caveats(run)]))
+        if part.accuracy.status or part.f1.status:
+            _result_test(suite, f"tag {name}", overall_result(part, partial=False), part, [])
+    _result_test(suite, "overall result", run.result, run.summary, [*run.notes, *notes.caveats(run)])
     return _document(suite)
+
+
+def _result_test(suite: Element, name: str, result: Result, summary: Summary, remarks: list[str]) -> None:
+    test = _test(suite, name, 0)
+    if tag := _RESULT_TAGS.get(result):
+        figures = f"accuracy {format_value(summary.accuracy)}, F1 {format_value(summary.f1)}"
+        problem = SubElement(test, tag, message=f"{result}: {figures} (needs {format_thresholds(summary)})")
+        problem.text = printable_lines("\n".join([*notes.missed_thresholds(summary), *remarks]))
 
 
 def render_unfinished_junit(name: str) -> bytes:

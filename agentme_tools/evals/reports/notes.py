@@ -6,7 +6,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from agentme_tools.evals.model.results import EvalRun, Summary
-from agentme_tools.evals.wording.values import format_interval, format_threshold, format_value, one_line
+from agentme_tools.evals.wording.values import (
+    format_interval,
+    format_threshold,
+    format_value,
+    one_line,
+    with_thresholds,
+)
 from agentme_tools.files.plain_text import counted
 from agentme_tools.runtime.runs.store import sqlite_path, sqlite_uri
 
@@ -88,13 +94,10 @@ def pass_rate_basis(run: EvalRun) -> Iterator[str]:
 
 
 def missed_thresholds(summary: Summary) -> list[str]:
-    named = {"Accuracy": summary.accuracy, "F1": summary.f1}
-    for tag, part in summary.by_tag.items():
-        named |= {f"Accuracy of {one_line(tag, 60)}": part.accuracy, f"F1 of {one_line(tag, 60)}": part.f1}
     return [
-        f"{name} is {format_value(metric)}, under its threshold of {format_threshold(metric.threshold)}."
-        for name, metric in named.items()
-        if metric.status == "FAIL" and metric.threshold is not None
+        f"{name[0].upper()}{name[1:]} is {format_value(metric)}, under its threshold of {format_threshold(least)}."
+        for name, metric, least in with_thresholds(summary)
+        if metric.status == "FAIL"
     ]
 
 

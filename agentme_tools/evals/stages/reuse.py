@@ -15,6 +15,7 @@ from agentme_tools.evals.storage.journal.file import Header, Journal, SavedCall,
 
 
 class _Saved(NamedTuple):
+    age: int
     journal: Journal
     row_id: str
     call: SavedCall
@@ -48,18 +49,18 @@ def reusable_calls(
     Calls are found by what they were sent, since a row without an id gets another whenever a row is put before it.
     """
     by_input: dict[tuple[str, int], list[_Saved]] = {}
-    for journal in journals:
+    for age, journal in enumerate(journals):
         for (row_id, repeat), call in journal.calls.items():
             if call.observation.stop != "unavailable":
-                by_input.setdefault((call.input_hash, repeat), []).append(_Saved(journal, row_id, call))
+                by_input.setdefault((call.input_hash, repeat), []).append(_Saved(age, journal, row_id, call))
     calls = {}
     for case in cases:
         # A target that takes `row` sees the id too.
         by_row = (saved for saved in by_input.get((case.row_hash, case.repeat), ()) if saved.row_id == case.row.id)
-        if found := by_input.get((case.input_hash, case.repeat)) or list(by_row):
-            newest = [saved for saved in found if saved.journal is found[0].journal]
-            call = next((saved for saved in newest if saved.row_id == case.row.id), newest[0]).call
-            calls[case.key] = _with_scores(case, call, found, header, setup)
+        found = [*by_input.get((case.input_hash, case.repeat), ()), *by_row]
+        if found:
+            found.sort(key=lambda saved: (saved.age, saved.row_id != case.row.id))
+            calls[case.key] = _with_scores(case, found[0].call, found, header, setup)
     return calls
 
 

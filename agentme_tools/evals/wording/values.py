@@ -42,10 +42,16 @@ def format_interval(metric: Metric) -> str:
 
 
 def format_thresholds(summary: Summary) -> str:
-    named = {"accuracy": summary.accuracy, "F1": summary.f1}
-    named |= {f"accuracy of {one_line(tag, 60)}": part.accuracy for tag, part in summary.by_tag.items()}
-    limits = ((name, metric.threshold) for name, metric in named.items())
-    return ", ".join(f"{name} ≥ {format_threshold(least)}" for name, least in limits if least is not None)
+    return ", ".join(f"{name} ≥ {format_threshold(least)}" for name, _, least in with_thresholds(summary))
+
+
+def with_thresholds(summary: Summary) -> list[tuple[str, Metric, float]]:
+    """The name, the figure and the threshold of all that has one, the tags' figures included."""
+    parts = [("", summary), *((f" of {one_line(tag, 60)}", part) for tag, part in summary.by_tag.items())]
+    named = (
+        (name + of, metric) for of, part in parts for name, metric in (("accuracy", part.accuracy), ("F1", part.f1))
+    )
+    return [(name, metric, metric.threshold) for name, metric in named if metric.threshold is not None]
 
 
 def named_figures(summary: Summary, repeats: int = 1) -> dict[str, Metric]:
@@ -69,7 +75,9 @@ def metric_cells(metric: Metric) -> tuple[str, str, str, str]:
 
 def metric_rows(summary: Summary, repeats: int = 1) -> list[tuple[str, ...]]:
     """The name and the cells of each overall figure."""
-    rows = [(name, *metric_cells(metric)) for name, metric in named_figures(summary, repeats).items()]
+    rows: list[tuple[str, ...]] = [
+        (name, *metric_cells(metric)) for name, metric in named_figures(summary, repeats).items()
+    ]
     rows.append(("Samples", str(summary.samples), MISSING, MISSING, MISSING))
     if summary.inconclusive:
         rows.append(("Inconclusive", str(summary.inconclusive), MISSING, MISSING, MISSING))

@@ -80,6 +80,30 @@ def test_a_score_is_not_kept_for_another_output_or_for_a_field_that_it_may_read(
     assert project.run(**settings, reuse=True).result == "PASS"
 
 
+def test_a_change_in_anything_that_the_target_sees_calls_it_again(project):
+    def answer(text, row):
+        return row.fields["mood"]
+
+    rows = [{"id": name, "input": "a", "expected": "x", "mood": "x"} for name in "abc"]
+    project.write_rows(rows)
+    project.run(answer)
+    project.write_rows(
+        [rows[0] | {"expected": "y"}, rows[1] | {"mood": "y"}, rows[2] | {"given": {"config": {"tags": []}}}]
+    )
+    run = project.run(answer, reuse=True)
+    assert (run.reused, [case.actual for case in run.cases]) == (Reused(calls=1, scores=0), ["x", "y", "x"])
+
+
+def test_in_a_conversation_only_the_turn_whose_answer_changed_is_judged_again(project):
+    counted = Counted(project)
+    turns = [{"input": "a", "expected": "A"}, {"input": "b", "expected": "B"}]
+    project.write_rows([{"turns": turns}])
+    counted.run()
+    project.write_rows([{"turns": [turns[0], turns[1] | {"expected": "Bee"}]}])
+    assert counted.run(reuse=True)[1:] == ([], 1)
+    assert "Bee" in counted.judged[0]
+
+
 def test_what_was_not_measured_is_not_reused(project):
     def flaky(text):
         if text in down:

@@ -77,7 +77,7 @@ def _step(step: Step, later: Sequence[Step], kept: set[int]) -> dict[str, Any]:
     if isinstance(content, list) and content and all(isinstance(block, dict) and "text" in block for block in content):
         content = text_of(content)
     summary = {"pause": approvals_in, "answer": decisions_in}.get(step.kind, lambda _: None)(content)
-    fields = {
+    fields: dict[str, Any] = {
         "kind": step.kind,
         "content": None if content is None and step.kind in ("tool", "reply") else _compact(content),
         "isData": not isinstance(content, str) or None,
