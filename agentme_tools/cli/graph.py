@@ -44,9 +44,10 @@ def command(paths: tuple[Path, ...], output_format: str, write: bool, check: boo
         if output_format == "json":
             from agentme_tools.workflow.diagrams.export import export_workflows
 
-            click.echo(json.dumps(export_workflows(workflows), indent=2))
+            agents = [agent for context in contexts for agent in context.recovery.checked_agents]
+            click.echo(json.dumps(export_workflows(workflows, agents), indent=2))
         elif not workflows:
-            tell("No workflow found: nothing here builds a `StateGraph`.")
+            tell("No workflow found: nothing here builds a `StateGraph`. `--format json` lists agents too.")
         elif write:
             _write(contexts)
         elif check:

@@ -52,8 +52,42 @@ review_workflow.add_conditional_edges("draft_llm", lambda state: "done", {{"done
     assert drawn.stderr.startswith("graph.py:6: left out of `review_workflow`")
 
 
+def test_json_lists_agents_and_the_summary_counts_them():
+    code = """from deepagents import create_deep_agent
+from langchain.agents import AgentState
+from langchain.agents.middleware import before_model
+from langchain.tools import tool
+from langchain_mcp_adapters.tools import load_mcp_tools
+
+class OrderState(AgentState):
+    order: int
+
+@before_model(state_schema=OrderState)
+def audit(state, runtime): ...
+
+@tool
+def track(number: int):
+    "Track an order."
+
+helper = {"name": "helper", "description": "Helps.", "tools": load_mcp_tools()}
+order_agent = create_deep_agent("openai:gpt-5", [track], middleware=[audit], subagents=[helper])
+"""
+    write_tree(Path(), {"agent.py": code})
+    (agent,) = json.loads(agentme("graph", "--format", "json").stdout)["agents"]
+    assert [agent[key] for key in ("name", "made_by", "line", "state")] == [
+        "order_agent",
+        "create_deep_agent",
+        18,
+        ["order"],
+    ]
+    assert agent["tools"] == [{"name": "track", "path": "agent.py", "line": 14, "column": 5}]
+    assert [(part["name"], part["hooks"]) for part in agent["middleware"]] == [("audit", ["before_model"])]
+    assert [(inner["name"], inner["complete"]) for inner in agent["subagents"]] == [("helper", False)]
+    assert "(0 workflows, 2 agents, 1 tool, 1 file)" in agentme("lint", "--select", "bugs").stderr
+
+
 def test_nothing_to_draw():
-    assert json.loads(agentme("graph", "--format", "json").stdout) == {"version": 1, "workflows": []}
+    assert json.loads(agentme("graph", "--format", "json").stdout) == {"version": 1, "workflows": [], "agents": []}
     assert "No workflow found" in agentme("graph").stderr
     assert agentme("graph", "missing").exit_code == 2
 

@@ -132,7 +132,7 @@ SUBAGENT_KEYS = {
     "SubAgent": "name description system_prompt tools model middleware interrupt_on skills permissions "
     "response_format mode",
     "CompiledSubAgent": "name description runnable mode",
-    "AsyncSubAgent": "name description graph_id url headers",
+    "AsyncSubAgent": "name description graph_id url headers webhook mode update_strategy notify_parent",
 }
 SUBAGENT_MISTAKES = {
     **dict.fromkeys(("prompt", "instructions", "system_message", "system"), "system_prompt"),

@@ -23,6 +23,7 @@ from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 WorkflowOf = Callable[[Builder], Workflow]
+_RETURNED_CALL = re.compile(r"\breturn (?:\w+\.)*(\w+)\(")
 _LOOP = re.compile(r"(?m)^\s*(?:async )?(?:for|while) .*:")
 _SYSTEM_MESSAGE = "system_message"
 
@@ -177,10 +178,13 @@ class ToolBody(Callback):
         return self.kind == "method" and [parameter.name for parameter in self.parameters[:1]] in (["self"], ["cls"])
 
     @property
-    def touches_graph(self) -> bool:
-        """Whether it can read the state, change it or pause the run. Other tools need not be followed for that."""
+    def is_worth_following(self) -> bool:
+        """Whether it can read the state, change it, pause the run or return a coroutine. Most tools can't."""
         is_given_state = any(parameter.role in ("state", "runtime", "call id") for parameter in self.parameters)
-        return is_given_state or self.may_use("Command", "interrupt")
+        if is_given_state or self.may_use("Command", "interrupt") or self._function is None:
+            return self._function is not None
+        returned = _RETURNED_CALL.findall(self._function.facts.lazy_body.text)
+        return any(name == "ainvoke" or f"async def {name}(" in self._function.place.file.text for name in returned)
 
     def _arguments(self, context: Context) -> Arguments:
         state = self._state_stand_in(context, None)

@@ -36,6 +36,11 @@ class Field:
         return shape
 
     @property
+    def is_written_out(self) -> bool:
+        """The project declares it, and not a library."""
+        return self._declared is not None
+
+    @property
     def unresolvable_hint(self) -> Place | None:
         return unresolvable_name(*self._declared.written) if self._declared and self._declared.written else None
 

@@ -60,6 +60,10 @@ class AgentAssembler:
         for spec in specs:
             agent.subagents_known &= spec.shape.kind == "dict"
             agent.subagents += [self._subagent(spec, agent)] if spec.shape.kind == "dict" else []
+        if not agent.subagents_known:
+            agent.unresolved.append(
+                Unresolved(_place_of(setup, "subagents"), "its subagents aren't all known", "routes")
+            )
         return agent
 
     def _subagent(self, spec: Given, parent: Agent) -> Subagent:
@@ -166,7 +170,7 @@ def _place_of(setup: Setup, option: str) -> Place:
 def _add_tool(host: Host, entry: Entry[Tool]) -> None:
     host.tools.append(entry)
     for body in entry.part.bodies:
-        if body.touches_graph:
+        if body.is_worth_following:
             _add_node(host, entry.part.label, body, entry.given)
 
 

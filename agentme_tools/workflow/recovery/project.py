@@ -53,6 +53,12 @@ class Recovery:
         related = self.workflows if is_everything else self.workflows_in(sorted(self.project.related_files(asked)))
         return [workflow for workflow in related if not asked.isdisjoint(workflow.files)]
 
+    @property
+    def checked_agents(self) -> list[Agent]:
+        """Those that the files which were asked about make, without their subagents."""
+        homes = [path for path in sorted(self.project.checked_files) if self.project.uses_name(path, AGENT_NAMES)]
+        return [agent for path in homes for agent in self.unit(path).inventory.agents if agent.parent is None]
+
     def workflows_in(self, paths: Iterable[Path]) -> list[Workflow]:
         """Those whose `StateGraph` is made in one of these files."""
         found = (workflow for path in paths if is_home(self.project, path) for workflow in self.unit(path).workflows)

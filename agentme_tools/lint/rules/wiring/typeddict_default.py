@@ -9,7 +9,7 @@ from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.effects import Read
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import START, Workflow
+from agentme_tools.workflow.model.workflow import START, Behaviour, Workflow
 
 
 @subject_rule(
@@ -92,10 +92,7 @@ def _early_read(workflow: Workflow, key: str, only_strict: bool) -> tuple[Read, 
     )
     before = {START} | workflow.reachable_from(START, avoiding=writers)
     first_writers = {edge.target for name in before for edge in workflow.outgoing.get(name, ())}
-    sets_it_first = any(
-        write.key == key for name, hook in behaviours(workflow) if hook.part == "hook" for write in hook.writes
-    )
-    runs_in_any_order = isinstance(workflow, Host) and not sets_it_first
+    runs_in_any_order = isinstance(workflow, Host) and not any(_starts(node.behaviour, key) for node in workflow.nodes)
     for name, behaviour in behaviours(workflow):
         if name in (before if behaviour.is_router else before | first_writers) or runs_in_any_order:
             reads = [each for each in behaviour.reads if each.path == (key,)]
@@ -107,6 +104,12 @@ def _early_read(workflow: Workflow, key: str, only_strict: bool) -> tuple[Read, 
                 is_plain = reads[0].guard <= behaviour.shape.guard and not reads[0].in_try
                 return reads[0], is_plain and name in _always_run(workflow)
     return None
+
+
+def _starts(hook: Behaviour, key: str) -> bool:
+    """Whether a hook gives a key its first value."""
+    is_needed = any(read.path == (key,) and read.style == "item" for read in hook.reads)
+    return hook.part == "hook" and not is_needed and any(write.key == key for write in hook.writes)
 
 
 def _always_run(workflow: Workflow) -> list[str]:
