@@ -65,7 +65,8 @@ def typo_of(word: str, known: Iterable[str]) -> str | None:
     """Like `closest`, but only a word that differs by no more than a slip of the finger."""
     guess = closest(word, known)
     is_slip = guess is not None and abs(len(guess) - len(word)) <= 1 and len(set(guess) ^ set(word)) <= 2
-    return guess if is_slip and guess != word else None
+    is_numbered = guess is not None and any(map(str.isdigit, set(guess) ^ set(word)))
+    return guess if is_slip and guess != word and not is_numbered else None
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -24,14 +24,19 @@ def call(context: Context, callee: Value, arguments: Arguments, place: Place, *,
     """Call now if that can change something that is followed; otherwise when the result is needed."""
     callee = resolved_so_far(callee)
     is_opaque = isinstance(callee, Unknown) and not callee.name and callee.step not in following.LOGGING_METHODS
-    if for_effect and is_opaque and context.trace is not None:
+    if for_effect and is_opaque and (context.trace is not None or not context.run.follows_effects):
         for value in arguments.values:
             containers.forget_contents(resolved_so_far(value), Unknown(place))
     if not isinstance(callee, Function | Class | Deferred) or following.must_run(
         context, callee, arguments, for_effect
     ):
         return call_now(context, callee, arguments, place)
-    if for_effect and isinstance(callee, Deferred) and callee.name not in following.LOGGING_METHODS:
+    is_skipped = (
+        callee.name not in following.LOGGING_METHODS
+        if isinstance(callee, Deferred)
+        else not context.run.follows_effects
+    )
+    if for_effect and is_skipped:
         for value in arguments.values:
             containers.forget_contents(resolved_so_far(value), Unknown(place))
     waiting = (

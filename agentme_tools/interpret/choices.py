@@ -174,7 +174,10 @@ def for_each(context: Context, value: Value, apply: Callable[[Context, Value], V
     context.run.steps_left -= len(found) * 4
     if context.run.is_overdrawn:
         return context.cut_off(value.place)
-    return choose([(guard, apply(context.under(guard), option)) for guard, option in found], value.place)
+    results = [(guard, apply(context.under(guard), option)) for guard, option in found]
+    for _, result in results if context.trace is None else ():
+        result.is_distinct |= isinstance(result, Deferred)  # One result for each alternative multiplies nothing.
+    return choose(results, value.place)
 
 
 def later(context: Context, value: Value, place: Place, apply: Callable[[Context, Value], Value]) -> Value:

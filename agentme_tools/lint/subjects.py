@@ -21,6 +21,13 @@ AGENTS: Subjects[Agent] = Subjects(AGENT_NAMES, lambda context: context.unit.inv
 TOOLS: Subjects[Tool] = Subjects(NAMES, lambda context: context.unit.inventory.tools, "tool")
 MIDDLEWARE: Subjects[Middleware] = Subjects(NAMES, lambda context: context.unit.inventory.middleware)
 SETUPS: Subjects[Setup] = Subjects(NAMES, lambda context: context.unit.inventory.setups)
+ALL_SETUPS: Subjects[Setup] = Subjects(
+    _WITH_GRAPHS,
+    lambda context: [
+        *(setup for workflow in context.workflows for setup in workflow.setups),
+        *context.unit.inventory.setups,
+    ],
+)
 MIDDLEWARE_VARIABLES: Subjects[Definition] = Subjects(
     NAMES, lambda context: context.unit.inventory.middleware_variables
 )

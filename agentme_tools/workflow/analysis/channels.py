@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from agentme_tools.errors import typo_of
 from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.guards import Guard, keys_present
 from agentme_tools.workflow.model.schema import Field, Schema
@@ -59,6 +60,13 @@ class Channels:
             return False
         return bool(self.fields) and not any(map(_may_declare_more, self._behaviours))
 
+    @property
+    def is_one_dict(self) -> bool:
+        """Whether the state is a plain `dict`: one value, which each update replaces."""
+        given = self._workflow.schema_arguments.get("state_schema")
+        is_dict = given is not None and (given.name or "").removesuffix("[]") in ("builtins.dict", "typing.Dict")
+        return is_dict and not self.fields and not any(map(_may_declare_more, self._behaviours))
+
     def input_of(self, behaviour: Behaviour, node_name: str) -> Schema | None:
         """What a node is given; or a router, which without a hint of its own gets what its node got."""
         if behaviour.own_input:
@@ -79,10 +87,25 @@ class Channels:
         tested = {read.path[0] for read in behaviour.reads if read.style in ("contains", "get")}
         return bool((needed & tested) - given.fields.keys() - {change.path[0] for change in behaviour.mutations})
 
+    def slip_for(self, key: str) -> str | None:
+        """The declared key that an undeclared one is a slip for. Hints count even where LangGraph doesn't read them.
+
+        A key that is both read and written is taken to be meant.
+        """
+        declared, used = self._spellings
+        return None if key in declared or key in used else typo_of(key, sorted(declared))
+
+    @cached_property
+    def _spellings(self) -> tuple[set[str], set[str]]:
+        hinted = filter(None, (behaviour.hinted_input for behaviour in self._behaviours))
+        read = {read.path[0] for behaviour in self._behaviours for read in behaviour.reads}
+        written = {write.key for node in self._workflow.nodes for write in node.behaviour.writes}
+        return {*self.fields, *(key for schema in hinted for key in schema.fields)}, read & written
+
     def payloads_of(self, node_name: str) -> list[Shape]:
         """All that a node can be given, if it only ever runs for a `Send`; else nothing."""
         workflow = self._workflow
-        kinds = {edge.kind for edge in workflow.edges if edge.target == node_name}
+        kinds = {edge.kind for edge in workflow.incoming.get(node_name, ())}
         if kinds != {"send"} or not workflow.complete or any(each.router.may_send for each in workflow.branches):
             return []
         return [
@@ -100,7 +123,7 @@ class Channels:
         targets = {option.text for each in sends for option in each.target.options}
         if isinstance(self._workflow, Host):
             return set()
-        if None in targets or not self._workflow.nodes_known:
+        if None in targets:
             return set(self._workflow.by_name)
         found = {edge.target for edge in self._workflow.edges if edge.kind == "send"}
         for branch in self._workflow.branches:

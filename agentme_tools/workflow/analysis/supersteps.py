@@ -1,5 +1,6 @@
 """Which nodes run together. LangGraph runs all that one step schedules in the next step, side by side."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -10,8 +11,6 @@ from agentme_tools.workflow.model.guards import ALWAYS, Guard, certainly_togethe
 from agentme_tools.workflow.model.schema import Schema
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import END, START, Behaviour, Branch, Edge, EdgeKind, Workflow
-
-_LONGEST_BRANCH = 40
 
 
 class Pick(NamedTuple):
@@ -75,9 +74,12 @@ class Supersteps:
 
     def runs_in_parallel(self, name: str) -> bool:
         """Whether a node may run in one step with another node, or with itself for several `Send`s."""
-        is_sent_to = any(edge.kind == "send" and edge.target == name for edge in self._workflow.edges)
-        steps = (step for fork in self.forks for step in fork if len(step) > 1)
-        return is_sent_to or any(running.name == name for step in steps for running in step)
+        return name in self._parallel
+
+    @cached_property
+    def _parallel(self) -> set[str]:
+        sent_to = {edge.target for edge in self._workflow.edges if edge.kind == "send"}
+        return sent_to | {running.name for fork in self.forks for step in fork if len(step) > 1 for running in step}
 
     @cached_property
     def forks(self) -> list[list[list[Running]]]:
@@ -96,32 +98,52 @@ class Supersteps:
 
     def _steps(self, edges: list[Edge]) -> Iterator[list[Running]]:
         step = self._merged(
-            [Running(each.target, each, frozenset({each.guard}), frozenset({each.target})) for each in edges]
+            [Running(edge.target, edge, frozenset({edge.guard}), frozenset({edge.target})) for edge in edges]
         )
-        branch_count = len(step)
-        for _ in range(_LONGEST_BRANCH):
-            if not step:
-                return
+        done = {edges[0].source: Running(edges[0].source, edges[0], frozenset(), frozenset())}
+        runs, awaited, joined = Counter[str](), set[str](), set[Place]()
+        while step:
             yield step
-            if len(step) == 1 and len(step[0].branches) == branch_count:
+            for name in dict.fromkeys(running.name for running in step):
+                runs[name] += 1
+                ways_in = self._workflow.incoming.get(name, ()) if runs[name] == 1 else ()
+                if any(edge.kind == "static" and edge.source not in done for edge in ways_in):
+                    awaited.add(name)
+                else:
+                    awaited.discard(name)
+            done |= {running.name: running for running in step}
+            # What one branch does alone is the matter of its own forks, unless it may still reach another's node.
+            if not awaited and len({running.branches for running in step}) == 1:
                 return
-            step = self._merged(
-                [
-                    Running(edge.target, edge, each.guards | {edge.guard}, each.branches)
-                    for each in step
-                    for edge in self.static_edges(each.name)
-                    if certainly_together(each.guards | {edge.guard})
-                ]
-            )
+            going_on = (running for running in step if runs[running.name] == 1)  # A repeat leads to nothing new.
+            step = self._merged([after for running in going_on for after in self._after(running, done, joined)])
+
+    def _after(self, running: Running, done: dict[str, Running], joined: set[Place]) -> Iterator[Running]:
+        """What surely runs next: by a plain edge, or by a join of nodes that are all done."""
+        for edge in self._workflow.outgoing.get(running.name, ()):
+            if (
+                edge.kind == "static"
+                and not (edge.joins and edge.place in joined)
+                and all(name in done for name in edge.joins)
+            ):
+                joined.add(edge.place)
+                sources = [done[name] for name in edge.joins] or [running]
+                guards = frozenset({edge.guard}).union(*(source.guards for source in sources))
+                if certainly_together(guards):
+                    yield Running(
+                        edge.target, edge, guards, frozenset().union(*(source.branches for source in sources))
+                    )
 
     def _merged(self, arrivals: list[Running]) -> list[Running]:
-        step: dict[tuple[str, frozenset[Guard]], Running] = {}
+        step: dict[tuple[str, frozenset[Guard]], list[Running]] = {}
         for each in arrivals:
             nodes = self._workflow.by_name.get(each.name)
             if nodes and not any(node.deferred for node in nodes):
-                first = step.get((each.name, each.guards), each)
-                step[each.name, each.guards] = first._replace(branches=first.branches | each.branches)
-        return list(step.values())
+                step.setdefault((each.name, each.guards), []).append(each)
+        return [
+            same[0]._replace(branches=frozenset().union(*{running.branches for running in same}))
+            for same in step.values()
+        ]
 
 
 def _decider(

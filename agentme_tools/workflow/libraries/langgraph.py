@@ -7,16 +7,63 @@ from agentme_tools.interpret.context import Context, Run
 from agentme_tools.interpret.library import Library
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, RecordedCall, Sequence, Usage
 from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value
+from agentme_tools.workflow.libraries.api import Api
 
 START = "__start__"
 END = "__end__"
 STATE = "state"
 """The label of the stand-in for a graph's state."""
 
-WIRING_METHODS = frozenset(
-    "add_node add_edge add_conditional_edges add_sequence set_entry_point set_conditional_entry_point "
-    "set_finish_point set_node_defaults".split()
-)
+_BUILDER = "langgraph.graph.StateGraph"
+_AT_COMPILE = dict.fromkeys(("checkpointer", "store", "interrupt_before", "interrupt_after"), "Pass it to `compile`.")
+_POLICIES = "retry_policy cache_policy error_handler timeout"
+BUILDER_APIS = {
+    api.name: api
+    for api in (
+        Api(
+            _BUILDER,
+            "langgraph",
+            "state_schema context_schema * input_schema output_schema config_schema input output **",
+            instead=_AT_COMPILE,
+        ),
+        Api(
+            f"{_BUILDER}.add_node",
+            "langgraph",
+            f"node action * defer metadata input_schema destinations trace_policy {_POLICIES} retry input **",
+            required=1,
+            instead=_AT_COMPILE,
+        ),
+        Api(
+            f"{_BUILDER}.add_edge",
+            "langgraph",
+            "start_key end_key",
+            required=2,
+            instead={"condition": "Use `add_conditional_edges`."},
+        ),
+        Api(
+            f"{_BUILDER}.add_conditional_edges",
+            "langgraph",
+            "source path path_map",
+            required=2,
+            removed={"then": (0, 5)},
+            renamed={"condition": "path", "conditional_edge_mapping": "path_map", "start_key": "source"},
+            instead={"then": "Add that node with `defer=True`, and an edge to it from each branch."},
+        ),
+        Api(f"{_BUILDER}.add_sequence", "langgraph", "nodes", required=1),
+        Api(f"{_BUILDER}.set_entry_point", "langgraph", "key", required=1),
+        Api(f"{_BUILDER}.set_conditional_entry_point", "langgraph", "path path_map", required=1),
+        Api(f"{_BUILDER}.set_finish_point", "langgraph", "key", required=1),
+        Api(f"{_BUILDER}.set_node_defaults", "langgraph", f"* {_POLICIES}"),
+        Api(
+            f"{_BUILDER}.compile",
+            "langgraph",
+            "checkpointer * cache store interrupt_before interrupt_after debug name transformers",
+            renamed={"memory": "checkpointer"},
+            instead=dict.fromkeys(("recursion_limit", "config"), "Use `with_config` on the compiled graph."),
+        ),
+    )
+}
+WIRING_METHODS = frozenset(BUILDER_APIS) - {"StateGraph", "compile"}
 INVOKING_METHODS = frozenset({"invoke", "ainvoke", "stream", "astream", "batch", "abatch", "astream_events"})
 UPDATING_METHODS = frozenset({"update_state", "aupdate_state"})
 _STAR_EXPORTS = "StateGraph START END MessagesState add_messages Command Send interrupt ToolNode tools_condition"

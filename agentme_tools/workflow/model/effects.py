@@ -107,6 +107,10 @@ def is_send(shape: Shape) -> bool:
     return shape.is_from("langgraph", "Send()")
 
 
+def is_overwrite(shape: Shape) -> bool:
+    return shape.is_from("langgraph", "Overwrite()") or shape.get("__overwrite__") is not None
+
+
 def spread_out(shape: Shape) -> Iterator[tuple[Shape, bool]]:
     """Each alternative of a value, or of its items if it is a list, and whether it stands for many."""
     return ((each, many) for each, many, _ in _slots(shape))

@@ -18,6 +18,7 @@ from agentme_tools.workflow.model.shapes import Shape
 
 _FIELDLESS_BASES = frozenset({"TypedDict", "BaseModel", "NamedTuple", "Generic", "object", "ABC", "Protocol"})
 _TYPE_NAMES = {"List": "list", "Sequence": "list", "Dict": "dict", "Mapping": "dict", "Set": "set", "Tuple": "tuple"}
+_ADDING = ("add", "add_messages")
 _WRAPPERS = ("Required[]", "NotRequired[]", "ReadOnly[]")
 
 
@@ -26,6 +27,8 @@ class Field:
         self.name, self.place = name, declared.place if declared else place
         self._declared, self._total = declared, total
         self.default: Shape | None = None
+        self.overrides: Field | None = None
+        """The declaration of the same key in a base class."""
 
     @cached_property
     def _annotation(self) -> Shape | None:
@@ -41,8 +44,28 @@ class Field:
         return self._declared is not None
 
     @property
+    def _is_read_only(self) -> bool:
+        """LangGraph looks through `Required` and `NotRequired`, but not through `ReadOnly`."""
+        shape = self._declared and Shape(self._declared.annotation)
+        if shape and shape.is_from("typing", "Required[]", "NotRequired[]"):
+            shape = shape.argument(0)
+        return shape is not None and shape.is_from("typing", "ReadOnly[]")
+
+    @property
     def unresolvable_hint(self) -> Place | None:
         return unresolvable_name(*self._declared.written) if self._declared and self._declared.written else None
+
+    @property
+    def metadata(self) -> list[Shape]:
+        """What its outermost `Annotated` holds after the type."""
+        shape = self._annotation
+        return shape.positional[1:] if shape and shape.is_from("typing", "Annotated[]") else []
+
+    @property
+    def is_argument(self) -> bool:
+        """Whether a record's constructor surely takes it, with no default hidden in its type."""
+        is_class_variable = any(member.is_from("typing", "ClassVar", "ClassVar[]") for member in self.types)
+        return not (self.metadata or is_class_variable or self.name.startswith("_"))
 
     @property
     def required(self) -> bool:
@@ -57,6 +80,8 @@ class Field:
         shape = self._annotation
         if shape is None:
             return "add_messages" if self.name == "messages" else "unknown"
+        if self._is_read_only:
+            return None
         if not shape.is_from("typing", "Annotated[]"):
             may_be_an_alias = shape.kind in ("unknown", "choice") and not union_members(shape)[1:]
             from_library = (shape.name or "").startswith(("langgraph.", "langchain.", "deepagents."))
@@ -74,18 +99,32 @@ class Field:
         reducer = self._annotation.positional[-1].value
         return not isinstance(reducer, Function) or adding.is_plain_sum(reducer.facts)
 
+    @property
+    def reducer_arity(self) -> int | None:
+        """How many positional parameters a reducer of the project's has."""
+        reducer = self.metadata[-1].value if self.metadata else None
+        if not isinstance(reducer, Function) or reducer.wraps or reducer.decorators:
+            return None
+        return sum(parameter.kind == "positional" for parameter in reducer.facts.parameters) - bool(reducer.receiver)
+
     @cached_property
     def lost_reducer(self) -> str | None:
-        """Why a reducer that is written has no effect: it is inside a `union`, or it is `not last`."""
-        shape = self._annotation
-        if shape is None or self.reducer is not None:
+        """Why a reducer that is written has no effect.
+
+        One of `read only`, `union`, `not last`, `item`, `text`, `default` and `declared again`.
+        """
+        if self._annotation is None or self.reducer is not None:
             return None
-        members = union_members(shape)
-        for member in members:
-            metadata = member.positional[1:] if member.is_from("typing", "Annotated[]") else []
-            if any(_reducer_kind(each) in ("add", "add_messages") or each.kind == "function" for each in metadata):
-                return "union" if len(members) > 1 else "not last"
-        return None
+        members = union_members(self._annotation)
+        if any(map(_names_reducer, members)):
+            return "read only" if self._is_read_only else "union" if len(members) > 1 else "not last"
+        if self.type_name == "list" and any(map(_names_reducer, self.types[0].positional)):
+            return "item"
+        if self.metadata and self.metadata[-1].text in ("add", "add_messages", "operator.add", "append"):
+            return "text"
+        if self.default and self.default.kind == "external" and _reducer_kind(self.default) in _ADDING:
+            return "default"
+        return "declared again" if self.overrides and self.overrides.reducer in (*_ADDING, "other") else None
 
     @cached_property
     def types(self) -> list[Shape]:
@@ -151,6 +190,11 @@ def _bare_types(annotation: Shape) -> list[Shape]:
     return found
 
 
+def _names_reducer(annotation: Shape) -> bool:
+    metadata = annotation.positional[1:] if annotation.is_from("typing", "Annotated[]") else []
+    return any(_reducer_kind(item) in _ADDING or item.kind == "function" for item in metadata)
+
+
 def _reducer_kind(shape: Shape) -> str | None:
     if shape.is_from("operator", "add", "iadd", "concat", "iconcat", "__add__"):
         return "add"
@@ -183,6 +227,22 @@ class Schema:
         """Whether the class, or a base in the project, has a method, property or default of this name."""
         return self.owner is not None and classes.find_member(self.owner, name) is not None
 
+    @property
+    def is_decorated(self) -> bool:
+        return self.owner is not None and any(owner.decorators for owner in classes.own_classes(self.owner))
+
+    @property
+    def fills_itself(self) -> bool:
+        """Whether the class has code of its own that may supply a field which it isn't given."""
+        owners = classes.own_classes(self.owner) if self.owner else []
+        members = (member for owner in owners for member in classes.members(owner).values())
+        decorators = (
+            decorator for member in members if isinstance(member, Function) for decorator in member.decorators
+        )
+        return self.defines("__init__") or any(
+            decorator.is_from("pydantic", "model_validator()", "root_validator()") for decorator in decorators
+        )
+
     def __repr__(self) -> str:
         return f"Schema({self.name!r})"
 
@@ -205,9 +265,10 @@ def schema_of(shape: Shape) -> Schema | None:
         classes.members(ancestor)
         total = constant(ancestor.bases.value(None, "total"))
         for name, declared in ancestor.declared.items():
-            schema.fields[name] = Field(name, declared, declared.place, total is None or bool(total.value))
+            field = Field(name, declared, declared.place, total is None or bool(total.value))
+            field.overrides, schema.fields[name] = schema.fields.get(name), field
             default = classes.members(ancestor).get(name)
-            schema.fields[name].default = default and Shape(default)
+            field.default = default and Shape(default)
     return schema
 
 

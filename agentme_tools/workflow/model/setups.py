@@ -1,11 +1,11 @@
-"""A call that sets up an agent, a tool or a middleware, with its arguments by name."""
+"""A call that sets up a graph, an agent, a tool or a middleware, with its arguments by name."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret.guards import Guard
-from agentme_tools.interpret.values import Argument
+from agentme_tools.interpret.values import Argument, Arguments
 from agentme_tools.workflow.libraries.agent_objects import (
     Configured,
     Decorating,
@@ -73,7 +73,12 @@ def is_made_part(shape: Shape) -> bool:
 
 
 def setup_of(made: Configured) -> Setup:
-    api, guard = made.api, made.made_in.guard
-    surplus = [] if api.takes_more_positional else made.arguments.positional[len(api.positional) :]
-    options = {name: given(argument, guard) for name, argument in made.options.items()}
-    return Setup(api, made.place, guard, options, [given(extra, guard) for extra in surplus], made.arguments.complete)
+    arguments = made.arguments._replace(keywords=made.options)
+    return setup_of_call(made.api, arguments, made.place, made.made_in.guard)
+
+
+def setup_of_call(api: Api, arguments: Arguments, place: Place, guard: Guard) -> Setup:
+    named = {**dict(zip(api.positional, arguments.positional, strict=False)), **arguments.keywords}
+    options = {name: given(argument, guard) for name, argument in named.items() if name != "**"}
+    surplus = [] if api.takes_more_positional else arguments.positional[len(api.positional) :]
+    return Setup(api, place, guard, options, [given(extra, guard) for extra in surplus], arguments.complete)

@@ -18,6 +18,7 @@ from agentme_tools.workflow.model import effects
 from agentme_tools.workflow.model.body import Body, Definition
 from agentme_tools.workflow.model.effects import Exit, Update, Write
 from agentme_tools.workflow.model.schema import Schema, schema_of
+from agentme_tools.workflow.model.setups import Setup
 from agentme_tools.workflow.model.shapes import Shape
 
 START = langgraph.START
@@ -56,7 +57,10 @@ class Behaviour(Body):
     ) -> None:
         super().__init__(action, context)
         self.is_router = node_name is None
+        self.is_error_handler = False
         self.input_override: Shape | None = None
+        self.input_from: Behaviour | None = None
+        """For a node's own error handler, that node: LangGraph gives both the same keys."""
         self._node_name, self._workflow, self._workflow_of = node_name, workflow, workflow_of
 
     def _arguments(self, context: Context) -> Arguments:
@@ -66,12 +70,17 @@ class Behaviour(Body):
     @cached_property
     def own_input(self) -> Schema | None:
         """The schema that `input_schema=` or the first parameter's hint gives it in place of the graph's."""
+        if self.is_error_handler:
+            return self.input_from.own_input if self.input_from else None
         if self.input_override is not None:
             return schema_of(self.input_override)
-        signature = self.signature
-        if self.kind == "runnable" or not (signature and signature.hints_apply and signature.parameters):
-            return None
-        hint = signature.parameters[0].annotation
+        applies = self.kind != "runnable" and self.signature and self.signature.hints_apply
+        return self.hinted_input if applies else None
+
+    @cached_property
+    def hinted_input(self) -> Schema | None:
+        """The class that the first parameter's hint names, whether or not LangGraph reads that hint."""
+        hint = self.signature.parameters[0].annotation if self.signature and self.signature.parameters else None
         schema = schema_of(hint) if hint and hint.kind in ("class", "external") else None
         return schema if schema and schema.fields else None
 
@@ -140,6 +149,11 @@ class Node:
         self.name_is_inferred = False
         self.error_handler: Behaviour | None = None
         """What runs in its place when it raises: its own, or the one that `set_node_defaults` gives."""
+
+    @property
+    def behaviours(self) -> list[Behaviour]:
+        """Its own, and its error handler's."""
+        return [self.behaviour, self.error_handler] if self.error_handler else [self.behaviour]
 
     @property
     def role(self) -> Role | None:
@@ -236,6 +250,10 @@ class Workflow:
         self.schema_arguments: dict[str, Shape] = {}
         """`state_schema`, `input_schema` and `output_schema`, where given."""
         self.schema_places: dict[str, Place] = {}
+        self.setups: list[Setup] = []
+        """The calls of `StateGraph` and of its methods."""
+        self.node_defaults: dict[str, Shape] = {}
+        """The arguments of `set_node_defaults`."""
         self.nodes: list[Node] = []
         """Those whose name is known. A name occurs twice if the source adds it twice."""
         self.edges: list[Edge] = []
@@ -306,6 +324,13 @@ class Workflow:
         for node in self.nodes:
             nodes.setdefault(node.name, []).append(node)
         return nodes
+
+    @cached_property
+    def incoming(self) -> dict[str, list[Edge]]:
+        edges: dict[str, list[Edge]] = {}
+        for edge in self.edges:
+            edges.setdefault(edge.target, []).append(edge)
+        return edges
 
     @cached_property
     def outgoing(self) -> dict[str, list[Edge]]:

@@ -11,9 +11,10 @@ from agentme_tools.interpret.guards import Condition, Guard, exclusive
 from agentme_tools.interpret.objects import Mapping, RecordedCall, Sequence
 from agentme_tools.interpret.values import Argument, Arguments, Const, CutOff, Unknown, Value, parameters_of
 from agentme_tools.source import syntax
-from agentme_tools.workflow.libraries.langgraph import Builder
+from agentme_tools.workflow.libraries.langgraph import BUILDER_APIS, Builder
 from agentme_tools.workflow.model import callables
 from agentme_tools.workflow.model.effects import spread_out
+from agentme_tools.workflow.model.setups import setup_of_call
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import (
     END,
@@ -50,7 +51,7 @@ class Assembly:
         self.calls_read = len(builder.calls)
         self._added: set[str] = set()
         self._joined: dict[str, tuple[Context, Mention]] = {}
-        self._default_handler: tuple[Argument, Context] | None = None
+        self._default_handler: Behaviour | None = None
         try:
             self._read_builder()
         except Exception as error:
@@ -74,6 +75,11 @@ class Assembly:
                 workflow.schema_places[name] = argument.place
         for place, reason, cause in builder.escapes:
             self._gap(place, reason, "nodes", cause)
+        made = RecordedCall("StateGraph", builder.arguments, builder.place, builder.made_in)
+        workflow.setups = [
+            setup_of_call(BUILDER_APIS[call.method], call.arguments, call.place, call.context.guard)
+            for call in (made, *builder.calls)
+        ]
         for call in builder.calls:
             if call.method == "compile":
                 self._compile(call)
@@ -91,12 +97,20 @@ class Assembly:
                 if _runs_after(call.context, compiled.context):
                     compilation.later_changes.append((call.place, call.context.guard))
         for node in workflow.nodes:
-            if self._default_handler and node.error_handler is None:
-                node.error_handler = self._behaviour(*self._default_handler, node.name)
+            node.error_handler = node.error_handler or self._default_handler
 
     def _set_node_defaults(self, call: RecordedCall, arguments: Arguments) -> None:
-        if handler := _error_handler(arguments.keywords, call.context):
-            self._default_handler = (handler, call.context)
+        given = {name: Shape(argument.value, call.context.guard) for name, argument in arguments.keywords.items()}
+        self.workflow.node_defaults |= given
+        self._default_handler = self._error_handler(arguments.keywords, call.context, None) or self._default_handler
+
+    def _error_handler(self, keywords: dict[str, Argument], context: Context, node: Node | None) -> Behaviour | None:
+        given = keywords.get("error_handler")
+        if given is None or Shape(given.value, context.guard).constant is None:
+            return None
+        handler = self._behaviour(given, context, node.name if node else "")
+        handler.is_error_handler, handler.input_from = True, node.behaviour if node else None
+        return handler
 
     def _gap(self, place: Place, reason: str, about: _About, cause: Value | None, source: str | None = None) -> None:
         reason += f": {cause.reason}" if isinstance(cause, CutOff) else ""
@@ -190,8 +204,7 @@ class Assembly:
             self.contents.add((name.name, name.place, behaviour.definition))
             if behaviour.kind == "unknown":
                 self._gap(action.place, f"the function behind `{name.name}` isn't known", "routes", option, name.name)
-            if handler := _error_handler(keywords, inner):
-                node.error_handler = self._behaviour(handler, inner, name.name)
+            node.error_handler = self._error_handler(keywords, inner, node)
 
     def _behaviour(self, action: Argument, context: Context, node_name: str | None) -> Behaviour:
         behaviour = Behaviour(action, context, self.workflow, self._workflow_of, node_name)
@@ -312,11 +325,6 @@ class Assembly:
         self.compilations.append((call, compilation))
         self.workflow.compilations.append(compilation)
         self.workflow.mentions.extend(interrupt_mentions(call))
-
-
-def _error_handler(keywords: dict[str, Argument], context: Context) -> Argument | None:
-    given = keywords.get("error_handler")
-    return given if given and Shape(given.value, context.guard).constant is not None else None
 
 
 def _runs_after(later: Context, earlier: Context) -> bool:

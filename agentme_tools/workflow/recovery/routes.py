@@ -25,7 +25,7 @@ def add_routes(workflow: Workflow) -> None:
     for branch in workflow.branches:
         found += _followed(workflow, branch.source.name, branch.router, _of_branch(workflow, branch))
     for node in workflow.nodes:
-        for behaviour in filter(None, (node.behaviour, node.error_handler)):
+        for behaviour in node.behaviours:
             found += _followed(workflow, node.name, behaviour, _of_node(workflow, node, behaviour))
     for edge in found:
         edges.setdefault((*edge[:4], edge.guard), edge)

@@ -12,20 +12,20 @@ from agentme_tools.lint.rules.agents._shared import (
     replacing,
 )
 from agentme_tools.lint.rules.wiring._shared import plain_kind
-from agentme_tools.lint.subjects import SETUPS
+from agentme_tools.lint.subjects import ALL_SETUPS
 from agentme_tools.workflow.model.setups import Setup
 
 _PROMPTS = ("prompt", "system_prompt")
 
 
 @subject_rule(
-    SETUPS,
+    ALL_SETUPS,
     severity="error",
-    summary="An agent, a middleware or a tool is given an argument that it doesn't take.",
+    summary="A graph's builder, an agent, a middleware or a tool is given an argument that it doesn't take.",
     explanation="""
         `create_agent`, `create_react_agent` and `create_deep_agent` name their options differently, and releases
-        rename them. The call raises TypeError, often only when a request first builds the agent. A few classes
-        ignore the argument instead.
+        rename them. The call raises TypeError, often only when a request first builds the agent. `StateGraph`,
+        `add_node` and a few classes ignore the argument instead.
 
         Where releases differ, the project's lock file or requirements decide, and the rule is silent if they don't.
     """,

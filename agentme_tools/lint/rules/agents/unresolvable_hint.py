@@ -6,18 +6,20 @@ from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.agents._shared import (
     PREAMBLE,
 )
-from agentme_tools.lint.subjects import HOSTS
+from agentme_tools.lint.subjects import WITH_NODES
+from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.agents import Host
+from agentme_tools.workflow.model.workflow import Workflow
 
 
 @subject_rule(
-    HOSTS,
+    WITH_NODES,
     severity="error",
-    summary="A type hint of a tool or of an agent's state names something that doesn't exist when it is read.",
+    summary="A type hint of a tool or of a state names something that doesn't exist when it is read.",
     explanation="""
-        LangChain evaluates these hints at run time. With quotes or `from __future__ import annotations`, a name that
-        is imported only under `TYPE_CHECKING`, or defined in a function, raises NameError. Linters that move imports
-        into such a block cause this.
+        LangGraph and LangChain evaluate these hints at run time. With quotes or
+        `from __future__ import annotations`, a name that is imported only under `TYPE_CHECKING`, or defined in a
+        function, raises NameError. Linters that move imports into such a block cause this.
     """,
     bad='''
         if TYPE_CHECKING:
@@ -38,11 +40,12 @@ from agentme_tools.workflow.model.agents import Host
     ''',
     preamble=PREAMBLE,
 )
-def check(host: Host, context: Context) -> Iterator[Finding]:
-    places = [field.unresolvable_hint for schema in host.schemas for field in schema.fields.values()]
-    for tool in (entry.part for entry in host.tools):
+def check(host: Workflow, context: Context) -> Iterator[Finding]:
+    schemas = host.schemas if isinstance(host, Host) else context.shared(Channels, host).schemas
+    places = [field.unresolvable_hint for schema in schemas for field in schema.fields.values()]
+    for tool in (entry.part for entry in host.tools) if isinstance(host, Host) else ():
         # With a schema of its own, only a `ToolNode` reads the hints, and not those of a class's `_run`.
-        is_read = tool.infers_arguments or (host.runs_tools and tool.form != "class")
+        is_read = tool.infers_arguments or (isinstance(host, Host) and host.runs_tools and tool.form != "class")
         places += [body.signature.unresolvable_hint for body in tool.bodies[:1] if body.signature and is_read]
     for place in filter(None, places):
         yield Finding(

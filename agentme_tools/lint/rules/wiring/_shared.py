@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from agentme_tools.files.text import Place
-from agentme_tools.lint.finding import Related
+from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.analysis.chat_models import is_reply
 from agentme_tools.workflow.model.agents import Host
@@ -52,13 +52,16 @@ def shown(name: str) -> str:
 
 
 def behaviours(workflow: Workflow) -> Iterator[tuple[str, Behaviour]]:
-    """Each node and router, with the name of the node that it is or follows."""
-    yield from ((node.name, node.behaviour) for node in workflow.nodes)
+    """Each node, error handler and router, with the name of the node that it is or follows."""
+    named = {behaviour: node.name for node in workflow.nodes for behaviour in node.behaviours}
+    yield from ((name, behaviour) for behaviour, name in named.items())
     yield from ((branch.source.name, branch.router) for branch in workflow.branches)
 
 
 def subject(name: str, behaviour: Behaviour) -> str:
     """How a sentence about a node or router starts."""
+    if behaviour.is_error_handler:
+        return f"The error handler of `{name}`" if behaviour.input_from else "The default error handler"
     return f"The router after {shown(name)}" if behaviour.is_router else f"`{name}`"
 
 
@@ -79,6 +82,18 @@ def where_to_declare(workflow: Workflow, schema: Schema | None) -> str:
 
 def checkpointer_of(compilation: Compilation) -> Shape | None:
     return compilation.options.get("checkpointer") or compilation.options.get("**")
+
+
+def may_have_checkpointer(workflow: Workflow) -> bool:
+    return any(saver and saver.constant not in (None, False) for saver in map(checkpointer_of, workflow.compilations))
+
+
+def likely_slip(doing: str, key: str, place: Place, channels: Channels) -> Iterator[Finding]:
+    """For a state whose keys aren't all known. `doing` is a sentence's subject and verb."""
+    if meant := channels.slip_for(key):
+        yield Finding(
+            place, f"{doing} `{key}`, which no schema declares.", f"Did you mean `{meant}`?", severity="warning"
+        )
 
 
 def plain_kind(shape: Shape) -> str:

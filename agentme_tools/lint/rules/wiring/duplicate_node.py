@@ -8,8 +8,6 @@ from agentme_tools.lint.rules.wiring._shared import PREAMBLE
 from agentme_tools.workflow.model.guards import certainly_together
 from agentme_tools.workflow.model.workflow import Workflow
 
-_MOST_COMPARED = 30
-
 
 @workflow_rule(
     severity="error",
@@ -36,7 +34,7 @@ _MOST_COMPARED = 30
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for name, nodes in workflow.by_name.items():
-        for first, second in combinations(nodes[:_MOST_COMPARED], 2):
+        for first, second in combinations(nodes, 2):
             if certainly_together([first.guard, second.guard]):
                 yield Finding(
                     second.place,

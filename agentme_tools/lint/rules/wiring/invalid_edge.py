@@ -3,9 +3,10 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, shown
+from agentme_tools.workflow.model.guards import certainly_together
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import END, START, Workflow
+from agentme_tools.workflow.model.workflow import END, START, Branch, Workflow
 
 
 @workflow_rule(
@@ -13,7 +14,8 @@ from agentme_tools.workflow.model.workflow import END, START, Workflow
     summary="An edge is given something that can't be one of its ends.",
     explanation="""
         An edge takes the names of nodes, not their functions, and it has one target. Nothing leaves `END` and nothing
-        leads to `START`. An edge from a list of nodes, unlike a plain one, must be added after those nodes.
+        leads to `START`. An edge from a list of nodes, unlike a plain one, must be added after those nodes. Two
+        routers after one node need different names, and lambdas have none.
     """,
     bad="""
         builder = StateGraph(order_state)
@@ -48,6 +50,17 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 edge.place,
                 "Nothing can lead to `START`, so LangGraph raises ValueError.",
                 "To start over, name the first node.",
+            )
+    attached: dict[tuple[str, str | None], Branch] = {}
+    for branch in (branch for branch in workflow.branches if branch.router.kind in ("function", "method", "lambda")):
+        first = attached.setdefault((branch.source.name, branch.router.name), branch)
+        if first.place != branch.place and certainly_together([first.guard, branch.guard]):
+            yield Finding(
+                branch.place,
+                f"{shown(branch.source.name)} already has a router named `{branch.router.name}`, "
+                "so `add_conditional_edges` raises ValueError.",
+                "Attach one router with all the paths, or two functions with different names.",
+                [Related(first.place, "it is first attached here")],
             )
     for mention, added in workflow.early_joins:
         yield Finding(

@@ -7,9 +7,6 @@ from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
 from agentme_tools.workflow.analysis.supersteps import Decider, Supersteps
 from agentme_tools.workflow.model.workflow import START, Edge, Workflow
 
-_CHOICES_TO_TRY = 4
-_NODES_TO_SEARCH = 100
-
 
 @workflow_rule(
     severity="error",
@@ -45,9 +42,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     joins = {(edge.joins, edge.target): edge for edge in workflow.edges if len(edge.joins) > 1}
     if not joins or not workflow.complete:
         return
-    incoming: dict[str, list[Edge]] = {}
-    for edge in workflow.edges:
-        incoming.setdefault(edge.target, []).append(edge)
+    incoming = workflow.incoming
     deciders: dict[str, list[Decider]] = {}
     for each in context.shared(Supersteps, workflow).deciders:
         deciders.setdefault(each.source, []).append(each)
@@ -73,10 +68,10 @@ def _nearest_choices(names: tuple[str, ...], incoming: dict[str, list[Edge]]) ->
         for edge in incoming.get(name, ()):
             if edge.kind != "static":
                 found[edge.source] = None
+            if edge.joins[1:]:
+                continue  # An earlier join is judged on its own.
             queue.extend({edge.source} - seen)
             seen.add(edge.source)
-        if len(found) >= _CHOICES_TO_TRY or len(seen) > len(names) + _NODES_TO_SEARCH:
-            break
     return list(found)
 
 

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
+from agentme_tools.conventions import role_of
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, declared_kind, plain_kind
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, behaviours, declared_kind, plain_kind, subject
 from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.effects import is_command, is_send, spread_out
@@ -18,8 +19,8 @@ from agentme_tools.workflow.model.workflow import END, Workflow
     summary="A node returns something that isn't an update.",
     explanation="""
         A node returns a dict of changed keys, a `Command`, one `Send`, or `None`. For a string, a number or a list,
-        LangGraph raises InvalidUpdateError; a model's bare reply, or an object with no key of the state, is dropped
-        silently. Only a router may return a list of `Send`.
+        LangGraph raises InvalidUpdateError; a model's bare reply, an `Overwrite`, or an object with no key of the
+        state, is dropped silently. Only a router may return a list of `Send`.
     """,
     bad="""
         def approve_step(state):
@@ -45,14 +46,14 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     if workflow.schema is None or not workflow.schema.fields:
         return
     channels = context.shared(Channels, workflow)
-    for node in workflow.nodes:
-        if node.behaviour.has_judge_decorator or node.behaviour.part in ("wrapper", "tool"):
+    for name, behaviour in behaviours(workflow):
+        if behaviour.is_router or behaviour.has_judge_decorator or behaviour.part in ("wrapper", "tool"):
             continue
-        for returned in node.behaviour.returns:
-            if fault := _fault(returned.shape, workflow, channels, is_judge=node.role == "judge"):
+        for returned in behaviour.returns:
+            if fault := _fault(returned.shape, workflow, channels, is_judge=role_of(name) == "judge"):
                 what, cure = fault
-                added = Related(node.place, "it is added as a node here")
-                yield Finding(returned.place, f"`{node.name}` returns {what}.", cure, [added])
+                added = Related(behaviour.place, "it is added as a node here")
+                yield Finding(returned.place, f"{subject(name, behaviour)} returns {what}.", cure, [added])
 
 
 def _fault(shape: Shape, workflow: Workflow, channels: Channels, *, is_judge: bool) -> tuple[str, str] | None:
@@ -66,6 +67,11 @@ def _fault(shape: Shape, workflow: Workflow, channels: Channels, *, is_judge: bo
             "a list of `Send`, which only a router may do. LangGraph raises InvalidUpdateError",
             "Return `Command(goto=[Send(...), ...])`, or pass the function to `add_conditional_edges`.",
         )
+    if shape.is_from("langgraph", "Overwrite()"):
+        what = "an `Overwrite` as its whole update. LangGraph drops it silently"
+        return what, 'Wrap the value of one key: `{"messages": Overwrite(...)}`.'
+    if is_command(shape):
+        return _command_fault(shape)
     if kind == "message":
         return "a message, not a dict. LangGraph drops it silently", 'Put it under a key: `{"messages": [reply]}`.'
     if kind == "object" and not is_judge and _has_no_state_key(shape, channels):
@@ -77,6 +83,17 @@ def _fault(shape: Shape, workflow: Workflow, channels: Channels, *, is_judge: bo
     if shape.text in workflow.by_name or shape.text == END:
         return what, "To choose the next node, return `Command(goto=...)` or use a router."
     return what, "Return a dict of the keys to change."
+
+
+def _command_fault(command: Shape) -> tuple[str, str] | None:
+    update, goto = command.argument(None, "update"), command.argument(None, "goto")
+    if command.positional:
+        return "a `Command` with a positional argument, which raises TypeError", "Name it: `update=` or `goto=`."
+    if goto and goto.kind == "function":
+        return "a `goto` to a function, which raises TypeError", "Write the node's name."
+    if update and plain_kind(update) in ("text", "number", "message"):
+        return f"{a_kind(plain_kind(update))} as an `update`. LangGraph drops it silently", "Put it under a key."
+    return None
 
 
 def _may_be_command(item: Shape) -> bool:

@@ -9,6 +9,7 @@ from agentme_tools.workflow.model.signature import Parameter
 from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 _INJECTED = ("config", "runtime", "writer", "store", "previous", "error")
+_HINTS = {"writer": "StreamWriter", "store": "BaseStore", "error": "NodeError"}
 
 
 @workflow_rule(
@@ -18,6 +19,7 @@ _INJECTED = ("config", "runtime", "writer", "store", "previous", "error")
         After the state, LangGraph fills parameters by name: `config`, `runtime`, `writer`, `store`, `previous` and
         `error`. `config` must have no hint, or `RunnableConfig` or `Optional[RunnableConfig]`. The string
         `"RunnableConfig | None"`, which `from __future__ import annotations` makes of that hint, isn't recognised.
+        `writer` takes `StreamWriter` or no hint, `store` takes `BaseStore` or none, and `error` needs `NodeError`.
 
         It is a warning where the parameter has a default and the function doesn't use it.
     """,
@@ -77,6 +79,14 @@ def _check_parameter(who: str, behaviour: Behaviour, parameter: Parameter) -> It
                 severity="warning" if is_idle else None,
                 fix=EditFix("Hint it as `RunnableConfig`", [Edit(hint, "RunnableConfig")]) if can_fix else None,
             )
+    elif parameter.name in _HINTS and not behaviour.is_wrapped and _lacks_its_hint(parameter):
+        if not parameter.has_default or (parameter.name == "error" and behaviour.is_error_handler):
+            yield Finding(
+                parameter.place,
+                f"{who} gets no `{parameter.name}`, because LangGraph goes by its hint as well as its name. {effect}",
+                f"Hint it as `{_HINTS[parameter.name]}`.",
+                severity="warning" if is_idle else None,
+            )
     elif parameter.name not in _INJECTED and not behaviour.is_wrapped and (means_config or not parameter.has_default):
         cure = "Bind it with `functools.partial`, or read it from `runtime.context`."
         if means_config:
@@ -100,3 +110,13 @@ def _is_refused(parameter: Parameter) -> bool:
         each.kind == "class" or (each.name or "").startswith(("builtins.", "typing.", "collections."))
         for each in members
     )
+
+
+def _lacks_its_hint(parameter: Parameter) -> bool:
+    wanted = _HINTS[parameter.name]
+    if parameter.annotation is None:
+        return parameter.name == "error"
+    if parameter.annotation_text is not None:
+        return "".join(parameter.annotation_text.split()) not in (wanted, "Optional[BaseStore]")
+    members = [member for member in union_members(parameter.annotation) if member.constant is not None]
+    return all(member.kind in ("class", "external") and not member.is_from("langgraph", wanted) for member in members)

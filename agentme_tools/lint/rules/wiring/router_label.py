@@ -6,7 +6,7 @@ from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, a_kind, shown, spelling
 from agentme_tools.workflow.analysis.channels import Channels
-from agentme_tools.workflow.model.effects import Exit
+from agentme_tools.workflow.model.effects import Exit, is_command
 from agentme_tools.workflow.model.workflow import END, START, Branch, Workflow
 
 
@@ -65,12 +65,14 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 def _is_of_wrong_kind(way: Exit, labels: set[Hashable]) -> bool:
     if way.target.kind == "bool" or (isinstance(way.target.constant, bool) and not labels):
         return labels.isdisjoint({True, False})
-    return way.target.kind == "dict"
+    return way.target.kind == "dict" or is_command(way.target)
 
 
 def _wrong_kind(branch: Branch, way: Exit, labels: set[Hashable]) -> Finding:
     if way.target.kind == "dict":
         kind, error, cure = "dict", "TypeError", "Return a label or a node's name. Only a node can update the state."
+    elif is_command(way.target):
+        kind, error, cure = "`Command`", "TypeError", "Return the node's name. Only a node can return a `Command`."
     else:
         kind, error, cure = "bool", "KeyError", "Give it a path map such as `{True: ..., False: END}`."
     effect = f"LangGraph raises {error}" if labels else "LangGraph only logs a line, and the run ends early"

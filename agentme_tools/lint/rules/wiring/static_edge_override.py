@@ -4,9 +4,9 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, shown
-from agentme_tools.workflow.analysis.supersteps import Supersteps
+from agentme_tools.workflow.analysis.supersteps import Decider, Supersteps
 from agentme_tools.workflow.model.guards import certainly_together, exclusive
-from agentme_tools.workflow.model.workflow import END, Workflow
+from agentme_tools.workflow.model.workflow import END, Edge, Workflow
 
 
 @workflow_rule(
@@ -16,7 +16,8 @@ from agentme_tools.workflow.model.workflow import END, Workflow
         A router or a `Command(goto=...)` adds to a node's static edges and never replaces them. The static target
         runs whatever is chosen, so "ship or cancel" ships every order.
 
-        A static edge to a node that is never chosen is a deliberate side branch, and is fine.
+        A static edge to a node that is never chosen is a deliberate side branch, and is fine. It is a warning where
+        a node returns a `goto` on only some of its paths, as if that skipped the edge.
     """,
     bad="""
         def route(state):
@@ -58,6 +59,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             labelled = [each for each in chosen if each.kind != "send"]
             may_differ = not decider.known and any(each.target != edge.target for each in labelled)
             is_sent_to = any(each.kind == "send" for each in naming)
+            if not naming and not decider.behaviour.is_router:
+                yield from _as_if_default(edge, decider)
             if not naming or not (without or may_differ or is_sent_to):
                 continue
             chooser = "its router" if decider.behaviour.is_router else "its `goto`"
@@ -73,3 +76,20 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 ],
                 None if other else "warning",
             )
+
+
+def _as_if_default(edge: Edge, decider: Decider) -> Iterator[Finding]:
+    """The edge is the node's ordinary way on, and a `goto` is meant to leave it."""
+    has_ordinary_path = any(not pick.exits for pick in decider.picks)
+    for pick in decider.picks if decider.known else ():
+        is_one_goto = len(pick.targets) == 1 and pick.exits[0].kind == "goto"
+        if is_one_goto and has_ordinary_path:
+            yield Finding(
+                edge.place,
+                f"This edge runs `{edge.target}` after `{edge.source}` every time, "
+                f"even when its `goto` chooses {shown(pick.targets[0].target)}.",
+                f'Remove the edge, and return `Command(goto="{edge.target}")` where the run is to go on there.',
+                [Related(pick.targets[0].place, "this doesn't replace the edge")],
+                "warning",
+            )
+            return

@@ -9,6 +9,7 @@ from agentme_tools.lint.rules.wiring._shared import (
     behaviours,
     declaration,
     definition_of,
+    likely_slip,
     subject,
     where_to_declare,
 )
@@ -31,7 +32,9 @@ from agentme_tools.workflow.model.workflow import Behaviour, Workflow
         node got.
 
         `.get()` raises nothing but always gives its default: that is a warning where the key is hidden, is written by
-        a node, looks like a typo, or is read by a hook or a tool with no default. A node that runs only for a `Send` is checked against its payloads.
+        a node, looks like a typo, or is read by a hook or a tool with no default. A node that runs only for a `Send`
+        is checked against its payloads. Where the state's keys aren't all known, a key that is one slip from a
+        declared one gets a warning.
     """,
     bad="""
         class total_state(TypedDict):
@@ -62,27 +65,36 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         reads = [each for each in behaviour.reads if len(each.path) == 1]
         tested = {each.path for each in reads if each.style in ("contains", "get")}
         tested |= {each.path for each in behaviour.mutations}
-        if reads and name in channels.sent_to and not behaviour.is_router:
-            strict = [each for each in reads if each.style == "item" and each.path not in tested and not each.in_try]
-            yield from _missing_from_payloads(name, strict, channels.payloads_of(name))
+        is_sent_to = name in channels.sent_to and not behaviour.is_router
+        payloads = channels.payloads_of(name) if reads and is_sent_to else []
+        if payloads and all(each.kind == "dict" and each.complete and not each.carries_state for each in payloads):
+            strict = [
+                each
+                for each in reads
+                if each.style == "item" and each.path not in tested and not _is_caught_elsewhere(each, behaviour)
+            ]
+            yield from _missing_from_payloads(name, strict, payloads)
             continue
-        given = channels.input_of(behaviour, name) if reads else None
+        given = channels.input_of(behaviour, name) if reads and not is_sent_to else None
         if not (given and given.complete and given.fields):
+            hinted, sent = behaviour.hinted_input, {key.text for payload in payloads for key, _ in payload.entries}
+            for read in {each.path: each for each in reversed(reads) if each.style != "contains"}.values():
+                if read.path[0] not in sent and not (hinted and hinted.defines(read.path[0])):
+                    yield from likely_slip(f"{subject(name, behaviour)} reads", read.path[0], read.place, channels)
             continue
         strict_style = "item" if given.kind in ("typed dict", "library") else "attribute"
         for read in {each.path: each for each in reversed(reads) if each.style in (strict_style, "get")}.values():
             key = read.path[0]
             if key in given.fields or given.defines(key):
                 continue
-            is_provided_for = read.path in tested or (read.in_try and not _is_own(read, behaviour))
+            is_provided_for = read.path in tested or _is_caught_elsewhere(read, behaviour)
             is_provided_for |= channels.never_holds(read.guard, behaviour, name)
             if _is_suspect(read, given, workflow, channels) if read.style == "get" else not is_provided_for:
-                yield _finding(subject(name, behaviour), read, given, channels, where_to_declare(workflow, given))
+                found = _finding(subject(name, behaviour), read, given, channels, where_to_declare(workflow, given))
+                yield found if workflow.nodes_known else found._replace(severity="warning")
 
 
 def _missing_from_payloads(name: str, reads: list[Read], payloads: list[Shape]) -> Iterator[Finding]:
-    if not payloads or any(each.kind != "dict" or each.carries_state or not each.complete for each in payloads):
-        return
     keys = {key.text for payload in payloads for key, _ in payload.entries if key.text}
     for key, read in {each.path[0]: each for each in reversed(reads) if each.path[0] not in keys}.items():
         yield Finding(
@@ -90,11 +102,13 @@ def _missing_from_payloads(name: str, reads: list[Read], payloads: list[Shape]) 
             f"`{name}` reads `{key}`, but is given only the payload of a `Send`, which lacks it. That raises KeyError.",
             f"Add the key to the payload.{did_you_mean(key, keys)}",
             [Related(payloads[0].place, "the payload")],
+            "warning" if read.in_try else None,
         )
 
 
-def _is_own(read: Read, behaviour: Behaviour) -> bool:
-    return behaviour.definition is not None and read.place.path == behaviour.definition.place.path
+def _is_caught_elsewhere(read: Read, behaviour: Behaviour) -> bool:
+    """A helper of another file that catches the error is meant to serve states without the key."""
+    return read.in_try and (behaviour.definition is None or read.place.path != behaviour.definition.place.path)
 
 
 def _is_suspect(read: Read, given: Schema, workflow: Workflow, channels: Channels) -> bool:

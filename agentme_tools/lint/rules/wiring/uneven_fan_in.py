@@ -14,7 +14,8 @@ from agentme_tools.workflow.model.workflow import START, Workflow
     summary="Parallel branches of different lengths meet in a node, which then runs twice.",
     explanation="""
         Separate edges into a node don't wait for each other: it runs after each step in which one of them fires. One
-        edge from a list of nodes waits for all, and so does `defer=True`.
+        edge from a list of nodes waits for all, and so does `defer=True`. A plain edge beside such a list still
+        fires on its own.
     """,
     bad="""
         def check_step(state):
@@ -44,19 +45,16 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     reported: set[str] = set()
     for fork in context.shared(Supersteps, workflow).forks:
         earlier: dict[str, Running] = {}
-        repeated: set[str] = set()
         for running in (each for step in fork for each in step):
             first = earlier.setdefault(running.name, running)
             if first is running or not certainly_together(first.guards | running.guards):
                 continue
-            follows_a_repeat = running.edge.source in repeated
-            repeated.add(running.name)
             is_loop = first.branches & running.branches or first.edge.source == running.edge.source
-            if follows_a_repeat or is_loop or first.edge.kind != "static" or running.name in reported:
+            if is_loop or first.edge.kind != "static" or running.name in reported:
                 continue
             reported.add(running.name)
             short, long = first.edge.source, running.edge.source
-            is_shortcut = short == START or long in workflow.reachable_from(short)
+            is_shortcut = short in (START, *running.edge.joins) or long in workflow.reachable_from(short)
             join = f'Use one edge that waits for both, `add_edge(["{short}", "{long}"], "{running.name}")`'
             yield Finding(
                 running.edge.place,

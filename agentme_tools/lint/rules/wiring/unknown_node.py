@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from agentme_tools.errors import did_you_mean
+from agentme_tools.errors import did_you_mean, typo_of
 from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
@@ -19,7 +19,8 @@ from agentme_tools.workflow.model.workflow import END, START, Workflow
         For those, LangGraph logs one line and ends the run early, as if it had finished.
 
         It is a warning where the function also serves another graph that has the node, and where it returns `"END"` in
-        quotes, which ends the run as was meant. The rule is silent while any node's name is unresolved.
+        quotes, which ends the run as was meant. While any node's name is unresolved, only a name that is one slip from
+        a known one is reported, as a warning.
     """,
     bad="""
         def route(state):
@@ -44,7 +45,7 @@ from agentme_tools.workflow.model.workflow import END, START, Workflow
     preamble=PREAMBLE,
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    if not workflow.nodes_known or not workflow.nodes:
+    if not workflow.nodes:
         return
     at_run_time = {
         each.place: behaviour for _, behaviour in behaviours(workflow) for each in behaviour.exits if not each.to_parent
@@ -56,6 +57,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for mention in {(each.name, each.place): each for each in workflow.mentions}.values():
         name, place = mention.name, mention.place
         if name in workflow.by_name or name in (START, END):
+            continue
+        if not (workflow.nodes_known or _is_slip(name, workflow)):
             continue
         chooser = at_run_time.get(place)
         if chooser in has_map and not any(each.kind == "send" and each.place == place for each in chooser.exits):
@@ -73,9 +76,9 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             f"There is no node `{name}`. {effect}",
             _cure(name, workflow),
             spelling(mention.literals, place),
-            "warning" if shared or (chooser and name.strip("_").upper() == "END") else None,
+            "warning" if shared or not workflow.nodes_known or (chooser and name.strip("_").upper() == "END") else None,
         )
-    for edge in workflow.edges:
+    for edge in workflow.edges if workflow.nodes_known else ():
         nodes = workflow.by_name.get(edge.target, ())
         is_declared = edge.kind == "static" or edge.place in listed
         if nodes and is_declared and all(exclusive(node.guard, edge.guard) for node in nodes):
@@ -86,6 +89,12 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 "Add the node and its edges under the same condition.",
                 [Related(nodes[0].place, "the node is added here")],
             )
+
+
+def _is_slip(name: str, workflow: Workflow) -> bool:
+    """A node that wasn't found would have an edge in and an edge out; a slip is made once."""
+    places = {mention.place for mention in workflow.mentions if mention.name == name}
+    return len(places) == 1 and typo_of(name, workflow.by_name) is not None
 
 
 def _is_binding(workflow: Workflow, name: str, place: Place) -> bool:

@@ -50,9 +50,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         each.later_changes for each in workflow.compilations[-1:]
     )
     running = [node for node in workflow.nodes if node.name in reached]
-    if has_other_fault or any(
-        part and part.may_jump for node in running for part in (node.behaviour, node.error_handler)
-    ):
+    if has_other_fault or any(behaviour.may_jump for node in running for behaviour in node.behaviours):
         return
     if any(branch.router.may_send for branch in workflow.branches):
         return

@@ -14,12 +14,15 @@ FAILURES = {
     "interrupt-swallowed": SILENT,
     "invalid-checkpointer": (TypeError, "Invalid checkpointer"),
     "invalid-edge": (ValueError, "unknown node"),
+    "invalid-schema": (ValueError, "reducer signature"),
     "join-never-fires": SILENT,
     "lost-mutation": SILENT,
     "lost-reducer": SILENT,
     "missing-entrypoint": (ValueError, "must have an entrypoint"),
+    "missing-reducer": SILENT,
     "missing-thread-id": (ValueError, "thread_id"),
     "node-not-callable": (TypeError, "callable"),
+    "node-policy": (ValueError, "timeout"),
     "node-return": (InvalidUpdateError, "Expected dict"),
     "parallel-write": (InvalidUpdateError, "one value per step"),
     "parameter-not-injected": (TypeError, "config"),
@@ -39,6 +42,8 @@ FAILURES = {
     "uneven-fan-in": SILENT,
     "unknown-node": SILENT,
     "unreachable-node": SILENT,
+    "unserializable-state": (TypeError, "serializable"),
+    "unwritten-read": (KeyError, "status"),
 }
 
 
