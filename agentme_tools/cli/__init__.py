@@ -6,7 +6,19 @@ import click
 
 from agentme_tools import __version__
 
-COMMANDS = ("lint", "rule", "graph", "rename", "init", "new-workflow", "new-eval", "add-rows", "metrics", "compare")
+COMMANDS = (
+    "lint",
+    "rule",
+    "graph",
+    "rename",
+    "init",
+    "new-workflow",
+    "new-eval",
+    "add-rows",
+    "metrics",
+    "compare",
+    "calibrate",
+)
 
 
 class LazyGroup(click.Group):

@@ -35,6 +35,14 @@ def read_two_runs(name: str, choices: Sequence[str], folder: Path) -> tuple[Eval
         return read_run(client, before), read_run(client, after)
 
 
+def read_one_run(name: str, choice: str | None, folder: Path) -> EvalRun:
+    """The run that is chosen, else the last whole one, else the last."""
+    root = project_around(folder)
+    with reading_store(root) as client:
+        _, runs = find_runs(client, root, name)
+        return read_run(client, choose_run(runs, choice) if choice else min(runs, key=lambda run: run.partial).run_id)
+
+
 def find_runs(client: "MlflowClient", root: Path, name: str) -> tuple[str, list[RunHeading]]:
     """An eval's whole name and its finished runs, the newest first. Its folder need not be in this project."""
     if len(folders := evals_called(root, name)) > 1:

@@ -60,6 +60,16 @@ def _central_mass(angle: float, degrees: int) -> float:
     return 2 / math.pi * (angle + math.sin(angle) * total) if odd else math.sin(angle) * total
 
 
+def cohens_kappa(pairs: Counter[tuple[bool, bool]]) -> float | None:
+    """Two raters' agreement beyond chance, from how often each pair of answers occurred. None if chance is certain."""
+    first = pairs[True, True] + pairs[True, False]
+    second = pairs[True, True] + pairs[False, True]
+    differ_by_chance = first * (pairs.total() - second) + second * (pairs.total() - first)
+    return (
+        1 - pairs.total() * (pairs[True, False] + pairs[False, True]) / differ_by_chance if differ_by_chance else None
+    )
+
+
 @dataclass
 class _Tally:
     """Counts for each label. Ratios are exact, so that a value at its threshold is not lost to rounding."""

@@ -54,6 +54,8 @@ def is_transient(error: BaseException) -> bool:
             return _is_passing(status)
         if class_names(link) & _LOST_CONNECTION or _is_a_clients_timeout(link):
             return True
+        if link.args == ("Event loop is closed",):  # a client's pooled connection from an earlier loop, now dropped
+            return True
     return False
 
 

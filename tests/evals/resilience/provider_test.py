@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-import time
 from types import SimpleNamespace
 
 import httpx
@@ -11,7 +10,7 @@ from langchain_core.caches import InMemoryCache
 
 from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.resilience import transient
-from agentme_tools.evals.running import calling
+from tests.support.case_clock import TIMEOUT
 from tests.support.eval_project import numbered_rows, wait_until
 from tests.support.files import write_tree
 from tests.support.provider_server import ProviderServer, Reply
@@ -51,22 +50,6 @@ def waits(monkeypatch):
 
     monkeypatch.setattr(transient.Backoff, "delay_after", skip)
     return noted
-
-
-@pytest.fixture
-def pass_deadline_when(monkeypatch):
-    """Put the runner's clock forward by a day once a condition holds, so that no test waits for a deadline."""
-    ahead, wait = [0], asyncio.wait
-    monkeypatch.setattr(calling, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + ahead[0]))
-
-    def arrange(condition):
-        async def wait_briefly(tasks, timeout=None, **options):
-            ahead[0] = 86400 if condition() else 0
-            return await wait(tasks, timeout=timeout and min(timeout, 0.02), **options)
-
-        monkeypatch.setattr(calling, "asyncio", SimpleNamespace(**vars(asyncio) | {"wait": wait_briefly}))
-
-    return arrange
 
 
 @pytest.mark.parametrize(
@@ -129,20 +112,25 @@ def test_the_wait_that_the_provider_asks_for_is_honoured(project, waits, provide
 @pytest.mark.parametrize(
     ("provider", "script", "client_retries", "outcome"),
     [
-        ("openai", [HANG], 0, "failed"),
-        ("openai", [Reply(status=429, headers=AT_ONCE), HANG], 0, "inconclusive"),
-        ("openai", [Reply(status=429, headers=AT_ONCE), HANG], 1, "inconclusive"),
-        ("anthropic", [Reply(status=529, headers=AT_ONCE), HANG], 1, "inconclusive"),
-        ("gemini", [Reply(status=503), HANG], 1, "inconclusive"),
-        ("bedrock", [bedrock_error("ThrottlingException", 429), HANG], 1, "inconclusive"),
+        ("openai", [], 0, "failed"),
+        ("openai", [Reply(status=429, headers=AT_ONCE)], 0, "inconclusive"),
+        ("openai", [Reply(status=429, headers=AT_ONCE)], 1, "inconclusive"),
+        ("anthropic", [Reply(status=529, headers=AT_ONCE)], 1, "inconclusive"),
+        ("gemini", [Reply(status=503)], 1, "inconclusive"),
+        ("bedrock", [bedrock_error("ThrottlingException", 429)], 1, "inconclusive"),
     ],
 )
 @pytest.mark.parametrize("method", ["invoke", "ainvoke"])
-def test_outcome_at_the_deadline(project, pass_deadline_when, provider, script, client_retries, outcome, method):
-    with ProviderServer(*script) as server:
-        pass_deadline_when(lambda: len(server.requests) == len(script))
-        case = first_case(project, getattr(server.chat_model(provider, max_retries=client_retries), method))
-    assert (case.outcome, len(server.requests)) == (outcome, len(script))
+def test_outcome_at_the_deadline(project, clock, monkeypatch, provider, script, client_retries, outcome, method):
+    def hang_past_the_deadline(request):
+        clock.pass_time(case=SimpleNamespace(key=("001", 1)))
+        return HANG
+
+    monkeypatch.setattr(transient, "time", SimpleNamespace(monotonic=clock.case_time))
+    with ProviderServer(*script, reply=hang_past_the_deadline) as server:
+        target = getattr(server.chat_model(provider, max_retries=client_retries), method)
+        case = first_case(project, target, timeout=TIMEOUT)
+    assert (case.outcome, len(server.requests)) == (outcome, len(script) + 1)
 
 
 @pytest.mark.parametrize(

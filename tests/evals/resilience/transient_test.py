@@ -68,3 +68,7 @@ def test_waits_double_until_the_retries_are_spent():
     *delays, last = (backoff.delay_after(ConnectionError()) for _ in range(4))
     assert all(base <= delay <= base * 1.25 for base, delay in zip([1, 2, 4], delays, strict=True))
     assert last is None
+
+
+def test_a_connection_that_outlived_its_event_loop_is_lost():
+    assert is_transient(raised_while_handling(RuntimeError("Event loop is closed")))

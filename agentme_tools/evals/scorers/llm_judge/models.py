@@ -12,6 +12,7 @@ _NAME_FIELDS = ("deployment_name", "model_name", "model", "model_id")
 # Validators fill these in from a model's name, unless the user has set them.
 _OFTEN_DERIVED = {
     "profile",
+    "provider",
     "max_tokens",
     "temperature",
     "use_responses_api",
@@ -107,10 +108,12 @@ def _built_again(model: Any, changes: Mapping[str, Any]) -> Any:
     """A provider's validators fit the settings to the model: gpt-5 takes no temperature, each Claude has its limit."""
     kind = type(model)
     settings = {name: getattr(model, name) for name in model.model_fields_set & kind.model_fields.keys()}
-    own = {name: value for name, value in settings.items() if name not in _OFTEN_DERIVED}
+    with suppress(ValueError):  # one of them can't be derived, so all are the user's
+        derived = kind(**{name: value for name, value in settings.items() if name not in _OFTEN_DERIVED})
+        for name in _OFTEN_DERIVED & settings.keys():
+            if getattr(derived, name) == settings[name]:
+                del settings[name]
     try:
-        derived = kind(**own)
-        chosen = {name: value for name, value in settings.items() if name in own or getattr(derived, name) != value}
-        return kind(**{**chosen, **changes})
+        return kind(**{**settings, **changes})
     except ValueError as error:
         raise AgentmeError(f"{kind.__name__} refuses {show(changes)}: {describe_error(error)}") from error
