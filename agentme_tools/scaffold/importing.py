@@ -60,7 +60,7 @@ def import_rows(
     headings = Headings(_names(input_column, inputs), _names(expected_column, answers))
     records = read_records(path, headings, notices, encoding)
     columns = _Columns(path, records)
-    has_turns = "turns" in columns.names
+    has_turns = any(str(record.fields.get("turns")).lstrip().startswith("[") for record in records)
     given = columns.choose("--input-column", input_column, inputs, "input" if has_turns else None)
     wanted = columns.choose(
         "--expected-column", expected_column, answers, "expected" if has_turns or adding_to else None

@@ -56,6 +56,10 @@ def _resumes(sent: Any) -> bool:
     return isinstance(sent, dict) and sent.keys() >= {"resume", "goto", "update"} and sent["resume"] is not None
 
 
+def _is_turn(sent: Any) -> bool:
+    return isinstance(sent, str) or (isinstance(sent, dict) and list(sent) == ["resume"])
+
+
 def _continues_a_thread(sent: Any) -> bool:
     """A client that sends the whole history each time has said it all."""
     if not (isinstance(sent, dict) and "messages" in sent):
@@ -66,6 +70,9 @@ def _continues_a_thread(sent: Any) -> bool:
 def _turns(sent: Any, form: InputForm) -> Iterator[dict[str, Any]]:
     if _resumes(sent):
         yield {"resume": sent["resume"]}
+        return
+    if isinstance(sent, list) and sent and form.is_text and all(map(_is_turn, sent)):  # as an eval traces its turns
+        yield from ({"input": turn} if isinstance(turn, str) else dict(turn) for turn in sent)
         return
     if not isinstance(sent, dict):
         yield {"input": sent}

@@ -144,6 +144,12 @@ def test_traces_become_rows_and_a_thread_becomes_a_conversation(evals, monkeypat
     assert "Did you mean `production`?" in add("--from-traces", "prodution", status=2)
 
 
+def test_an_evals_own_traces_are_duplicates_of_its_rows(evals):
+    evals.write_rows([*numbered_rows(1), {"turns": [{"input": "a"}, {"input": "b", "expected": "B"}]}])
+    run = evals.run(str.upper, tracing=True)
+    assert "Added 0 rows.\nLeft out 2 duplicates." in add("--from-traces", run.experiment_id)
+
+
 def test_a_wrong_command_line_names_its_fault(evals):
     write_tree(evals.root, {"a.csv": "input,expected\na,b"})
     assert "either --from" in add(status=2)

@@ -58,6 +58,12 @@ class Comparison:
         return [a.id for a, b in self.pairs if (a.input, a.expected) != (b.input, b.expected)]
 
     @property
+    def telling_metrics(self) -> list[MetricChange]:
+        """Without labels, precision is 1 by definition."""
+        has_labels = self.before.summary.labels or self.after.summary.labels
+        return [metric for metric in self.metrics if metric.name != "precision" or has_labels]
+
+    @property
     def tags(self) -> list[TagChange]:
         sides = self.before.summary.by_tag, self.after.summary.by_tag
         broke, fixed = (Counter(tag for pair in pairs for tag in pair.after.tags) for pairs in (self.broke, self.fixed))
@@ -135,7 +141,7 @@ def _one_result_a_case(run: EvalRun) -> dict[str, CaseResult]:
 
 def _figures(run: EvalRun, history: Iterable[Series]) -> dict[str, float]:
     summary = run.summary
-    found = {name: getattr(summary, name).value for name in FIGURES if name != "precision" or summary.labels}
+    found = {name: getattr(summary, name).value for name in FIGURES}
     if summary.pass_every and summary.pass_any:
         found |= {f"pass^{run.repeats}": summary.pass_every.value, f"pass@{run.repeats}": summary.pass_any.value}
     found |= {f"scorer.{entry.scorer.name}": entry.mean for entry in summary.scorers}

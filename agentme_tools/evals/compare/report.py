@@ -23,7 +23,7 @@ def render_comparison(comparison: Comparison, *, every_case: bool = False) -> st
     """Text with colour codes, which `click.echo` drops where they aren't wanted."""
     limit = None if every_case else _LISTED
     runs = [_run_row("Before", comparison.before), _run_row("After", comparison.after)]
-    metrics = [(one_line(name, 80), number(a), number(b), change(b, a)) for name, a, b in comparison.metrics]
+    metrics = [(one_line(name, 80), number(a), number(b), change(b, a)) for name, a, b in comparison.telling_metrics]
     tags = [
         (one_line(tag, 60), _with_interval(before), _with_interval(after), f"{broke:,}", f"{fixed:,}")
         for tag, before, after, broke, fixed in comparison.tags

@@ -9,6 +9,7 @@ from agentme_tools.evals.model.results import Reused
 from agentme_tools.testing import ScriptedChatModel
 from tests.support.eval_project import numbered_rows
 from tests.support.files import write_tree
+from tests.support.golden import entry, golden  # noqa: F401
 
 
 class Counted:
@@ -92,6 +93,17 @@ def test_a_change_in_anything_that_the_target_sees_calls_it_again(project):
     )
     run = project.run(answer, reuse=True)
     assert (run.reused, [case.actual for case in run.cases]) == (Reused(calls=1, scores=0), ["x", "y", "x"])
+
+
+def test_a_golden_entry_is_called_again_when_its_fixtures_change(golden):  # noqa: F811
+    def target(given, fixtures):
+        return fixtures["orders"]
+
+    golden.write(a=entry("functional", mock_fixtures={"orders": "A"}), b=entry("smoke", mock_fixtures={"orders": "A"}))
+    golden.run(target)
+    golden.write(a=entry("functional", mock_fixtures={"orders": "B"}), b=entry("smoke", mock_fixtures={"orders": "A"}))
+    run = golden.run(target, reuse=True)
+    assert (run.reused.calls, [case.outcome for case in run.cases]) == (1, ["failed", "passed"])
 
 
 def test_in_a_conversation_only_the_turn_whose_answer_changed_is_judged_again(project):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentme_tools.evals.inputs.dataset.cells import CellReader
 from agentme_tools.evals.inputs.dataset.conversations import is_conversation
-from agentme_tools.evals.inputs.dataset.row_files import find_row_files, is_table, read_entries
+from agentme_tools.evals.inputs.dataset.row_files import find_row_files, is_table, read_entries, rows_left_out
 from agentme_tools.evals.inputs.dataset.rows import EXPECTED_KEYS, Dataset, Record, make_row, row_id, row_problems
 from agentme_tools.evals.inputs.dataset.schema import RowSchema
 from agentme_tools.evals.inputs.dataset.tables import Headings
@@ -36,22 +36,13 @@ def check_dataset(folder: Path, more: Iterable[tuple[Path, Record]] = ()) -> tup
         for path, record in more:
             reader.take(path, record)
         reader.notices += files.notices
-        reader.faults += _left_out(files.nested, reader.rows)
+        reader.faults += rows_left_out(folder, files, reader.rows)
     except OSError as error:
         reader.faults.append(Fault(folder, None, f"The folder can't be read: {error.strerror}."))
     if not reader.position and all(fault.path == folder / SCHEMA_FILE for fault in reader.faults):
         reader.faults.append(Fault(folder, None, NO_ROWS))
     labels = reader.schema.labels if reader.schema else None
     return Dataset(folder, tuple(reader.rows), labels, notices=tuple(reader.notices)), reader.faults
-
-
-def _left_out(nested: list[Path], rows: list[Row]) -> list[Fault]:
-    """A file that a row names is that row's data, whatever it holds."""
-    said = repr(rows) if nested else ""
-    message = (
-        "The file holds rows that would be left out. Move it beside the schema to run them, or out of the dataset."
-    )
-    return [Fault(path, None, message) for path in nested if path.name not in said and repr(path.stem) not in said]
 
 
 class _Reader:

@@ -2,15 +2,19 @@
 
 import datetime
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentme_tools.evals.inputs.dataset.limits import MAX_FILE_BYTES
+from agentme_tools.evals.inputs.dataset.limits import MAX_FILE_BYTES, MAX_SHEET_CELLS
 from agentme_tools.evals.inputs.dataset.rows import Record
 from agentme_tools.evals.inputs.dataset.tables import SAMPLE_LINES, Headings, Line, find_header, read_table
 from agentme_tools.evals.inputs.decoding import read_bytes
 from agentme_tools.evals.model.faults import Fault, InvalidFilesError, shorten, show
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>')
 
 
 def read_workbook(path: Path, headings: Headings, notices: list[Fault]) -> Iterator[Record | Fault]:
@@ -36,10 +40,7 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[Line]]]:
     content = io.BytesIO(read_bytes(path, MAX_FILE_BYTES))
     try:
         if zipfile.is_zipfile(content):
-            size = sum(part.file_size for part in zipfile.ZipFile(content).infolist())
-            if size > MAX_FILE_BYTES:
-                message = f"The workbook unpacks to {size:,} bytes, over the limit of {MAX_FILE_BYTES:,}. Split it."
-                raise InvalidFilesError([Fault(path, None, message)])
+            _require_within_limits(path, zipfile.ZipFile(content))
         content.seek(0)
         workbook = CalamineWorkbook.from_filelike(content)
         for sheet in workbook.sheets_metadata:
@@ -47,9 +48,28 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[Line]]]:
                 rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
                 lines = (Line(number, list(map(_text, cells))) for number, cells in enumerate(rows, 1))
                 yield sheet.name, [line for line in lines if line.width]
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         message = f"The file can't be read as a workbook: {shorten(str(error), 200)}. Save it again, or as CSV."
         raise InvalidFilesError([Fault(path, None, message)]) from error
+
+
+def _require_within_limits(path: Path, archive: zipfile.ZipFile) -> None:
+    """A sheet is read as a full grid, so one stray value in a far corner would take all memory."""
+    if (size := sum(part.file_size for part in archive.infolist())) > MAX_FILE_BYTES:
+        message = f"The workbook unpacks to {size:,} bytes, over the limit of {MAX_FILE_BYTES:,}. Split it."
+        raise InvalidFilesError([Fault(path, None, message)])
+    for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+        last_column, last_row = b"A", 1
+        for cell in _FILLED_CELL.finditer(archive.read(name)):
+            last_column = max(last_column, cell[1], key=lambda letters: (len(letters), letters))
+            last_row = max(last_row, int(cell[2]))
+        width = sum(26**place * (letter - ord("A") + 1) for place, letter in enumerate(reversed(last_column)))
+        if width * last_row > MAX_SHEET_CELLS:
+            message = (
+                f"A sheet reaches to column {last_column.decode()} and row {last_row:,}, over the limit of "
+                f"{MAX_SHEET_CELLS:,} cells. Remove any stray value out there, or split it."
+            )
+            raise InvalidFilesError([Fault(path, None, message)])
 
 
 def _text(cell: object) -> str:

@@ -8,6 +8,7 @@ from datetime import datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from agentme_tools.evals.inputs.dataset import check_dataset, load_dataset
 from agentme_tools.evals.inputs.dataset.row_files import read_records
@@ -161,6 +162,19 @@ def test_a_file_that_is_not_unicode_says_what_was_assumed(tmp_path):
     assert notice.line == 3
     assert all(words in notice.message for words in ("Windows-1252 was assumed", "Æäè", "--encoding"))
     assert load_dataset(saved(tmp_path, "a.csv", "input,expected\nЖди,c\n")).notices == ()
+
+
+def test_a_stray_value_in_a_sheets_far_corner_is_refused_but_a_style_is_not(tmp_path):
+    workbook = Workbook()
+    for row in (HEADER, *ROWS):
+        workbook.active.append(row)
+    workbook.active["XFD1048576"].style = "Good"
+    workbook.save(tmp_path / "a.xlsx")
+    assert len(read_records(tmp_path / "a.xlsx", Headings(), [])) == len(ROWS)
+    workbook.active["XFD1048576"] = 1
+    workbook.save(tmp_path / "a.xlsx")
+    with pytest.raises(InvalidFilesError, match="column XFD and row 1,048,576"):
+        read_records(tmp_path / "a.xlsx", Headings(), [])
 
 
 def test_a_workbook_reads_as_its_csv_export(tmp_path):
