@@ -14,6 +14,17 @@ from tests.support.scaffolds import TOOLS, outside_environment, run
 
 UV = shutil.which("uv", path=os.pathsep.join([str(TOOLS), os.environ["PATH"]]))
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+# By LangGraph's own annotations, ty rejects this.
+ROUTING_NODE = """\
+from typing import Literal
+
+from langgraph.graph import END
+from langgraph.types import Command
+
+
+def finish_step(state: dict) -> Command[Literal["__end__"]]:
+    return Command(goto=END)
+"""
 
 
 @pytest.fixture
@@ -118,16 +129,18 @@ def test_from_a_git_url_on_a_machine_without_uv(place):
     agentme = install_the_core(place, f"git+{source.as_uri()}")
     check_lint_and_new_eval_in_a_foreign_project(place, agentme, env)
 
-    run(agentme, "init", "desk", "--provider", "azure", cwd=place, env=env)
+    run(agentme, "init", "desk", "--template", "agent", "--standard", "0.33", "--provider", "azure", cwd=place, env=env)
     project = place / "desk"
     commit = run("git", "rev-parse", "HEAD", cwd=source).strip()
     assert f"@ git+{source.as_uri()}@{commit}" in (project / "lib/pyproject.toml").read_text()
     run("git", "init", "--quiet", cwd=project, env=env)
-    run("make", "setup", "lint", "test", cwd=project, env=env)
+    write_tree(project, {"lib/src/desk/shared/steps.py": ROUTING_NODE, ".env": "MODEL_PROVIDER=stand-in\n"})
+    printed = run("make", "setup", "lint", "test", "eval", "ARGS=--no-tracing", cwd=project, env=env)
+    assert "workflow-order-assistant/eval-basic: PASS" in printed
     validate = [UV, "tool", "run", "--from", "langgraph-cli", "langgraph", "validate"]
     assert "is valid" in run(*validate, cwd=project, env=env | {"LANGGRAPH_CLI_NO_ANALYTICS": "1"})
 
     commit_all(project, env)
-    routes = project / "lib/src/desk/app/workflows/support_reply_workflow/routes.py"
-    routes.write_text(routes.read_text().replace('"OK"', '"PASS"'))
-    assert "judge-route" in commit_all(project, env, status=1)
+    graph = project / "lib/src/desk/app/workflows/order_assistant_workflow/graph.py"
+    graph.write_text(graph.read_text().replace('"cancel_order"', '"cancel_ordr"'))
+    assert "Did you mean `cancel_order`" in commit_all(project, env, status=1)
