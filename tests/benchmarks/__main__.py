@@ -19,6 +19,7 @@ BENCHMARKS = {
     "small": (LintRows, LintRows.small_file),
     "corpus": (LintRows, LintRows.corpus),
     "eval": (EvalRows, EvalRows.thousand_rows),
+    "conversations": (EvalRows, EvalRows.conversations),
     "tracing": (EvalRows, EvalRows.tracing),
     "verdict": (EvalRows, EvalRows.verdict),
     "10x-lines": (LintRows, LintRows.ten_corpora),

@@ -14,6 +14,7 @@ from tests.benchmarks.workspace import Workspace
 
 _EVAL = Path("evals", "eval-bench")
 _ROWS = 1000
+_CONVERSATIONS = 200
 _VERDICTS = 500
 
 
@@ -31,6 +32,11 @@ class EvalRows:
             references.append(self._peer("inspect-ai", self._workspace.inspect / "python", "eval_inspect.py"))
         peer = self._peer("pydantic-evals", python, "eval_pydantic.py")
         return [Row("Eval of 1,000 rows, with MLflow and report", self._untraced, peer, 1.0, references=references)]
+
+    def conversations(self) -> list[Row]:
+        ours = self._ours("agentme, 200 conversations", _CONVERSATIONS, runs=3, program="chat_agentme.py")
+        bare = self._peer("bare loop over 200 conversations", sys.executable, "chat_bare.py", rows=_CONVERSATIONS)
+        return [Row("Eval of 200 three-turn conversations, with MLflow and report", ours, bare, 1.3)]
 
     def tracing(self) -> list[Row]:
         traced = self._ours("agentme, 1,000 rows, traced", _ROWS, runs=1, tracing=True)
@@ -60,7 +66,7 @@ class EvalRows:
     def _untraced(self) -> Job:
         return self._ours("agentme, 1,000 rows", _ROWS, runs=3)
 
-    def _ours(self, name: str, rows: int, *, runs: int, tracing: bool = False) -> Job:
+    def _ours(self, name: str, rows: int, *, runs: int, tracing: bool = False, program: str = "eval_agentme.py") -> Job:
         folder = self._workspace.project(name)
 
         def check(_output: str) -> None:
@@ -70,33 +76,50 @@ class EvalRows:
             require("PASS" in (folder / _EVAL / "eval-report.md").read_text(), "the report doesn't say PASS")
 
         command = [sys.executable, _EVAL / "eval-bench.py", *([] if tracing else ["--no-tracing"])]
-        return Job(name, command, folder, check, runs, prepare=lambda: self._reset(folder, "eval_agentme.py", rows))
+        return Job(name, command, folder, check, runs, prepare=lambda: self._reset(folder, program, rows))
 
-    def _peer(self, name: str, python: str | Path, program: str, *flags: str) -> Job:
+    def _peer(self, name: str, python: str | Path, program: str, *flags: str, rows: int = _ROWS) -> Job:
         folder = self._workspace.project(name)
 
         def check(output: str) -> None:
-            require(output.split()[-1] == str(_ROWS), f"{output[-100:]!r} cases passed")
-            _require_stored(folder, "metrics", _ROWS if "--mlflow" in flags else 0)
+            require(output.split()[-1] == str(rows), f"{output[-100:]!r} cases passed")
+            _require_stored(folder, "metrics", rows if "--mlflow" in flags else 0)
 
         command = [python, _EVAL / "eval-bench.py", *flags]
-        return Job(name, command, folder, check, 3, prepare=lambda: self._reset(folder, program, _ROWS))
+        return Job(name, command, folder, check, 3, prepare=lambda: self._reset(folder, program, rows))
 
     def _reset(self, folder: Path, program: str, rows: int) -> None:
         """Every run starts with no history, no journal and an empty store."""
         self._reset_store(folder)
         shutil.rmtree(folder / "evals", ignore_errors=True)
         (dataset := folder / _EVAL / "dataset").mkdir(parents=True)
-        cases = ({"input": f"question {number}", "expected": f"QUESTION {number}"} for number in range(rows))
+        is_chat = program.startswith("chat_")
+        cases = map(_conversation if is_chat else _question, range(rows))
         (dataset / "cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
         schema = {"properties": {"input": {"type": "string"}, "expected": {"type": "string"}}}
         (dataset / "dataset.schema.json").write_text(json.dumps(schema))
         shutil.copy(PROGRAMS / program, folder / _EVAL / "eval-bench.py")
-        shutil.copy(PROGRAMS / "answering.py", folder / _EVAL)
+        shutil.copy(PROGRAMS / ("chatting.py" if is_chat else "answering.py"), folder / _EVAL)
 
     def _reset_store(self, folder: Path) -> None:
         shutil.rmtree(folder / ".mlflow", ignore_errors=True)
         shutil.copytree(self._workspace.empty_store, folder / ".mlflow")
+
+
+def _question(number: int) -> dict[str, object]:
+    return {"input": f"question {number}", "expected": f"QUESTION {number}"}
+
+
+def _conversation(number: int) -> dict[str, object]:
+    turns = [
+        {"input": f"Where is A-{number}", "expected": f"A-{number} has shipped"},
+        {"input": "Refund it, please."},
+        {"resume": {"decisions": [{"type": "approve"}]}, "expected": f"A-{number} is refunded"},
+    ]
+    return {
+        "turns": turns,
+        "expected_tools": ["find_order", {"name": "issue_refund", "args": {"order_id": f"A-{number}"}}],
+    }
 
 
 def _require_stored(folder: Path, rows: str, expected: int) -> None:

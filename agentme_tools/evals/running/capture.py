@@ -160,9 +160,12 @@ class Capture(GraphCallbackHandler):
         if (node := metadata["langgraph_node"]) == "__start__":
             return
         self._node_started(task, task, _Event(node, task, ()), metadata, inputs)
-        # An agent gives each tool call a task of its own, inside which a subagent's tasks run.
-        match inputs:
-            case [{"type": "tool_call"} as call] | {"tool_call": {"type": "tool_call"} as call}:
+        # A subagent's tasks run inside that of its call. An agent has one for each call, a `ToolNode` one for all.
+        match node, inputs:
+            case (_, [{"type": "tool_call"} as call] | {"tool_call": {"type": "tool_call"} as call}) | (
+                "tools",
+                {"messages": [*_, {"tool_calls": [call, *_]}]},
+            ):
                 self.transcriber.tool_started(task, parent, call["name"], call["args"], call["id"], metadata)
 
     def remote_node_ended(self, task: str, update: Any) -> None:

@@ -110,7 +110,8 @@ def test_a_late_answer_is_no_answer(project, clock):
     assert project.run(target, limit=1).cases[0].observation.stop == "timeout"
 
 
-def test_an_async_client_serves_one_run_after_another(project):
+def test_an_async_client_serves_one_run_after_another(project, monkeypatch):
+    monkeypatch.setattr("tests.support.provider_server._Handler.protocol_version", "HTTP/1.1")  # keeps connections open
     with ProviderServer(reply=lambda _: "Q1") as server:
         model = server.chat_model()
 

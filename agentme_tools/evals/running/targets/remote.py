@@ -65,9 +65,21 @@ class RemoteTarget(Target):
                 "`given.tools` can't be used with a remote graph: its tools run on the server, where the real ones "
                 "would be called. Run the graph in this process, or leave `given.tools` out."
             )
+        configurable = self._configurable(self.config_for(row))
+        for key, value in (plain_data(self.context_for(row)) or {}).items():
+            if configurable.get(key, value) != value:
+                yield f"`{key}` differs between the context and `configurable`, which a server merges. Set it once."
+
+    def _configurable(self, config: Mapping[str, Any]) -> dict[str, Any]:
+        merged = {**(self._graph.config or {}).get("configurable", {}), **config["configurable"]}
+        return {key: value for key, value in merged.items() if key != "thread_id"}
 
     def open_thread(self, row: Row, capture: "Capture") -> Send:
-        options = {"config": self.config_for(row), "context": plain_data(self.context_for(row)), **_STREAM}
+        config, context = self.config_for(row), plain_data(self.context_for(row))
+        if context and self._configurable(config):
+            # The server refuses to be sent both, and fills each from the other.
+            config["configurable"], context = {**context, **config["configurable"]}, None
+        options = {"config": config, "context": context, **_STREAM}
 
         def stream(argument: Any, watcher: _StreamWatcher) -> None:
             with closing(self._graph.stream(argument, **options)) as events:
