@@ -83,7 +83,7 @@ order_agent = create_deep_agent("openai:gpt-5", [track], middleware=[audit], sub
     assert agent["tools"] == [{"name": "track", "path": "agent.py", "line": 14, "column": 5}]
     assert [(part["name"], part["hooks"]) for part in agent["middleware"]] == [("audit", ["before_model"])]
     assert [(inner["name"], inner["complete"]) for inner in agent["subagents"]] == [("helper", False)]
-    assert "(0 workflows, 2 agents, 1 tool, 1 file)" in agentme("lint", "--select", "bugs").stderr
+    assert "(0 workflows, 2 agents, 1 tool, 1 file)" in agentme("lint", "--select", "bugs").output
 
 
 def test_nothing_to_draw():

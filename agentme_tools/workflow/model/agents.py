@@ -91,11 +91,6 @@ class Agent(Host):
     def runs_tools(self) -> bool:
         return True
 
-    @property
-    def subagents_may_pause(self) -> bool:
-        asks_approval = any("interrupt_on" in member.setup.options for member in self.with_subagents())
-        return asks_approval or not all(subagent.agent for subagent in self.subagents)
-
     def with_subagents(self) -> list["Agent"]:
         return [self, *(subagent.agent for subagent in self.subagents if subagent.agent)]
 

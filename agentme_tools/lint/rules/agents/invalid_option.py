@@ -107,7 +107,8 @@ def _state_schema(setup: Setup, value: Given, context: Context) -> Iterator[Find
     needed = ["messages"]
     if setup.api.name == "create_react_agent":
         needed += [] if "is_last_step" in schema.fields else ["remaining_steps"]
-        needed += ["structured_response"] if (form := setup.options.get("response_format")) and not form.is_none else []
+        form = setup.options.get("response_format")
+        needed += ["structured_response"] if form and form.shape.kind in ("class", "tuple", "dict") else []
     for key in [key for key in needed if key not in schema.fields][:1]:
         yield Finding(
             value.place,

@@ -35,7 +35,7 @@ class _Part(NamedTuple):
         `before_model`, but not a `wrap_model_call` or `wrap_tool_call` that has no async twin. The error comes only
         when the run gets there, which for a tool is when the model first picks it.
 
-        A tool whose `func` is an `async def` is never awaited, however it is run.
+        An agent never awaits a tool whose `func` is an `async def`, however it is run.
     """,
     bad="""
         class KeepRecent(AgentMiddleware):
@@ -100,7 +100,7 @@ def _single_hooks(middleware: Middleware, *, has_tools: bool) -> Iterator[Hook]:
 
 
 def _never_awaited(host: Host) -> Iterator[Finding]:
-    for tool in (entry.part for entry in host.tools):
+    for tool in (entry.part for entry in host.tools if host.runs_tools):
         for body in tool.bodies if len(tool.bodies) == 1 else ():
             if body.is_async and not body.is_awaited:
                 cure = "Name it `_arun`, and add a `_run`." if tool.form == "class" else "Pass it as `coroutine=`."

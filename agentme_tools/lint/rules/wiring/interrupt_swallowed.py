@@ -26,8 +26,8 @@ from agentme_tools.workflow.model.workflow import Behaviour, Workflow
         `interrupt()` raises `GraphInterrupt`, an `Exception`. A broad handler around it, also in a helper, in a
         decorator or around a subgraph's `invoke`, turns the pause into the error path, and the person is never asked.
 
-        Around the `handler` of a `wrap_tool_call`, it is a warning unless a tool is seen to pause, and silent where
-        all the agent's tools are known and none does.
+        Around the `handler` of a `wrap_tool_call`, it is an error if one of the agent's tools pauses. It is a warning
+        where some tools aren't known and the code around the hook pauses somewhere.
     """,
     bad="""
         def ask_step(state):
@@ -69,17 +69,18 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                     [Related(call.place, "the pause starts here")],
                 )
         if isinstance(workflow, Host) and isinstance(behaviour, HookBody) and behaviour.wraps_tools:
-            yield from _around_tools(workflow, name, behaviour)
+            yield from _around_tools(workflow, name, behaviour, context)
 
 
-def _around_tools(host: Host, name: str, hook: HookBody) -> Iterator[Finding]:
+def _around_tools(host: Host, name: str, hook: HookBody, context: Context) -> Iterator[Finding]:
     for handler in filter(None, (_swallower(call.handlers) for call in hook.handler_calls)):
         pause = next(
             (call for node in host.nodes if node.behaviour.part == "tool" for call in interrupts_in(node.behaviour)),
             None,
         )
         # A subagent runs inside the tool `task`, and so does its pause for an approval.
-        if pause or not host.tools_known or (isinstance(host, Agent) and host.subagents_may_pause):
+        is_open = not host.tools_known or (isinstance(host, Agent) and bool(host.subagents))
+        if pause or (is_open and _pauses_nearby(host, context)):
             yield Finding(
                 handler.place,
                 f"This catches the `GraphInterrupt` of any tool or subagent that pauses inside `{name}`, "
@@ -88,6 +89,14 @@ def _around_tools(host: Host, name: str, hook: HookBody) -> Iterator[Finding]:
                 [Related(pause.place, "the pause starts here")] if pause else [],
                 None if pause else "warning",
             )
+
+
+def _pauses_nearby(host: Host, context: Context) -> bool:
+    """Whether anything pauses in the files that use a hook, or in those that they import."""
+    project = context.project
+    users = [host.place.path, *project.product_importers(host.place.path)]
+    paths = (path for user in users for path in (user, *project.imports_passed_on(user)))
+    return any(project.matches(path, r"\binterrupt\(|\binterrupt_on\b|HumanInTheLoopMiddleware\(") for path in paths)
 
 
 def _pausing_subgraph_calls(behaviour: Behaviour) -> Iterator[Call]:

@@ -58,7 +58,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if not is_state_key or not returns or any(_keeps(behaviour, each, key) for each in returns):
                 continue
             is_shown = not (returns[0].implicit or behaviour.is_router)
-            is_default = key in keys_missing(mutation.guard)
+            is_cache = behaviour.part == "tool" and any(read.path == (key,) for read in behaviour.reads)
+            is_default = is_cache or key in keys_missing(mutation.guard)
             is_scratch = is_default or (behaviour.reads_back(key) and not behaviour.is_router)
             is_scratch |= behaviour.part == "wrapper"
             cure = _how_to_keep(key, name, behaviour, channels, context.shared(Supersteps, workflow))
