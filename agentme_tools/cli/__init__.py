@@ -8,6 +8,7 @@ from agentme_tools import __version__
 
 COMMANDS = (
     "lint",
+    "server",
     "rule",
     "graph",
     "rename",

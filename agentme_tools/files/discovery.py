@@ -31,6 +31,10 @@ def path_patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
         return GitIgnoreSpec.from_lines([line for line in lines if len(path_patterns([line]))])
 
 
+def is_never_entered(folder_name: str) -> bool:
+    return folder_name.startswith(".") or folder_name in SKIPPED_FOLDERS
+
+
 def find_sources(
     root: Path, start: Path, exclude: Sequence[str] = (), suffixes: tuple[str, ...] = SUFFIXES
 ) -> list[Path]:
@@ -78,7 +82,7 @@ def _walk(
                     continue
                 visited.add(real)
             if entry.is_dir():
-                skipped = entry.name.startswith(".") or entry.name in SKIPPED_FOLDERS
+                skipped = is_never_entered(entry.name)
                 if not (skipped or _ignored(ignores, entry.path, True) or _ignored(excluded, entry.path, True)):
                     subfolders.append((folder / entry.name, ignores, in_git))
             elif (

@@ -37,14 +37,30 @@ class FileTree(Tracked):
         changed = [path for path in {*overlay, *self._overlay} if overlay.get(path) != self._overlay.get(path)]
         edited = self._forgetting(changed)
         edited._overlay = dict(overlay)
-        return edited._forgetting(self._outdated_by(edited, changed))
+        return edited._forgetting(self._outdated_by(edited, self._hand_on_unchanged(edited, changed)))
 
     def reread(self, paths: Iterable[Path]) -> Self:
         """The same files, after these were changed, added or removed on disk. A folder stands for all in it."""
-        changed = set(paths)
-        files = [topic for topic in self._answers if isinstance(topic, Path)]
-        stale = [path for path in files if path in changed or not changed.isdisjoint(path.parents)]
-        return self._forgetting([*stale, *(topic for topic in self._answers if isinstance(topic, str))])
+        prefixes = tuple(map(str, paths))
+        suspect = [path for path in self.files_seen if str(path).startswith(prefixes)]
+        reread = self._forgetting([*suspect, *(topic for topic in self._answers if isinstance(topic, str))])
+        self._hand_on_unchanged(reread, suspect)
+        return reread
+
+    @property
+    def files_seen(self) -> list[Path]:
+        """Those that anything was asked about."""
+        return [topic for topic in self._answers if isinstance(topic, Path)]
+
+    def _hand_on_unchanged(self, successor: Self, paths: list[Path]) -> list[Path]:
+        """Opening or saving a file leaves its bytes as they were, and so all that is known of it. Gives the others."""
+        changed = []
+        for path in paths:
+            if successor._read(path) == self._answers.get(path, {}).get(("_read",)):
+                successor._answers[path] = self._answers[path]
+            else:
+                changed.append(path)
+        return changed
 
     def _outdated_by(self, edited: Self, changed: list[Path]) -> list[Topic]:
         """The wider topics that an edit of these files bears on."""

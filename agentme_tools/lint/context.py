@@ -59,6 +59,11 @@ class Context:
         """The file's own, and those of other files that may use a function too."""
         return [*self.workflows, *self.shared(self.recovery.workflows_using, function.place.path, function.name)]
 
+    def workflows_reading(self, path: Path) -> list[Workflow]:
+        """In the context of a finished check: the workflows of each file whose own check read this one."""
+        readers = (context for context in self._units.values() if context.project.has_loaded(path))
+        return [workflow for context in readers for workflow in context.workflows]
+
     def text_file(self, path: Path) -> SourceFile | None:
         """A README, a Makefile or other text that isn't Python. None if it is missing or unreadable."""
         return self.project.text_file(path)

@@ -59,6 +59,10 @@ class Project(FileTree):
                 self._unusable[path] = problem
         return self.module(path)
 
+    def has_loaded(self, path: Path) -> bool:
+        """Whether this view has asked for a file's facts."""
+        return ("_load",) in self.reads.get(path, ())
+
     def note_problem(self, problem: Problem) -> None:
         self._unusable.setdefault(problem.place.path, problem)
 

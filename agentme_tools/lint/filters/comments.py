@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from agentme_tools.errors import closest
 from agentme_tools.files.text import Place, SourceFile
-from agentme_tools.source.scanning import COMMENT, STRING, comments_in
+from agentme_tools.lint.finding import Edit, Finding
+from agentme_tools.source.scanning import COMMENT, STRING, comments_in, structure_of
 
 _DIRECTIVE = re.compile(r"(?:#|<!--|%%)[ \t]*agentme[ \t]*:[ \t]*(?P<verb>[\w-]*)[ \t]*(?:\[(?P<names>[^\]]*)\])?")
 _HASH_COMMENT = re.compile(r"#[ \t]*agentme[ \t]*:[^\r\n]*")
@@ -37,6 +38,19 @@ def python_comments(file: SourceFile) -> list[Comment]:
     directives = (_HASH_COMMENT.search(file.text, *comment) for comment in comments_in(file.text))
     places = [Place(file, *directive.span()) for directive in directives if directive]
     return _read(places, list(_continuations(file))) if places else []
+
+
+def ignoring_edit(finding: Finding) -> Edit | None:
+    """The edit that silences a finding in Python code: a comment, or one more name in the comment that is there."""
+    file = finding.place.file
+    if file.path.suffix != ".py" or not file.text:
+        return None
+    for comment in python_comments(file):
+        if comment.verb == "ignore" and comment.names and comment.place.line == finding.place.line:
+            return Edit(Place(file, comment.names[-1].end, comment.names[-1].end), f", {finding.rule}")
+    # No comment can follow a backslash or stand in a string, so it goes where these end.
+    end = (structure_of(file.text) + "\n").index("\n", finding.place.start)
+    return Edit(Place(file, end, end), f"  # agentme: ignore[{finding.rule}]")
 
 
 def text_comments(file: SourceFile) -> list[Comment]:

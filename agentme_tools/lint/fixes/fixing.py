@@ -1,18 +1,20 @@
 """`agentme lint --fix`: rounds of fixes, each planned on what the round before left, until none is left."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from agentme_tools.errors import AgentmeError
 from agentme_tools.files.text import Place
 from agentme_tools.lint.engine import ProjectResult
 from agentme_tools.lint.finding import EditFix, Finding, Fix, RenameDefinition, RenameNode
 from agentme_tools.lint.fixes.change import Change, RefusalError, where
 from agentme_tools.lint.fixes.definitions import rename_definition
+from agentme_tools.lint.fixes.editing import edited_contents
 from agentme_tools.lint.fixes.nodes import rename_node
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.plan import NODE_NAMES_LIVE_ON, Plan
-from agentme_tools.lint.fixes.snapshot import Overlay, Snapshot
+from agentme_tools.lint.fixes.snapshot import Overlay, Snapshot, snapshot_of
 from agentme_tools.lint.fixes.verification import verified_contents
 
 _MAX_ROUNDS = 50
@@ -31,9 +33,10 @@ def plan_fixes(relint: Callable[[Overlay], ProjectResult], *, unsafe: bool) -> P
     refusals: list[str] = []
     while plan.contents not in seen and len(seen) < _MAX_ROUNDS:
         seen.append(dict(plan.contents))
-        attempt = _Round(linter, seen[-1], unsafe)
+        snapshot = Snapshot(lambda edited: linter.result(edited).context, seen[-1])
+        attempt = _Round(snapshot, linter.result(seen[-1]).findings, unsafe)
         applied, contents = attempt.run()
-        plan.record(contents, {path: attempt.snapshot.content(path) for path in contents})
+        plan.record(contents, {path: snapshot.content(path) for path in contents})
         plan.fixed += len(applied)
         for change in {frozenset(each.change.edits.items()): each.change for each in applied}.values():
             plan.describe(change, _DOUBTS_SHOWN)
@@ -41,6 +44,31 @@ def plan_fixes(relint: Callable[[Overlay], ProjectResult], *, unsafe: bool) -> P
         refusals = attempt.refusals
     plan.notes += dict.fromkeys(refusals)
     plan.notes += [NODE_NAMES_LIVE_ON] if renamed_nodes else []
+    return plan
+
+
+def plan_chosen_fixes(result: ProjectResult, overlay: Overlay, findings: Sequence[Finding]) -> Plan:
+    """The fixes of some findings, safe or not, for an editor. Raises `AgentmeError` if none can be made.
+
+    A rename is checked as `--fix` checks it. Plain edits are not: the user sees them, and the next check follows.
+    """
+    plan, content = Plan(), result.context.project.content
+    plain = [_Candidate(finding, _edits_of(finding.fix)) for finding in findings if isinstance(finding.fix, EditFix)]
+    if plain:
+        edits = {place: text for _, change in _compatible(plain)[0] for place, text in change.edits.items()}
+        try:
+            contents = edited_contents(edits, content)
+        except RefusalError as refusal:
+            raise AgentmeError(f"This can't be fixed: {refusal}") from refusal
+    else:
+        is_unsafe = not all(finding.fix and finding.fix.safe for finding in findings)
+        attempt = _Round(snapshot_of(result.context, overlay), findings, is_unsafe)
+        applied, contents = attempt.run()
+        if not applied:
+            raise AgentmeError(" ".join(attempt.refusals))
+        plan.describe(applied[0].change, _DOUBTS_SHOWN)
+        plan.notes += [NODE_NAMES_LIVE_ON] if applied[0].change.nodes else []
+    plan.record(contents, {path: content(path) for path in contents})
     return plan
 
 
@@ -58,13 +86,12 @@ class _Linter:
 
 
 class _Round:
-    def __init__(self, linter: _Linter, overlay: Overlay, unsafe: bool) -> None:
-        result = linter.result(overlay)
-        self.snapshot, self._unsafe = Snapshot(lambda edited: linter.result(edited).context, overlay), unsafe
-        self._wanted = [(each, each.fix) for each in result.findings if each.fix and (unsafe or each.fix.safe)]
+    def __init__(self, snapshot: Snapshot, findings: Sequence[Finding], unsafe: bool) -> None:
+        self.snapshot, self._unsafe = snapshot, unsafe
+        self._wanted = [(each, each.fix) for each in findings if each.fix and (unsafe or each.fix.safe)]
         self.refusals = [
             f"{where(each.place)}: `{each.rule}` has no fix here. {each.full_message}"
-            for each in result.findings
+            for each in findings
             if unsafe and each.fix is None and each.rule in ("node-role", "state-name")
         ]
 
@@ -98,9 +125,7 @@ class _Round:
             if risky := next((doubt for doubt in change.doubts if doubt.risk), None):
                 raise RefusalError(f"at {where(risky.place)}, {risky.risk}. Check that, then use `agentme rename`.")
             return change
-        change = Change(fix.title)
-        change.edits, change.keeps_graphs = dict(fix.edits), fix.safe
-        return change
+        return _edits_of(fix)
 
     def _check_agreement(self, fix: RenameNode, spellings: Spellings) -> None:
         """Another workflow that shares the string may have a node of another role behind it."""
@@ -135,6 +160,12 @@ class _Round:
         subject = finding.rule if fix is None or isinstance(fix, EditFix) else fix.old
         verb = "fixed" if isinstance(fix, EditFix) else "renamed"
         self.refusals.append(f"{where(finding.place)}: `{subject}` isn't {verb}: {refusal}")
+
+
+def _edits_of(fix: EditFix) -> Change:
+    change = Change(fix.title)
+    change.edits, change.keeps_graphs = dict(fix.edits), fix.safe
+    return change
 
 
 def _kind(fix: Fix) -> int:

@@ -1,7 +1,7 @@
 """`agentme rename`."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from agentme_tools.errors import AgentmeError, did_you_mean
@@ -10,7 +10,7 @@ from agentme_tools.lint.fixes.change import RefusalError, where
 from agentme_tools.lint.fixes.nodes import check_node_name, rename_node
 from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.plan import NODE_NAMES_LIVE_ON, Plan
-from agentme_tools.lint.fixes.snapshot import Overlay, Snapshot
+from agentme_tools.lint.fixes.snapshot import Overlay, Snapshot, snapshot_of
 from agentme_tools.lint.fixes.verification import verified_contents
 from agentme_tools.workflow.model.workflow import Workflow
 
@@ -22,16 +22,11 @@ def plan_rename(old: str, new: str, paths: Sequence[Path] = (), *, force: bool =
     Without `force`, also if code that watches the graph run is likely to go on looking for the old name.
     """
     plan = Plan()
-    try:
-        check_node_name(new)
-        if old == new:
-            raise RefusalError("the two names are the same.")
-        snapshots = [Snapshot(partial(_edited, context), {}) for context in open_projects(paths)]
+    with _explained(old, new):
+        snapshots = [snapshot_of(context, {}) for context in open_projects(paths)]
         for snapshot in snapshots:
             if chosen := [each for each in snapshot.context.recovery.checked_workflows if old in each.by_name]:
                 _rename_in(plan, snapshot, chosen, old, new, force)
-    except RefusalError as refusal:
-        raise AgentmeError(f"can't rename `{old}` to `{new}`: {refusal} Nothing was changed.") from refusal
     if not plan.fixed:
         raise AgentmeError(
             _not_found([one for each in snapshots for one in each.context.recovery.checked_workflows], old, new)
@@ -40,8 +35,24 @@ def plan_rename(old: str, new: str, paths: Sequence[Path] = (), *, force: bool =
     return plan
 
 
-def _edited(context: Context, overlay: Overlay) -> Context:
-    return Context(context.project.overlaid(overlay), context.settings) if overlay else context
+def plan_rename_of(context: Context, overlay: Overlay, workflows: list[Workflow], old: str, new: str) -> Plan:
+    """The same for some workflows of a finished check, with the unsaved text that it was given."""
+    plan = Plan()
+    with _explained(old, new):
+        _rename_in(plan, snapshot_of(context, overlay), workflows, old, new, force=False)
+    plan.notes.append(NODE_NAMES_LIVE_ON)
+    return plan
+
+
+@contextmanager
+def _explained(old: str, new: str) -> Iterator[None]:
+    try:
+        check_node_name(new)
+        if old == new:
+            raise RefusalError("the two names are the same.")
+        yield
+    except RefusalError as refusal:
+        raise AgentmeError(f"can't rename `{old}` to `{new}`: {refusal} Nothing was changed.") from refusal
 
 
 def _rename_in(plan: Plan, snapshot: Snapshot, chosen: list[Workflow], old: str, new: str, force: bool) -> None:

@@ -109,3 +109,12 @@ class Snapshot:
             raise RefusalError(f"{shown_path(path)} would have to change, and it is excluded or outside the project.")
         if not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222:
             raise RefusalError(f"{shown_path(path)} would have to change, and it is read-only.")
+
+
+def snapshot_of(context: Context, overlay: Overlay) -> Snapshot:
+    """`context` has read `overlay`. Further edits are recovered again, but not linted."""
+
+    def reopen(edited: Overlay) -> Context:
+        return context if edited == overlay else Context(context.project.overlaid(edited), context.settings)
+
+    return Snapshot(reopen, overlay)

@@ -92,6 +92,15 @@ class Field:
         return _reducer_kind(metadata[-1]) if metadata else None
 
     @property
+    def reducer_name(self) -> str | None:
+        """As the source spells it, where it does."""
+        shape = self._annotation
+        if not (self.reducer and shape and shape.is_from("typing", "Annotated[]")):
+            return self.reducer
+        written = shape.value.arguments.positional[-1].place.text if isinstance(shape.value, Unknown) else ""
+        return written.rpartition("],")[2].strip("] ") or self.reducer
+
+    @property
     def adds_with_plus(self) -> bool:
         """The reducer is a plain `old + new`, which is strict about types."""
         if self.reducer != "add" or self._annotation is None:

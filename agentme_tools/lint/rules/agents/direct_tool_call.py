@@ -76,7 +76,7 @@ def _faults(tool: Tool, call: ToolCall, context: Context) -> Iterator[tuple[Plac
                 else "Only an agent or a `ToolNode` injects it: run the tool in one, or pass it yourself.",
             )
     for attribute, place in call.attributes_read:
-        if attribute == "artifact" and tool.gives_artifact or _gives_text(tool):
+        if (attribute == "artifact" and tool.gives_artifact) or _gives_text(tool):
             yield (
                 place,
                 f"Given only arguments, `{name}` gives its bare content, which has no `{attribute}`.",

@@ -47,7 +47,7 @@ def check(agent: Agent, context: Context) -> Iterator[Finding]:
     if not agent.subagents:
         return
     allowed = releases(context, "deepagents", agent.place)
-    if allowed.limit and not allowed.all_from(known.SYSTEM_PROMPT_SINCE) or "instructions" in agent.setup.options:
+    if (allowed.limit and not allowed.all_from(known.SYSTEM_PROMPT_SINCE)) or "instructions" in agent.setup.options:
         return
     valid = {key for keys in known.SUBAGENT_KEYS.values() for key in keys.split()}
     for subagent in agent.subagents:

@@ -58,7 +58,7 @@ def check(path: Path, context: Context) -> Iterator[Finding]:
                 yield _borrowed(state, workflow, pascal)
     for (place, name), workflows in users.items():
         if fault := _fault(name, workflows, pascal):
-            yield _misnamed(place, name, fault, workflows, pascal)
+            yield _misnamed(place, name, fault, workflows, context)
 
 
 def _fault(name: str, workflows: list[Workflow], pascal: bool) -> str | None:
@@ -84,13 +84,14 @@ def _subject(workflow: Workflow, class_name: str = "") -> str | None:
     return workflow_subject(own, workflow.name)
 
 
-def _misnamed(place: Place, name: str, fault: str, workflows: list[Workflow], pascal: bool) -> Finding:
+def _misnamed(place: Place, name: str, fault: str, workflows: list[Workflow], context: Context) -> Finding:
+    pascal = context.settings.state_style == "pascal"
     uses = dict.fromkeys(workflow.schema_places["state_schema"] for workflow in workflows)
     related = [Related(use, "the state of this graph") for use in uses]
     subjects = {_subject(workflow, name) for workflow in workflows}
     subject = subjects.pop() if len(subjects) == 1 else None
     message = f"The state class `{name}` {fault}."
-    if subject is None:
+    if subject is None or (subject == _subject(workflows[0]) and _is_shared(place, name, subject, context)):
         return Finding(
             place, message, f"Name it after its graph, as in `{state_name('order', pascal=pascal)}`.", related
         )
@@ -98,6 +99,15 @@ def _misnamed(place: Place, name: str, fault: str, workflows: list[Workflow], pa
     if re.search(rf"^\s*(?:class\s+{new}\b|{new}\s*=)", place.file.text, re.MULTILINE):
         return Finding(place, message, f"`{new}` is taken, so choose another name of that form.", related)
     return Finding(place, message, f"Name it `{new}`.", related, fix=RenameDefinition(place, name, new))
+
+
+def _is_shared(place: Place, name: str, subject: str, context: Context) -> bool:
+    """Whether it would be named after one graph, though another file's may have it too."""
+    if subject in snake_case(name):
+        return False
+    project = context.project
+    others = (path for path in (place.path, *project.product_importers(place.path)) if path != context.path)
+    return any(project.matches(path, rf"StateGraph\([^)]*\b{name}\b") for path in others)
 
 
 def _borrowed(state: Shape, workflow: Workflow, pascal: bool) -> Finding:

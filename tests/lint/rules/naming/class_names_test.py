@@ -165,3 +165,9 @@ def test_other_classes_pass(code):
 def test_a_class_that_only_manages_a_workflow_lends_it_no_name(name, advice):
     code = f"class {name}:\n    def build(self):\n        builder = StateGraph(MessagesState)"
     assert [finding.help for finding in lint_files(code, "workflow-name")] == [advice]
+
+
+def test_a_state_that_the_graphs_of_two_files_share_is_named_after_neither():
+    files = {f"{name}.py": f"from state import State\n{name}_workflow = StateGraph(State)" for name in ("pay", "ship")}
+    [finding] = lint_files(files | {"state.py": "class State(TypedDict): ..."}, "state-name")
+    assert finding.fix is None and "pay" not in finding.help

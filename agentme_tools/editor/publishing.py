@@ -1,0 +1,87 @@
+"""Checking after a change, and sending the client the diagnostics that differ."""
+
+import asyncio
+import gc
+import logging
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from agentme_tools.editor.diagnostics import diagnostic_of
+from agentme_tools.editor.positions import Positions
+from agentme_tools.editor.workspace import OpenProject, Workspace
+from agentme_tools.errors import AgentmeError
+from agentme_tools.lint.finding import Finding
+
+_PAUSE_SECONDS = 0.002
+"""Long enough to read the changes that piled up during the last check, so that only the newest text is checked."""
+_IDLE_SECONDS = 20
+
+log = logging.getLogger(__name__)
+
+
+class Publisher:
+    def __init__(self, server: LanguageServer, workspace: Workspace, positions: Positions) -> None:
+        self._server, self._workspace, self._positions = server, workspace, positions
+        self.versions: dict[Path, int] = {}
+        self._due: dict[OpenProject, set[Path]] = {}
+        self._published: dict[OpenProject, dict[Path, list[Finding]]] = {}
+        self._told: dict[OpenProject, set[str]] = {}
+        self._timer: asyncio.TimerHandle | None = None
+
+    def soon(self, project: OpenProject, *edited: Path) -> None:
+        """The `edited` files get their diagnostics even if those are the same, as the sign that they were checked."""
+        self._due.setdefault(project, set()).update(edited)
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._check)
+
+    def _check(self) -> None:
+        due, self._due = self._due, {}
+        is_first = not self._published.keys() >= due.keys()
+        for project, edited in due.items():
+            self._publish(project, self._findings(project), edited)
+        # The collector is off, since it would look through every project's model in the middle of a check.
+        if is_first:
+            _collect_all()
+        else:
+            gc.collect()
+        self._timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, _collect_all)
+
+    def _findings(self, project: OpenProject) -> list[Finding]:
+        faults: dict[str, Exception] = {}
+        findings: list[Finding] = []
+        try:
+            findings = project.result.findings
+            faults = {crash.description: crash.error for crash in project.result.crashes}
+        except Exception as error:
+            faults[str(error) if isinstance(error, AgentmeError) else f"the linter crashed: {error!r}"] = error
+        for text in faults.keys() - self._told.get(project, set()):
+            log.error(text, exc_info=None if isinstance(faults[text], AgentmeError) else faults[text])
+            self._server.window_show_message(types.ShowMessageParams(types.MessageType.Error, f"agentme: {text}"))
+        self._told[project] = set(faults)
+        return findings
+
+    def _publish(self, project: OpenProject, findings: list[Finding], edited: set[Path]) -> None:
+        now: dict[Path, list[Finding]] = {}
+        for finding in findings:
+            now.setdefault(finding.place.path, []).append(finding)
+        before, self._published[project] = self._published.get(project, {}), now
+        differing = {path for path in {*now, *before} if now.get(path) != before.get(path)}
+        for path in (*sorted(differing - edited), *sorted(edited)):
+            # A project inside this one has its own settings, and speaks for its own open files.
+            is_ours = path not in self._workspace.documents or self._workspace.project_of(path) is project
+            if is_ours and not path.is_dir():
+                found = [diagnostic_of(finding, self._positions) for finding in now.get(path, ())]
+                parameters = types.PublishDiagnosticsParams(
+                    self._positions.uri_of(path), found, self.versions.get(path)
+                )
+                self._server.text_document_publish_diagnostics(parameters)
+
+
+def _collect_all() -> None:
+    """What survives is set aside, so that the collection after an edit looks only at what edits have made."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()

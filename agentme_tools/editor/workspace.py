@@ -1,0 +1,105 @@
+"""The projects that the open files belong to, each with its linter and its unsaved text."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from agentme_tools.files.plain_text import decode_text
+from agentme_tools.files.project_root import find_project_root
+from agentme_tools.files.text import SourceError, SourceFile, decode_python
+from agentme_tools.lint.engine import Linter, ProjectResult
+from agentme_tools.lint.settings import load_settings
+
+_SETTINGS_FILES = ("pyproject.toml", "lib/pyproject.toml", ".gitignore", ".xdrs")
+
+
+class OpenProject:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.overlay: dict[Path, bytes] = {}
+        self._linter: Linter | None = None
+        self._result: ProjectResult | None = None
+        self._stamps: dict[Path, tuple[int, int] | None] = {}
+
+    @property
+    def linter(self) -> Linter:
+        """Raises `AgentmeError` while the settings are bad."""
+        self._linter = self._linter or Linter(self.root)
+        return self._linter
+
+    @property
+    def result(self) -> ProjectResult:
+        """What `agentme lint` would give if the open files were saved."""
+        self._result = self._result or self.linter.check(self.overlay)
+        return self._result
+
+    def set_text(self, path: Path, text: str | None) -> None:
+        """None goes back to what is on disk."""
+        if text is None:
+            self.overlay.pop(path, None)
+        else:
+            self.overlay[path] = encoded(path, text)
+        self._result = None
+
+    def reread(self, paths: Iterable[Path]) -> None:
+        linter, self._linter, self._result = self._linter, None, None
+        with suppress(Exception):  # The next check meets the same fault, and reports it.
+            if linter and load_settings(self.root) == linter.settings:
+                linter.reread(paths)
+                self._linter = linter
+
+    def changed_on_disk(self) -> list[Path]:
+        """Since the last call, for a client that doesn't watch files. A folder changes when a file is added to it."""
+        known = {self.root / name for name in _SETTINGS_FILES} | self._stamps.keys()
+        if linter := self._linter:
+            known.update(linter.project.files_seen, filter(None, [linter.settings.baseline]))
+        new = known - self._stamps.keys()
+        known.update(folder for path in new for folder in path.parents if folder.is_relative_to(self.root))
+        earlier, self._stamps = self._stamps, {path: _stamp(path) for path in known}
+        # A file that is new here may have changed since the check read it. Reading it again finds that out.
+        return [path for path, stamp in self._stamps.items() if stamp != earlier.get(path)]
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.documents: dict[Path, SourceFile] = {}
+        self.projects: dict[Path, OpenProject] = {}
+        self._roots: dict[Path, Path] = {}
+
+    def project_of(self, path: Path) -> OpenProject:
+        root = self._roots[path] = self._roots.get(path) or find_project_root(path)
+        if root not in self.projects:
+            self.projects[root] = OpenProject(root)
+        return self.projects[root]
+
+    def set_text(self, path: Path, text: str | None) -> OpenProject:
+        project = self.project_of(path)
+        project.set_text(path, text)
+        if text is None:
+            self.documents.pop(path, None)
+        else:
+            self.documents[path] = SourceFile(path, text)
+        return project
+
+    def file(self, path: Path) -> SourceFile:
+        """A file as the client has it, or would if it opened it."""
+        return self.documents.get(path) or decoded(path, path.read_bytes())
+
+
+def decoded(path: Path, content: bytes) -> SourceFile:
+    return decode_python(path, content) if path.suffix == ".py" else decode_text(path, content)
+
+
+def encoded(path: Path, text: str) -> bytes:
+    """As it would be saved: a coding line has its say."""
+    with suppress(SourceError, UnicodeError):
+        if path.suffix == ".py":
+            return text.encode(decode_python(path, text[:2000].encode("ascii", "ignore")).encoding)
+    return text.encode(errors="replace")
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ctime_ns, status.st_size
+    return None

@@ -1,0 +1,98 @@
+"""Where node names and state keys are written. They are strings, so no Python tool can follow them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from agentme_tools.files.text import Place
+from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.schema import Field
+from agentme_tools.workflow.model.workflow import Behaviour, Workflow
+
+
+class Symbol(NamedTuple):
+    kind: Literal["node", "key"]
+    name: str
+    declared: Place
+    """Where a node is added, or a key's field. Workflows that share it share the symbol."""
+
+
+class Occurrence(NamedTuple):
+    symbol: Symbol
+    place: Place
+    """The name itself, without quotes, or else the expression that stands for it."""
+    use: Literal["declaration", "mention", "read", "write"]
+    workflow: Workflow
+    user: str = ""
+    """The node or router that reads or writes a key."""
+
+
+def occurrences(workflow: Workflow) -> list[Occurrence]:
+    return [*_of_nodes(workflow), *_of_keys(workflow)]
+
+
+def narrowest_at(found: Iterable[Occurrence], place: Place) -> list[Occurrence]:
+    """Those at a place, the quotes around a name included. Several workflows may have one there."""
+    here = [
+        one for one in found if one.place.path == place.path and one.place.start - 1 <= place.start <= one.place.end
+    ]
+    shortest = min((one.place.end - one.place.start for one in here), default=0)
+    return [one for one in here if one.place.end - one.place.start == shortest]
+
+
+def definition_of(occurrence: Occurrence) -> Place:
+    """A node's function or subgraph, or a key's field."""
+    symbol = occurrence.symbol
+    if symbol.kind == "key":
+        return symbol.declared
+    node = next(node for node in occurrence.workflow.by_name[symbol.name] if node.place == symbol.declared)
+    behind = node.behaviour.definition or node.behaviour.subgraph
+    return behind.place if behind else node.behaviour.place
+
+
+def field_of(occurrence: Occurrence) -> Field | None:
+    return Channels(occurrence.workflow).field(occurrence.symbol.name)
+
+
+def users_of_state(workflow: Workflow) -> Iterator[tuple[str, Behaviour]]:
+    """Each function that is given the state, with what to call it."""
+    for node in workflow.nodes:
+        yield node.name, node.behaviour
+        if node.error_handler:
+            yield node.error_handler.name or node.name, node.error_handler
+    for branch in workflow.branches:
+        yield branch.router.name or "router", branch.router
+
+
+def _of_nodes(workflow: Workflow) -> Iterator[Occurrence]:
+    mentions = [(node.mention, node) for node in workflow.nodes]
+    mentions += [(mention, node) for mention in workflow.mentions for node in workflow.by_name.get(mention.name, ())]
+    for mention, node in mentions:
+        use: Literal["declaration", "mention"] = "declaration" if mention is node.mention else "mention"
+        for place in _spellings(node.name, mention.place, mention.literals):
+            yield Occurrence(Symbol("node", node.name, node.place), place, use, workflow)
+
+
+def _of_keys(workflow: Workflow) -> Iterator[Occurrence]:
+    symbols: dict[str, Symbol] = {}
+    for name, fields in Channels(workflow).fields.items():
+        symbols[name] = Symbol("key", name, fields[0].place)
+        own = (field.place for field in fields if field.place.text == name)  # A library's field has no place.
+        yield from (Occurrence(symbols[name], place, "declaration", workflow) for place in own)
+    for user, behaviour in users_of_state(workflow):
+        for read in behaviour.reads:
+            if len(read.path) == 1 and (symbol := symbols.get(read.path[0])):
+                places = _spellings(symbol.name, read.place, read.literals)
+                yield from (Occurrence(symbol, place, "read", workflow, user) for place in places)
+        for write in behaviour.writes:
+            if symbol := symbols.get(write.key):
+                places = _spellings(symbol.name, write.place, write.literals)
+                yield from (Occurrence(symbol, place, "write", workflow, user) for place in places)
+
+
+def _spellings(name: str, written: Place, literals: Iterable[Place]) -> list[Place]:
+    """The name within the expression and within each literal that it comes from."""
+    places = [*literals, *([] if any(map(written.contains, literals)) else [written])]
+    starts = ((place, place.text.rfind(name)) for place in places)
+    return [
+        place if at < 0 else Place(place.file, place.start + at, place.start + at + len(name)) for place, at in starts
+    ]

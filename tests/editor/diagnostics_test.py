@@ -1,0 +1,101 @@
+import random
+import sys
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from tests.support.applications import EDITS, edited
+from tests.support.commands import agentme
+from tests.support.editor import editor_on, findings_of_lint
+from tests.support.files import write_tree
+
+pytestmark = pytest.mark.asyncio
+NODES, STATE, GRAPH = "orders/nodes.py", "orders/state.py", "orders/graph.py"
+WRONG_WRITE = ("undeclared-write", '"notes"')
+
+
+async def test_an_unsaved_change_to_the_state_marks_the_nodes_of_other_files(editor):
+    await editor.open(NODES, STATE)
+    assert editor.all_diagnostics() == []
+    await editor.replace(STATE, "notes:", "remarks:")
+    assert editor.marks(NODES) == [WRONG_WRITE]
+    [diagnostic] = editor.client.diagnostics[editor.uri(NODES)]
+    assert (diagnostic.source, diagnostic.severity) == ("agentme", types.DiagnosticSeverity.Error)
+    related = [editor.shown(one.location.uri, one.location.range) for one in diagnostic.related_information]
+    assert "state.py: class «State»(TypedDict, total=False):" in related
+    await editor.close(STATE)
+    assert editor.all_diagnostics() == []
+
+
+@pytest.mark.parametrize("client", ["visual-studio-code", "neovim"])
+async def test_positions_are_right_after_astral_text_with_crlf(root, client):
+    text = (root / NODES).read_text(encoding="utf-8").replace("from .state", "# \u2028 \f\nfrom .state")
+    write_tree(root, {NODES: text.replace("\n", "\r\n").encode()})
+    async with editor_on(root, client) as editor:
+        await editor.open(NODES)
+        await editor.replace(NODES, "]}", '], "größe😀": 1, "size": 2}')
+        assert editor.marks(NODES) == [("undeclared-write", '"größe😀"'), ("undeclared-write", '"size"')]
+
+
+async def test_a_file_that_does_not_parse_gets_one_mark_and_no_others_follow(editor):
+    await editor.open(STATE, NODES, GRAPH)
+    for name, old, new in [
+        (STATE, "total: int", "total: int("),
+        (NODES, '"again" if', '"again if'),
+        (GRAPH, "ver())", ""),
+    ]:
+        await editor.replace(name, old, new or "ver(")
+        assert [(found[0], found[2]) for found in editor.all_diagnostics()] == [(name, "unreadable-file")]
+        await editor.replace(name, new or "ver(\n", old if new else "ver())\n")
+    assert editor.all_diagnostics() == []
+
+
+@pytest.mark.parametrize("client", ["visual-studio-code", "neovim"])
+async def test_changes_on_disk_are_noticed_with_the_settings_and_the_baseline(root, client):
+    async def after(files, marks):
+        write_tree(root, files)
+        if client != "neovim":
+            editor.tell_of_change(*files)
+        await editor.until(lambda: editor.marks(NODES) == marks)
+
+    async with editor_on(root, client) as editor:
+        await editor.open(NODES)
+        await after({STATE: editor.text(STATE).replace("notes:", "remarks:")}, [WRONG_WRITE])
+        agentme("lint", "--write-baseline", "accepted.json")
+        await after({"pyproject.toml": '[tool.agentme]\nselect = ["bugs"]\nbaseline = "accepted.json"'}, [])
+        await after({"accepted.json": '{"format": "agentme-baseline", "version": 1, "findings": []}'}, [WRONG_WRITE])
+        await after({"pyproject.toml": "[tool.agentme]\nselct = []"}, [])
+        assert "`selct` in [tool.agentme] is no setting" in editor.client.messages[-1].message
+        await after({"pyproject.toml": '[tool.agentme]\nselect = ["undeclared-write"]'}, [WRONG_WRITE])
+        await after({"orders/state/__init__.py": "from typing import Any as State"}, [])
+
+
+async def test_after_a_series_of_edits_the_diagnostics_are_those_of_lint(root):
+    write_tree(root, {"pyproject.toml": ""})
+    async with editor_on(root) as editor:
+        await editor.open(GRAPH, NODES, STATE, "orders/server.py")
+        for edit in random.Random(1).choices(EDITS, k=16):
+            [(name, text)] = edited(root, "orders", edit).items()
+            if name in editor.texts:
+                await editor.replace(name, editor.texts[name], text)
+            else:
+                (root / name).unlink(missing_ok=True)
+                write_tree(root, {} if text is None else {name: text.encode()})
+                editor.tell_of_change(name)
+            editor.save_all()
+            await editor.replace(GRAPH, "", "")
+            assert editor.all_diagnostics() == findings_of_lint(), edit
+
+
+async def test_a_crash_in_one_request_is_logged_and_the_server_goes_on(root):
+    program = "from agentme_tools.editor import navigation, server; navigation.Navigation.hover = None; server.serve()"
+    async with editor_on(root, command=[sys.executable, "-c", program]) as editor:
+        await editor.open(NODES)
+        with pytest.raises(JsonRpcException, match="TypeError"):
+            await editor.client.text_document_hover_async(types.HoverParams(**editor.at(NODES, '"|notes"')))
+        assert "textDocument/hover failed" in editor.client.log_messages[-1].message
+        untitled = types.TextDocumentItem("untitled:1", "python", 0, "StateGraph(")
+        editor.client.text_document_did_open(types.DidOpenTextDocumentParams(untitled))
+        await editor.replace(NODES, '"notes"', '"note"')
+        assert editor.marks(NODES) == [("undeclared-write", '"note"')]
