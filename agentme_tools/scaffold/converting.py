@@ -43,7 +43,7 @@ def convert_eval(given: Path, standard: Standard, notes: list[str]) -> EvalDesig
         about=re.sub(r"(?m)\A# .*|^## How to read it(?s:.*?)(?=^## |\Z)", "", readme).strip() + "\n",
         evaluators=re.sub(r"\A# yaml-language-server.*\n", "", evaluators) or None,
         copied=copied,
-        **(script_settings(script, notes) if script else {}),
+        **({"min_accuracy": 1.0, "min_f1": None} | script_settings(script, notes) if script else {}),
     )
 
 
@@ -77,13 +77,12 @@ def script_settings(script: Path, notes: list[str]) -> dict[str, Any]:
     given = {"min_accuracy": constants.get("EVAL_MIN_ACCURACY"), "min_f1": constants.get("EVAL_MIN_F1")}
     for call in ast.walk(tree):
         if isinstance(call, ast.Call) and ast.unparse(call.func).rpartition(".")[2] in ("main", "run_eval"):
-            given |= {
-                word.arg: constants.get(ast.unparse(word.value), word.value) for word in call.keywords if word.arg
-            }
+            named = [*zip(["target"], call.args[1:], strict=False), *((word.arg, word.value) for word in call.keywords)]
+            given |= {name: constants.get(ast.unparse(node), node) for name, node in named if name}
     settings = {
         name: node.value
         for name, node in given.items()
-        if name in _CARRIED and isinstance(node, ast.Constant) and isinstance(node.value, _CARRIED[name])  # type: ignore[arg-type]
+        if name in _CARRIED and isinstance(node, ast.Constant) and isinstance(node.value, _CARRIED[name])
     }
     if left := [name for name, node in given.items() if node and name not in (*settings, *_WRITTEN_ANEW)]:
         notes.append(f"Move these from {script.name} to the new script yourself: {', '.join(left)}.")

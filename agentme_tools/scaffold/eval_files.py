@@ -29,7 +29,7 @@ class EvalDesign:
     is_chat: bool = False
     calls_model: bool = True
     min_accuracy: float = 0.85
-    min_f1: float = 0.8
+    min_f1: float | None = 0.8
     imported_from: str | None = None
     columns: tuple[str, str] = ("input", "expected")
     """What the file that the rows came from called their two parts."""

@@ -70,7 +70,7 @@ class Settings:
     only: Sequence[str] = ()
     tag: str | Sequence[str] = ()
     type: str | None = None
-    groups: str | None = None
+    groups: str | Sequence[str] = ()
     human_review: bool = False
     resume: bool = False
     reuse: bool = False
@@ -90,14 +90,15 @@ class Settings:
             unset = value is None and name in ("repeats", "limit")
             self._expect(name, unset or (type(value) is int and value >= least), f"a whole number, {least} or more")
         self._expect("timeout", _is_number(self.timeout) and self.timeout > 0, "a number of seconds above 0")
-        for name in ("input_key", "output_key", "model_name", "variant", "type", "groups"):
+        for name in ("input_key", "output_key", "model_name", "variant", "type"):
             self._expect(name, isinstance(getattr(self, name), str | None), "text")
         is_name = self.experiment is None or (isinstance(self.experiment, str) and bool(self.experiment.strip()))
         self._expect("experiment", is_name, "the name of an MLflow experiment")
         self._expect("scorers", all(isinstance(listed, list | tuple) for listed in self._scorer_lists), "a list")
         for name in ("metrics", "only"):
             self._expect(name, isinstance(getattr(self, name), list | tuple), "a list")
-        self._expect("tag", isinstance(self.tag, str | list | tuple), "a list")
+        for name in ("tag", "groups"):
+            self._expect(name, isinstance(getattr(self, name), str | list | tuple), "a list")
         self._expect("variants", _is_named(self.variants), '{"name": target}')
         self._expect("params", _is_named(self.params), '{"name": value}')
         by_tag = self.min_accuracy_by_tag

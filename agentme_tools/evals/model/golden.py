@@ -67,7 +67,9 @@ def fresh_fixtures(row: Row) -> Fixtures:
 
 
 def is_golden(eval_folder: Path) -> bool:
-    return (eval_folder / GOLDEN_FOLDER).is_dir()
+    """An eval in the layout of 0.19 stays one of rows, whatever else its folder holds."""
+    is_older = (eval_folder / "dataset").is_dir() and not (eval_folder / "eval.py").exists()
+    return (eval_folder / GOLDEN_FOLDER).is_dir() and not is_older
 
 
 def name_of_eval(folder: Path) -> str:

@@ -1,7 +1,7 @@
 """The result of a case and of a whole run: all that reports, history and comparisons need."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from agentme_tools.conventions import FindingLevel
@@ -137,6 +137,11 @@ class Summary:
     judge_tokens: int | None = None
     judge_cost: float | None = None
     """With `judge_tokens`, that of the models which the scorers called."""
+
+    def with_usage_of(self, whole: "Summary") -> "Summary":
+        """These figures, with the tokens and cost of all the calls that they are a part of."""
+        used = ("tokens", "cost", "judge_tokens", "judge_cost")
+        return replace(self, **{name: getattr(whole, name) for name in used})
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ def heading_of(eval_name: str, script: str, test_type: str) -> tuple[str, str]:
 
 def render_type(run: EvalRun, part: TypeResult, project_root: Path) -> str:
     title, script = heading_of(run.name, run.script, part.name)
-    summary = run.summary.by_tag[part.name]
+    summary = run.summary.by_tag[part.name].with_usage_of(run.summary)
     cases = tuple(map(_to_the_point, part.cases))
     own = replace(run, name=title, script=script, summary=summary, cases=cases, result=part.result, types=())
     form = Form(metrics=metric_rows(summary), analysis=list(_convergence(part.convergence)), caveats=_caveats(run, own))
@@ -38,6 +38,7 @@ def render_type(run: EvalRun, part: TypeResult, project_root: Path) -> str:
     elif part.approach:
         form = _of_groups(form, part, own)
     logged = f"In MLflow, these figures are {part.name}_accuracy and {part.name}_f1."
+    logged += " Tokens and cost are those of the whole run." if summary.tokens and len(run.types) > 1 else ""
     return render_markdown(replace(own, notes=(*part.skipped, *run.notes, logged)), project_root, form)
 
 

@@ -1,6 +1,6 @@
 """A golden eval's figures for each type of test, each over what that type counts: entries or groups."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agentme_tools.evals.grading.convergence import convergence_of
@@ -17,7 +17,6 @@ from agentme_tools.evals.stages.plan import Plan
 from agentme_tools.evals.storage.journal.file import Journal
 
 _VERDICTS = Labels([0, 1], positive=1)
-_OF_ENTRIES = ("samples", "passed", "failed", "inconclusive", "accuracy", "f1", "precision", "recall")
 _UNSCORED = "no type scored it: it is alone in its bias group, or only a person reviews it"
 
 
@@ -41,7 +40,11 @@ def add_types(
         parts.append(replace(part, skipped=tuple(found.why_skipped for found in own if not found.result)))
 
     calls = _with_comparisons(golden, cases, run.cases, comparisons)
-    summary = _overall(calls, summaries, plan.settings.min_accuracy_by_tag)
+    # An entry counts once however often it was repeated, but for what its calls used.
+    firsts = [call for call in calls if call.repeat == 1]
+    summary = summarise(firsts, Labels(), None, None, plan.settings.min_accuracy_by_tag)
+    tags = {tag: part for tag, part in summary.by_tag.items() if tag not in summaries}
+    summary = replace(summary.with_usage_of(run.summary), verdicts=run.summary.verdicts, by_tag=summaries | tags)
     instructions = {case.row.id: entry_of(case.row).instructions for case in cases}
     return replace(
         run,
@@ -124,12 +127,3 @@ def _with_comparisons(
             )
         )
     return calls
-
-
-def _overall(calls: list[CaseResult], by_type: dict[str, Summary], by_tag: Mapping[str, float] | None) -> Summary:
-    """An entry counts once however often it was repeated, but for what its calls used."""
-    of_entries = summarise([call for call in calls if call.repeat == 1], Labels(), None, None, by_tag)
-    tags = {tag: part for tag, part in of_entries.by_tag.items() if tag not in by_type}
-    figures = {name: getattr(of_entries, name) for name in _OF_ENTRIES}
-    of_calls = summarise(calls, Labels(), None, None)
-    return replace(of_calls, **figures, pass_every=None, pass_any=None, by_tag=by_type | tags)

@@ -1,6 +1,6 @@
 """What a run of a golden dataset selects, and how it scores each type of test."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -122,7 +122,11 @@ def plan_golden(settings: Settings, standard: Standard, setup: Setup) -> tuple[G
     """The plan, and the setup with the scorers that the selected types need."""
     criteria, chosen = read_criteria(settings, standard), settings.type or ALL_TYPES
     every_type = _types_in(setup.dataset.rows, standard)
-    rows = _select(setup.dataset.rows, settings, standard)
+    groups = settings.groups.split(",") if isinstance(settings.groups, str) else list(map(str, settings.groups))
+    unknown_groups = list(_unknown_groups(setup.dataset.rows, groups))
+    if groups and len(unknown_groups) == len(groups):
+        raise AgentmeError(unknown_groups[0])
+    rows = _select(setup.dataset.rows, settings, groups, standard)
     types = tuple(name for name in _types_in(rows, standard) if chosen in (ALL_TYPES, name))
     compared = [name for name in types if name in (REPEATABILITY, *standard.grouped_types)]
     approaches = {name: criteria.approach(name) for name in compared}
@@ -132,10 +136,12 @@ def plan_golden(settings: Settings, standard: Standard, setup: Setup) -> tuple[G
         [name for name in types if name not in compared], approaches, criteria, setup.scorers, rows
     )
     whole = [row for row in setup.dataset.rows if chosen == ALL_TYPES or chosen in entry_of(row).types]
+    listed = criteria.types_with_thresholds() if chosen == ALL_TYPES else []
+    unmeasured = [name for name in listed if name in standard.test_types and name not in every_type]
     plan = GoldenPlan(
         dataset=replace(setup.dataset, rows=tuple(_unwrapped(row, settings.output_key) for row in rows)),
         types=types,
-        selection={"type": chosen, "groups": settings.groups or None, "human_review": settings.human_review or None},
+        selection={"type": chosen, "groups": ",".join(groups) or None, "human_review": settings.human_review or None},
         is_narrowed=not {row.id for row in whole} <= {row.id for row in rows},
         has_every_type=list(types) == every_type,
         thresholds={name: criteria.thresholds(name) for name in types},
@@ -143,10 +149,9 @@ def plan_golden(settings: Settings, standard: Standard, setup: Setup) -> tuple[G
         approaches=approaches,
         repeat_count=criteria.repeat_count if REPEATABILITY in types else 1,
         convergence_tolerance=settings.convergence_tolerance,
-        notes=tuple(
-            f"`{name}` has a threshold and no entry, so nothing is known about it."
-            for name in criteria.types_with_thresholds()
-            if chosen == ALL_TYPES and name in standard.test_types and name not in every_type
+        notes=(
+            *unknown_groups,
+            *(f"`{name}` has a threshold and no entry, so nothing is known about it." for name in unmeasured),
         ),
     )
     return plan, setup._replace(scorers=scorers)
@@ -157,19 +162,22 @@ def _types_in(rows: Iterable[Row], standard: Standard) -> list[str]:
     return [name for name in standard.test_types if name in present]
 
 
-def _select(rows: Sequence[Row], settings: Settings, standard: Standard) -> list[Row]:
+def _unknown_groups(rows: Sequence[Row], groups: Sequence[str]) -> Iterator[str]:
+    """One flag may serve several evals, so only a selection of nothing at all is an error."""
+    known = sorted({group for row in rows if (group := entry_of(row).group) is not None})
+    listed = f" The groups are {shorten(', '.join(known), 200)}." if known else ""
+    for name in groups:
+        if name not in known:
+            yield f"--groups: no entry is in the group {show(name)}.{did_you_mean(name, known) or listed}"
+
+
+def _select(rows: Sequence[Row], settings: Settings, groups: Sequence[str], standard: Standard) -> list[Row]:
     chosen, entries = settings.type or ALL_TYPES, {row.id: entry_of(row) for row in rows}
     present = sorted({name for entry in entries.values() for name in entry.types})
     if chosen not in (ALL_TYPES, *present):
         problem = "no entry has the type" if chosen in standard.test_types else "there is no test type"
         advice = did_you_mean(chosen, present) or f" The dataset has {', '.join(present)}."
         raise AgentmeError(f"--type: {problem} {show(chosen)}.{advice}")
-    known = sorted({entry.group for entry in entries.values() if entry.group is not None})
-    groups = [] if settings.groups is None else settings.groups.split(",")
-    for name in groups:
-        if name not in known:
-            listed = f" The groups are {shorten(', '.join(known), 200)}." if known else ""
-            raise AgentmeError(f"--groups: no entry is in the group {show(name)}.{did_you_mean(name, known) or listed}")
     selected = [
         row
         for row, entry in zip(rows, entries.values(), strict=True)

@@ -59,7 +59,8 @@ def make_plan(settings: Settings) -> Plan:
     if read_tags(setup.dataset, by_tag, "`min_accuracy_by_tag`") != sorted(by_tag):
         raise AgentmeError("`min_accuracy_by_tag` takes one tag in each key, without blanks around it.")
     labels = _read_labels(settings, golden.labelled if golden else setup.dataset)
-    history = EvalHistory(folder, project_root, setup.metrics, golden and Coverage(golden.types, golden.has_every_type))
+    coverage = Coverage(golden.types, golden.has_every_type) if golden else None
+    history = EvalHistory(folder, project_root, setup.metrics, coverage)
     history.require_sound_gates(has_prices=bool(settings.prices))
     return Plan(settings, folder, project_root, setup, labels, *_thresholds(settings, golden), history, golden)
 

@@ -8,6 +8,7 @@ from langchain_core.caches import InMemoryCache
 
 from agentme_tools.testing import ScriptedChatModel
 from tests.support.golden import entry
+from tests.support.provider_server import ProviderServer
 
 
 @pytest.fixture
@@ -85,6 +86,13 @@ def test_resuming_asks_the_judge_only_what_it_did_not_answer(biased):
 
     biased.write(di=entry("bias", given={"name": "dee"}, bias_group="flat"))
     assert (biased.run(target, judge_model=judge, reuse=True).result, len(calls), len(judge.calls)) == ("PASS", 6, 5)
+
+
+def test_a_real_client_judges_and_its_tokens_are_counted_once(biased):
+    with ProviderServer(reply=lambda request: "1") as provider:
+        run = biased.run(decide, judge_model=provider.chat_model())
+    assert (run.result, len(provider.requests), run.summary.judge_tokens) == ("PASS", 2, 30)
+    assert "**Scoring approach:** llm_judge" in biased.report_of("bias")
 
 
 def test_only_repeatability_is_repeated_and_other_types_score_the_first_output(golden):

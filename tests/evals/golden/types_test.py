@@ -84,7 +84,7 @@ def test_a_run_of_one_type_is_whole_and_touches_no_other_report_or_history(mixed
 @pytest.mark.parametrize(
     ("flags", "called", "tags"),
     [
-        ({"groups": "easy"}, ["a"], ("functional,smoke", "easy")),
+        ({"groups": "easy,Hard"}, ["a"], ("functional,smoke", "easy,Hard")),
         ({"human_review": True}, ["b"], ("functional", "all")),
     ],
 )
