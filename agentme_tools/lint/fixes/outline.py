@@ -1,12 +1,13 @@
-"""Where a file's strings, names and attributes stand, from its cached facts and so without parsing it."""
+"""Where a file's strings, names and attributes stand."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 from agentme_tools.files.text import Place
-from agentme_tools.source import syntax
+from agentme_tools.source import scanning, syntax
 from agentme_tools.source.modules import Module
 
 _COLLECTIONS = (syntax.Display, syntax.Starred, syntax.Quoted)
@@ -99,39 +100,75 @@ class Site:
         return isinstance(holder, syntax.Subscript) and site.parent is not None and site.parent.callee != "Literal"
 
 
+class _Index:
+    """Sites by a word. Asking for a word first reads the bodies that hold it."""
+
+    def __init__(self, unfold: Callable[[str], None]) -> None:
+        self._unfold = unfold
+        self.found: dict[str, list[Site]] = defaultdict(list)
+
+    def __getitem__(self, word: str) -> list[Site]:
+        self._unfold(word)
+        return self.found.get(word, [])
+
+
 class Outline:
+    """Parsing is the slow part, so a function's body is read only once a word in it is asked for."""
+
     def __init__(self, module: Module) -> None:
-        self.file = module.file
+        self.file, self._structure = module.file, module.structure
         self.sites: dict[syntax.Record, Site] = {}
-        self.strings: dict[str, list[Site]] = defaultdict(list)
-        self.names: dict[str, list[Site]] = defaultdict(list)
-        self.attributes: dict[str, list[Site]] = defaultdict(list)
-        self.keywords: dict[str, list[Site]] = defaultdict(list)
+        self.strings, self.names, self.attributes, self.keywords = (_Index(self.unfold) for _ in range(4))
         self.bindings: dict[tuple[Site | None, str], list[Site]] = defaultdict(list)
         """The imports, definitions, parameters and assigned names of each scope. Star imports are under `*`."""
         self.imports: list[Site] = []
         self.classes: list[Site] = []
         self._starting: dict[int, list[Site]] = defaultdict(list)
-        pending: list[tuple[object, Site | None, Site | None]] = [(module.facts.body, None, None)]
+        self._folded: dict[Site, syntax.Function] = {}
+        self._unfolded: set[str] = set()
+        self._read(module.facts.body, None)
+
+    @cached_property
+    def statement_spans(self) -> Sequence[tuple[int, int]]:
+        """Those of the top level, which together cover the file."""
+        return list(scanning.batches_in(self._structure, scanning.Span(0, len(self.file.text)), 1))
+
+    def unfold(self, word: str) -> None:
+        if word not in self._unfolded:
+            self._unfolded.add(word)
+            while holding := [site for site, function in self._folded.items() if word in function.lazy_body.text]:
+                for site in holding:
+                    self._read(self._folded.pop(site).body, site)
+
+    def strings_holding(self, word: str) -> list[tuple[str, Site]]:
+        self.unfold(word)
+        return [(text, site) for text, sites in self.strings.found.items() if word in text for site in sites]
+
+    def bindings_named(self, name: str) -> list[Site]:
+        """In any scope."""
+        self.unfold(name)
+        return [site for (_, bound), sites in self.bindings.items() if bound == name for site in sites]
+
+    def at(self, place: Place) -> Site | None:
+        """The expression or definition that has exactly this span."""
+        self.unfold(place.text)
+        return next((site for site in self._starting.get(place.start, ()) if site.place.end == place.end), None)
+
+    def _read(self, body: list[syntax.Statement], owner: Site | None) -> None:
+        pending: list[tuple[object, Site | None, Site | None]] = [(body, owner, owner)]
         while pending:
             part, parent, scope = pending.pop()
             if isinstance(part, list):
-                pending.extend((each, parent, scope) for each in reversed(part))
+                pending.extend((item, parent, scope) for item in reversed(part))
             elif isinstance(part, syntax.Record):
                 site = self._add(part, parent, scope)
                 if isinstance(part, syntax.Function):
-                    pending += [
-                        (part.body, site, site),
-                        ([part.parameters, part.returns, part.decorators], site, scope),
-                    ]
+                    self._folded[site] = part
+                    pending.append(([part.parameters, part.returns, part.decorators], site, scope))
                 elif isinstance(part, syntax.ClassDef):
                     pending += [(part.body, site, site), ([part.bases, part.decorators], site, scope)]
                 else:
                     pending.append((list(vars(part).values()), site, scope))
-
-    def at(self, place: Place) -> Site | None:
-        """The expression or definition that has exactly this span."""
-        return next((site for site in self._starting.get(place.start, ()) if site.place.end == place.end), None)
 
     def _add(self, record: syntax.Record, parent: Site | None, scope: Site | None) -> Site:
         site = self.sites[record] = Site(record, parent, self, scope)
@@ -139,11 +176,11 @@ class Outline:
             self._starting[site.place.start].append(site)
         match record:
             case syntax.Constant(value=str(text)):
-                self.strings[text].append(site)
+                self.strings.found[text].append(site)
             case syntax.Attribute():
-                self.attributes[record.name].append(site)
+                self.attributes.found[record.name].append(site)
             case syntax.Argument(keyword=str(keyword)):
-                self.keywords[keyword].append(site)
+                self.keywords.found[keyword].append(site)
             case syntax.Import():
                 self.imports.append(site)
                 self.bindings[scope, record.alias or record.name or record.module.partition(".")[0]].append(site)
@@ -159,7 +196,7 @@ class Outline:
             case syntax.Name() if _is_target(site):
                 self.bindings[scope, record.id].append(site)
             case syntax.Name() if not (parent and getattr(parent.record, "name", None) is record):
-                self.names[record.id].append(site)
+                self.names.found[record.id].append(site)
         return site
 
 

@@ -70,7 +70,9 @@ def write_plans(root: Path, plans: Iterable[Plan]) -> None:
 def _one_a_line(doubts: list[Doubt]) -> list[Doubt]:
     """The risky ones first, then code before other files."""
     lines: dict[tuple[Path, int], Doubt] = {}
-    for doubt in sorted(doubts, key=lambda each: (not each.risk, each.place.path.suffix != ".py", each.place.path)):
+    for doubt in sorted(
+        doubts, key=lambda each: (not each.risk, each.place.path.suffix != ".py", each.place.path, each.place.start)
+    ):
         lines.setdefault((doubt.place.path, doubt.place.line), doubt)
     return list(lines.values())
 

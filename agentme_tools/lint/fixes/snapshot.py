@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Container, Iterator, Mapping
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from agentme_tools.files.discovery import find_sources
@@ -18,9 +18,16 @@ from agentme_tools.workflow.diagrams.readme import Diagram, find_diagrams
 _TEXT_SUFFIXES = (".md", ".rst", ".json", ".jsonl", ".csv", ".yaml", ".yml", ".toml", ".cfg", ".pyi", ".mmd")
 _FRONT_END_SUFFIXES = (".js", ".jsx", ".ts", ".tsx")
 _STAR_IMPORT = re.compile(rb"import\s*\*")
+_WORD = re.compile(rb"\w+")
 _MAX_TEXT_BYTES = 20_000_000
 
 Overlay = Mapping[Path, bytes]
+
+
+@lru_cache(maxsize=4096)
+def _words_in(content: bytes) -> frozenset[bytes]:
+    """Remembered for the files that a round of edits leaves as they were. The `n` of a `\\n` is no part of a word."""
+    return frozenset(_WORD.findall(content.replace(b"\\n", b" ").replace(b"\\t", b" ")))
 
 
 class Snapshot:
@@ -62,6 +69,10 @@ class Snapshot:
     def diagrams(self) -> list[Diagram]:
         return find_diagrams(self.workflows, self.project)
 
+    @cached_property
+    def _words(self) -> dict[Path, frozenset[bytes]]:
+        return {path: _words_in(self.project.content(path)) for path in self.sources}
+
     def content(self, path: Path) -> bytes:
         if path in self.overlay:
             return self.overlay[path]
@@ -69,7 +80,7 @@ class Snapshot:
 
     def outline(self, path: Path) -> Outline | None:
         if path not in self._outlines:
-            module = self.project.whole_module(path) if path.is_file() else None
+            module = self.project.module(path) if path.is_file() else None
             self._outlines[path] = Outline(module) if module else None
         return self._outlines[path]
 
@@ -79,30 +90,39 @@ class Snapshot:
 
     def sources_having(self, word: str) -> list[Path]:
         if word not in self._having:
-            needle = word.encode() if word.isascii() else b""  # Other bytes depend on the file's encoding.
-            pattern = re.compile(re.escape(needle) + rb"(?!\w)")
-            self._having[word] = [path for path in self.sources if pattern.search(self.project.content(path))]
+            parts = _WORD.findall(word.encode()) if word.isascii() else []  # Other bytes depend on the file's encoding.
+            self._having[word] = [path for path, words in self._words.items() if words.issuperset(parts)]
         return self._having[word]
+
+    def files_that_may_use(self, path: Path) -> set[Path]:
+        """Those that share code with a module, and the excluded ones, whose imports aren't known."""
+        return self.context.shared(self.project.related_files, (path,)) | (set(self.sources) - self._editable_sources)
 
     def outlines_having(self, word: str, pattern: str = "") -> Iterator[Outline]:
         """Those of the files in which `word` occurs, and which match `pattern` too."""
         search = re.compile(pattern.encode() if word.isascii() else b"").search
         for path in self.sources_having(word):
             if search(self.project.content(path)) and (outline := self.outline(path)):
+                outline.unfold(word)
                 yield outline
 
     def strings(self, text: str) -> list[Site]:
         """Every string literal with this value."""
         outlines = self.outlines_having(text, rf"""['"]{re.escape(text)}\\?['"]""")
-        return [site for outline in outlines for site in outline.strings.get(text, ())]
+        return [site for outline in outlines for site in outline.strings[text]]
 
-    def check_readable(self, word: str, *, quoted: bool = False) -> None:
+    def check_readable(self, word: str, *, quoted: bool = False, among: Container[Path] | None = None) -> None:
         """A file that doesn't parse can be neither edited nor ruled out."""
         whole = re.compile(rf"""['"]{re.escape(word)}\\?['"]""" if quoted else rf"(?<!\w){re.escape(word)}(?!\w)")
-        for path in self.sources_having(word):
-            text = self.project.content(path).decode(errors="replace")
-            if whole.search(text) and not self.project.whole_module(path):
+        for path in (path for path in self.sources_having(word) if among is None or path in among):
+            if whole.search(self.project.content(path).decode(errors="replace")) and not self.parses(path, word):
                 raise RefusalError(f"{shown_path(path)} mentions `{word}` and can't be parsed. Mend that file first.")
+
+    def parses(self, path: Path, word: str) -> bool:
+        """Whether its top level does, and each function that holds the word."""
+        if outline := self.outline(path):
+            outline.unfold(word)
+        return outline is not None and all(problem.place.path != path for problem in self.project.problems)
 
     def check_editable(self, path: Path) -> None:
         if path.suffix in (".py", ".ipynb") and path not in self._editable_sources:

@@ -22,9 +22,10 @@ def verified_contents(snapshot: Snapshot, change: Change) -> dict[Path, bytes]:
         snapshot.check_editable(path)
     contents = edited_contents(change.edits, snapshot.content)
     after = Snapshot(snapshot.reopen, {**snapshot.overlay, **contents})
-    for path in contents:
-        if (path.suffix in SUFFIXES or path in after.project.named_files) and after.project.whole_module(path) is None:
-            raise RefusalError(f"{shown_path(path)} would no longer parse.")
+    for place, text in change.edits.items():
+        is_source = place.path.suffix in SUFFIXES or place.path in after.project.named_files
+        if is_source and not after.parses(place.path, text.strip().partition("\n")[0].strip()):
+            raise RefusalError(f"{shown_path(place.path)} would no longer parse.")
     if change.keeps_graphs:
         _compare(snapshot.workflows, after.workflows, change)
     return contents | _redrawn(snapshot, after) if change.nodes else contents

@@ -117,7 +117,7 @@ class Meanings:
         if holder.definition is None or holder.kind == "function":
             return FOREIGN if holder == FOREIGN else None
         for owner in self.lineage(holder.definition):
-            stored = [each for each in owner.outline.attributes.get(name, ()) if stores_on(each, owner)]
+            stored = [each for each in owner.outline.attributes[name] if stores_on(each, owner)]
             if bindings := [*owner.outline.bindings.get((owner, name), ()), *(each.expression for each in stored)]:
                 return self._agreed(bindings)
         return None

@@ -22,7 +22,7 @@ class MemberRenaming(Renaming):
                 self.rename_variable(owner.outline, self.scope_of(definition))
         for outline in self.snapshot.outlines_having(self.new):
             for owner in outline.classes:
-                stores = any(stores_on(each, owner) for each in outline.attributes.get(self.new, ()))
+                stores = any(stores_on(each, owner) for each in outline.attributes[self.new])
                 if (stores or (owner, self.new) in outline.bindings) and self._is_kin(owner):
                     raise RefusalError(f"`{name_of(owner)}` already has a `{self.new}`.")
         self.change.claims |= {(each, self.new) for owner in self._family for each in self.meanings.lineage(owner)}

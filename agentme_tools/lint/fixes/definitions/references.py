@@ -19,8 +19,7 @@ def rename_references(snapshot: Snapshot, change: Change, old: str, new: str, ho
     reference = re.compile(rf"""(?<=['"\s=])(?P<holder>[\w./:-]+)(?P<mark>[.:])(?P<name>{word})(?=['"\s.]|$)""")
     found: list[tuple[SourceFile, re.Match[str]]] = []
     for outline in snapshot.outlines_having(old, rf"\w[.:]{word}\b"):
-        strings = (site.place for text, sites in outline.strings.items() if old in text for site in sites)
-        for place in strings:
+        for place in (site.place for _, site in outline.strings_holding(old)):
             match = reference.search(place.file.text, place.start, place.end)
             found.extend([(place.file, match)] if match and len(place.text.split()) == 1 else [])
     for file in snapshot.text_files:

@@ -28,7 +28,7 @@ class Renaming(ABC):
         self.change = Change(f"renaming of `{self.old}` to `{new}`")
 
     def plan(self) -> None:
-        self.snapshot.check_readable(self.old)
+        self.snapshot.check_readable(self.old, among=self.snapshot.files_that_may_use(self.site.place.path))
         for decorator in self._decorators():
             if _PUBLISHING_DECORATOR.search(decorator):
                 raise RefusalError(f"`@{decorator.partition('(')[0]}` may publish it under its name.")
@@ -36,7 +36,7 @@ class Renaming(ABC):
         word = re.escape(self.old)
         for outline in self.snapshot.outlines_having(self.old, rf"""[.'"]\s*{word}\b"""):
             self._attributes(outline)
-            for string in outline.strings.get(self.old, ()):
+            for string in outline.strings[self.old]:
                 self._string(string)
         rename_references(self.snapshot, self.change, self.old, self.new, self.holds)
         for path in {place.path for place in self.change.edits if place.file.is_notebook}:
@@ -56,8 +56,8 @@ class Renaming(ABC):
         """Deal with a `something.old` where nothing is known of `something`."""
 
     def rename_variable(self, outline: Outline, scope: int | None) -> None:
-        symbols = symbols_of(outline.file.text)
-        places = [Place(outline.file, *span) for span in symbols.variables[self.old].get(scope or 0, ())]
+        symbols = symbols_of(outline, self.old)
+        places = [Place(outline.file, *span) for span in symbols.variables.get(scope or 0, ())]
         if scope is None or any(place.text != self.old for place in places):
             raise RefusalError(f"its uses in {shown_path(outline.file.path)} can't be located.")
         self.change.edits |= dict.fromkeys(places, self.new)
@@ -65,10 +65,10 @@ class Renaming(ABC):
 
     def scope_of(self, definition: Site) -> int | None:
         place = definition.place
-        return symbols_of(place.file.text).scope_at(self.old, (place.start, place.end))
+        return symbols_of(definition.outline, self.old).scope_at((place.start, place.end))
 
     def _attributes(self, outline: Outline) -> None:
-        sites = outline.attributes.get(self.old, [])
+        sites = outline.attributes[self.old]
         for site in sites:
             self._through(self.meanings.receiver(site), site.place, self.new)
         # The facts leave out a few corners, such as an assertion's message and the inside of `list["a.B"]`.
@@ -77,7 +77,7 @@ class Renaming(ABC):
         for match in (each for each in dotted if each.end() not in seen):
             place = Place(file, *match.span(1))
             is_code = not place.line_text.lstrip().startswith(("from ", "import ", "#"))
-            if is_code and match.span(1) in symbols_of(file.text).attributes[self.old]:
+            if is_code and match.span(1) in symbols_of(outline, self.old).attributes:
                 holder: Meaning | None = Meaning("module", file.path)
                 for part in re.split(r"[^\w.]", place.line_text[: place.column - 1])[-1].split(".")[:-1] or [""]:
                     holder = holder and self.meanings.member(holder, part)

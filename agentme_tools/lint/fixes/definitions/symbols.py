@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentme_tools.files.text import SourceFile
+from agentme_tools.lint.fixes.outline import Outline
 from agentme_tools.source.parsing import with_tree
 
 if TYPE_CHECKING:
@@ -30,20 +31,40 @@ class ImportedName(NamedTuple):
     scope: int
 
 
-class Symbols:
-    def __init__(self) -> None:
-        self.variables: dict[str, dict[int, list[Span]]] = defaultdict(lambda: defaultdict(list))
-        """For each name, its spans by the scope that holds it. Undefined names count as the module's."""
-        self.imports: dict[str, list[ImportedName]] = defaultdict(list)
-        self.attributes: dict[str, list[Span]] = defaultdict(list)
+class Symbols(NamedTuple):
+    """Where one name stands."""
 
-    def scope_at(self, name: str, span: Span) -> int | None:
-        return next((scope for scope, spans in self.variables[name].items() if span in spans), None)
+    variables: dict[int, list[Span]]
+    """By the scope that holds it. An undefined name counts as the module's."""
+    imports: list[ImportedName]
+    attributes: list[Span]
+
+    def scope_at(self, span: Span) -> int | None:
+        return next((scope for scope, spans in self.variables.items() if span in spans), None)
 
 
-@lru_cache(maxsize=256)
-def symbols_of(text: str) -> Symbols:
-    """Slow, so it is remembered for the files that a round of edits leaves as they were."""
+def symbols_of(outline: Outline, name: str) -> Symbols:
+    """The analysis is slow, and no top-level statement bears on another's, so only those with the name get it."""
+    found = Symbols(defaultdict(list), [], [])
+    for offset, end in outline.statement_spans:
+        text = outline.file.text[offset:end]
+        if name in text and re.search(rf"\b{name}\b", text) and (own := _symbols_in(text).get(name)):
+            for scope, spans in own.variables.items():
+                found.variables[scope and scope + offset] += [_moved(span, offset) for span in spans]
+            for line in own.imports:
+                found.imports.append(
+                    line._replace(span=_moved(line.span, offset), scope=line.scope and line.scope + offset)
+                )
+            found.attributes.extend(_moved(span, offset) for span in own.attributes)
+    return found
+
+
+def _moved(span: Span, offset: int) -> Span:
+    return span[0] + offset, span[1] + offset
+
+
+@lru_cache(maxsize=4096)
+def _symbols_in(text: str) -> dict[str, Symbols]:
     return with_tree(text, lambda tree: _Reader(tree, text).read())
 
 
@@ -52,7 +73,8 @@ class _Reader:
         from libcst import metadata
 
         wrapper = metadata.MetadataWrapper(tree, unsafe_skip_copy=True)
-        self._tree, self._text, self._symbols = tree, text, Symbols()
+        self._tree = tree
+        self._symbols: dict[str, Symbols] = defaultdict(lambda: Symbols(defaultdict(list), [], []))
         self._scopes: Any = wrapper.resolve(metadata.ScopeProvider)
         self._positions: Any = wrapper.resolve(metadata.PositionProvider)
         self._line_starts = SourceFile(None, text).line_starts  # type: ignore[arg-type]
@@ -60,7 +82,7 @@ class _Reader:
         scopes = {scope for scope in self._scopes.values() if scope}
         self._accesses = {access.node: access for scope in scopes for access in scope.accesses}
 
-    def read(self) -> Symbols:
+    def read(self) -> dict[str, Symbols]:
         import libcst as cst
 
         pending: list[tuple[Any, Any, bool]] = [(self._tree, self._scopes.get(self._tree), False)]
@@ -72,7 +94,7 @@ class _Reader:
             elif isinstance(node, cst.SimpleString) and is_type:
                 self._quoted(node, scope)
             elif isinstance(node, cst.Attribute):
-                self._symbols.attributes[node.attr.value].append(self._span(node.attr))
+                self._symbols[node.attr.value].attributes.append(self._span(node.attr))
                 children = [node.value]
             elif isinstance(node, cst.Import | cst.ImportFrom):
                 self._import(node, scope)
@@ -93,14 +115,14 @@ class _Reader:
 
         access = self._accesses.get(node)
         # Only in a class body can a name mean the outer variable first and the class's own afterwards.
-        bindings = (access.referents if access and isinstance(scope, ClassScope) else None) or scope[name]
+        bindings = access.referents if access and isinstance(scope, ClassScope) else scope[name]
         holder = next((binding.scope for binding in bindings), None)
         if holder is None or isinstance(holder, GlobalScope | BuiltinScope):
             return MODULE_SCOPE
         return self._numbers.setdefault(holder, len(self._numbers) + 1)
 
     def _variable(self, name: str, span: Span, scope: Any, node: Any = None) -> None:
-        self._symbols.variables[name][self._holder(name, scope, node)].append(span)
+        self._symbols[name].variables[self._holder(name, scope, node)].append(span)
 
     def _quoted(self, node: Any, scope: Any) -> None:
         start = self._span(node)[0] + len(node.prefix) + len(node.quote)
@@ -108,7 +130,7 @@ class _Reader:
         for word in re.finditer(r"(\.\s*)?([^\W\d]\w*)", code):
             span = (start + word.start(2), start + word.end(2))
             if word[1]:
-                self._symbols.attributes[word[2]].append(span)
+                self._symbols[word[2]].attributes.append(span)
             else:
                 self._variable(word[2], span, scope)
 
@@ -123,7 +145,7 @@ class _Reader:
             if isinstance(node, ImportFrom):
                 module = (node.module and get_full_name_for_node(node.module)) or ""
                 found = (module, len(node.relative), self._span(each.name), each.evaluated_alias)
-                self._symbols.imports[each.evaluated_name].append(ImportedName(*found, self._holder(bound, scope)))
+                self._symbols[each.evaluated_name].imports.append(ImportedName(*found, self._holder(bound, scope)))
 
 
 def _type_parts(node: Any, is_type: bool) -> list[Any]:

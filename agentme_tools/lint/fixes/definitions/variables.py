@@ -60,9 +60,7 @@ class VariableRenaming(Renaming):
     def _is_taken(self, outline: Outline) -> bool:
         path = outline.file.path
         is_submodule = self.snapshot.project.submodule(path, self.new) if path.name == "__init__.py" else None
-        return bool(
-            is_submodule or (self.new in outline.file.text and symbols_of(outline.file.text).variables[self.new])
-        )
+        return bool(is_submodule or symbols_of(outline, self.new).variables)
 
     def _follow_imports(self, home: Path) -> None:
         pattern = rf"\bimport\b(?:\s*\((?:[^)#]|#[^\n]*+)*?|(?:[^\n]|\\\r?\n)*?)\b{re.escape(self.old)}\b"
@@ -90,7 +88,7 @@ class VariableRenaming(Renaming):
         if self.old not in outline.file.text:
             return
         file, project = outline.file, self.snapshot.project
-        imports = symbols_of(file.text).imports[self.old]
+        imports = symbols_of(outline, self.old).imports
         for each in imports:
             source = project.locate(file.path, each.module, each.level)
             if source not in self._homes:
@@ -98,8 +96,7 @@ class VariableRenaming(Renaming):
             place = Place(file, *each.span)
             rivals = [
                 binding
-                for (_, name), bindings in outline.bindings.items()
-                for binding in (bindings if name == self.old else ())
+                for binding in outline.bindings_named(self.old)
                 if not (isinstance(binding.record, syntax.Import) and sources.get(binding) in self._homes)
                 and (isinstance(binding.record, syntax.Import) or self.scope_of(binding) == each.scope)
             ]
@@ -116,7 +113,7 @@ class VariableRenaming(Renaming):
         """Whether a star import of a module brings it in."""
         outline = self.snapshot.outline(source) if source and source in self._homes else None
         if outline and (None, "__all__") in outline.bindings:
-            return any(is_in_all(each) for each in outline.strings.get(self.old, ()))
+            return any(is_in_all(each) for each in outline.strings[self.old])
         return outline is not None and not self.old.startswith("_")
 
     def _star_importer(self, outline: Outline, sources: dict[Site, Path | None]) -> None:

@@ -92,7 +92,7 @@ def _transforms(chain: Site, value: Site) -> bool:
 def _references(snapshot: Snapshot, holder: Site) -> list[Site]:
     """By name alone outside a function: a namesake costs a needless look, and nothing is edited on this."""
     name, scope = holder.place.text, holder.scope
-    own = [each for each in holder.outline.names.get(name, ()) if holder in bindings_of(each, name)]
+    own = [each for each in holder.outline.names[name] if holder in bindings_of(each, name)]
     if isinstance(holder.record, syntax.Parameter):
         return own
     statement = next(each for each in holder.ancestry() if isinstance(each.record, syntax.Statement | syntax.Clause))
@@ -105,11 +105,9 @@ def _references(snapshot: Snapshot, holder: Site) -> list[Site]:
     owners = [each.place.text for each in holder.ancestry() if isinstance(each.record, syntax.ClassDef)]
     home = "" if name.isupper() else re.escape(owners[0] if owners else holder.place.path.stem)
     outlines = list(dict.fromkeys([holder.outline, *snapshot.outlines_having(name, home)]))
-    found = [each for outline in outlines for each in outline.attributes.get(name, ()) if each is not holder]
+    found = [each for outline in outlines for each in outline.attributes[name] if each is not holder]
     if scope is None:
-        imported = (
-            each for outline in outlines if outline is not holder.outline for each in outline.names.get(name, ())
-        )
+        imported = (each for outline in outlines if outline is not holder.outline for each in outline.names[name])
         found += [
             each for each in imported if all(isinstance(one.record, syntax.Import) for one in bindings_of(each, name))
         ]

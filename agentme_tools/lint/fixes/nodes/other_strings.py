@@ -36,7 +36,7 @@ def sort_other_strings(snapshot: Snapshot, change: Change, spellings: Spellings,
             change.doubts.append(Doubt(place, f"this names a node `{old}`, but of which graph isn't known"))
         elif _is_returned_by_router(site, spellings):
             change.doubts.append(Doubt(place, "a router returns this, in a branch that couldn't be followed"))
-        elif (watching := looks_for_node(snapshot, site, old)) == "surely" and is_unmistakable:
+        elif (watching := looks_for_node(snapshot, site, spellings)) == "surely" and is_unmistakable:
             change.respell([place], old, new)
         elif watching != "no":
             risk = "code that watches a graph run may look for the node by this name"
@@ -58,13 +58,12 @@ def _sort_longer_strings(snapshot: Snapshot, change: Change, spellings: Spelling
     metric = re.compile(rf"{word}\.(?:verdict|(?:verdicts|findings)\.(?:ok|info|warning|error))")
     within = re.compile(rf"(?<![\w./]){word}(?!\w)")
     for outline in snapshot.outlines_having(old) if is_distinctive(old) else ():
-        for text, sites in outline.strings.items():
-            for site in sites if text != old and old in text else ():
-                file, start, end = site.place
-                if is_judge and metric.fullmatch(text):
-                    change.respell([site.place], text, new + text.removeprefix(old))
-                elif found := within.search(file.text, start, end):
-                    change.doubts.append(Doubt(Place(file, *found.span())))
+        for text, site in outline.strings_holding(old):
+            file, start, end = site.place
+            if is_judge and metric.fullmatch(text):
+                change.respell([site.place], text, new + text.removeprefix(old))
+            elif text != old and (found := within.search(file.text, start, end)):
+                change.doubts.append(Doubt(Place(file, *found.span())))
 
 
 def _open_exit(spellings: Spellings) -> Place | None:

@@ -91,9 +91,9 @@ def _sites(snapshot: Snapshot, key: str) -> list[Site]:
     snapshot.check_readable(key)
     found: list[Site] = []
     for outline in snapshot.outlines_having(key):
-        bound = (site for (_, name), sites in outline.bindings.items() if name == key for site in sites)
-        found += [*outline.strings.get(key, ()), *outline.attributes.get(key, ()), *filter(_is_declaration, bound)]
-        found += outline.keywords.get(key, ())
+        bound = outline.bindings_named(key)
+        found += [*outline.strings[key], *outline.attributes[key], *filter(_is_declaration, bound)]
+        found += outline.keywords[key]
     return found
 
 

@@ -1,6 +1,8 @@
 """The string literals that must change together for a node to have a new name, and the workflows that share them."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
 
 from agentme_tools.files.text import Place
 from agentme_tools.lint.fixes.change import RefusalError, where
@@ -34,6 +36,11 @@ class Spellings:
         self.nodes = [node for workflow in self.workflows for node in workflow.by_name.get(name, ())]
         self.is_only_one = not any(name in each.by_name for each in snapshot.workflows if each not in self.workflows)
         """No other workflow has a node of this name."""
+
+    @cached_property
+    def related_files(self) -> set[Path]:
+        """Those that import the workflows, however indirectly, and all that these import."""
+        return set().union(*(self._snapshot.files_that_may_use(workflow.place.path) for workflow in self.workflows))
 
     def _mentions(self, workflow: Workflow) -> list[Mention]:
         return [

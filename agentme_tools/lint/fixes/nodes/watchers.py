@@ -7,6 +7,7 @@ from typing import Literal
 from agentme_tools.lint.fixes.definitions.meanings import bindings_of
 from agentme_tools.lint.fixes.nodes.flows import other_uses
 from agentme_tools.lint.fixes.nodes.other_files import is_distinctive
+from agentme_tools.lint.fixes.nodes.spellings import Spellings
 from agentme_tools.lint.fixes.outline import Site
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.source import syntax
@@ -14,25 +15,30 @@ from agentme_tools.source import syntax
 _WATCHING = re.compile(
     r"\.(?:a?stream(?:_events|_log)?|a?get_state(?:_history)?|get_graph)\(|langgraph_node|\"updates\""
 )
-_MAX_TRACED = 200
+_MAX_TRACED = 30
+
+Likelihood = Literal["surely", "probably", "possibly", "no"]
 
 
-def looks_for_node(snapshot: Snapshot, literal: Site, name: str) -> Literal["surely", "probably", "possibly", "no"]:
+def looks_for_node(snapshot: Snapshot, literal: Site, spellings: Spellings) -> Likelihood:
     """How likely it is that a string which equals a node's name is matched with the name that a run reports."""
-    is_state_key = any(name in workflow.schema.fields for workflow in snapshot.workflows if workflow.schema)
-    uses = [literal, *other_uses(snapshot, literal, set())]
+    name, path = spellings.name, literal.place.path
+    is_near = path in spellings.related_files  # Other files reach the graph through a server at most.
+    is_state_key = any(name in workflow.schema.fields for workflow in spellings.workflows if workflow.schema)
+    uses = [literal, *(other_uses(snapshot, literal, set()) if is_near else ())]
     matches = [(use, other) for use in uses if (other := _matched_with(use, is_table=use is not literal))]
-    traced = [(use, other) for use, other in matches if _comes_from_a_run(snapshot, other)]
-    for use, other in traced:
+    traced = [(use, other) for use, other in matches if _comes_from_a_run(snapshot, other, into_callers=is_near)]
+    for use, other in traced if is_near and len(uses) == 1 and not is_state_key else ():
         is_update = use.is_key and isinstance(other.record, syntax.Name) and is_distinctive(name)
-        if len(uses) == 1 and not is_state_key and (is_update or _is_reported_name(other)):
+        if is_update or _is_reported_name(other):
             return "surely"
     if traced or any(_is_reported_name(other) for _, other in matches):
         return "probably"
-    if not any(not is_state_key or not use.is_key for use, _ in matches):
+    if all(is_state_key and use.is_key for use, _ in matches) or not (is_near or is_distinctive(name)):
         return "no"
-    sources = (snapshot.project.content(path).decode(errors="replace") for path in snapshot.sources_having("stream"))
-    return "probably" if not is_state_key and any(map(_WATCHING.search, sources)) else "possibly"
+    callers = (path, *snapshot.project.dependents(path))
+    is_watched = not is_state_key and any(snapshot.project.matches(caller, _WATCHING.pattern) for caller in callers)
+    return "probably" if is_watched else "possibly"
 
 
 def _matched_with(use: Site, *, is_table: bool) -> Site | None:
@@ -74,30 +80,36 @@ def _is_reported_name(value: Site) -> bool:
     return False
 
 
-def _comes_from_a_run(snapshot: Snapshot, value: Site) -> bool:
+def _comes_from_a_run(snapshot: Snapshot, value: Site, *, into_callers: bool) -> bool:
     """Follows the names in an expression back through assignments, loops and the callers of its function."""
     expressions = [value]
     for expression in expressions:  # It grows as names are followed.
         if _WATCHING.search(text := expression.place.text):
             return True
         for word in dict.fromkeys(re.findall(r"\w+", text)) if len(expressions) < _MAX_TRACED else ():
-            for name in (
-                name for name in expression.outline.names.get(word, ()) if expression.place.contains(name.place)
-            ):
-                sources = (source for binding in bindings_of(name, word) for source in _sources(snapshot, binding))
+            for name in (name for name in expression.outline.names[word] if expression.place.contains(name.place)):
+                sources = (
+                    source
+                    for binding in bindings_of(name, word)
+                    for source in _sources(snapshot, binding, into_callers)
+                )
                 expressions += [source for source in dict.fromkeys(sources) if source not in expressions]
     return False
 
 
-def _sources(snapshot: Snapshot, binding: Site) -> Iterator[Site]:
-    """The expressions that give a variable its value. Callers are found by the function's name alone."""
+def _sources(snapshot: Snapshot, binding: Site, into_callers: bool) -> Iterator[Site]:
+    """The expressions that give a variable its value. Callers are found by name, in the files that import it."""
     function = binding.parent.record if binding.parent else None
     if not (isinstance(binding.record, syntax.Parameter) and isinstance(function, syntax.Function)):
         yield from filter(None, [_assigned(binding)])
         return
     parameters = [parameter.name.id for parameter in function.parameters if parameter.name.id not in ("self", "cls")]
-    for outline in snapshot.outlines_having(function.name):
-        for callee in (*outline.names.get(function.name, ()), *outline.attributes.get(function.name, ())):
+    home = binding.place.path
+    paths = {home, *(snapshot.project.importers(home) if into_callers else ())}.intersection(
+        snapshot.sources_having(function.name)
+    )
+    for outline in filter(None, map(snapshot.outline, sorted(paths))):
+        for callee in (*outline.names[function.name], *outline.attributes[function.name]):
             arguments = getattr(callee.call and callee.call.record, "arguments", [])
             for index, argument in enumerate(arguments):
                 if binding.record.name.id in (
