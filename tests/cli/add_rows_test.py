@@ -88,6 +88,7 @@ def test_a_row_without_an_answer_runs_but_cannot_pass(name, content, evals):
     run = evals.run(lambda text: text.strip().upper(), scorers=[lambda actual: True])
     assert (run.result, run.cases[1].outcome, run.cases[1].actual) == ("INCONCLUSIVE", "inconclusive", "Q1")
     assert "Nobody has filled it in" in run.cases[1].reason
+    assert "(not filled in)" in evals.report and "--resume" not in evals.report
 
 
 def test_conversations_are_added_and_imported(evals):

@@ -103,7 +103,10 @@ def caveats(comparison: Comparison) -> Iterator[str]:
         yield "The dataset has changed between the runs."
     if comparison.inconclusive or comparison.only_before or comparison.only_after:
         yield "Each run's metrics are over its own cases, the unpaired ones included."
-    terms = [({entry.scorer for entry in run.summary.scorers}, run.pass_threshold) for run in (before, after)]
+    terms = [
+        ({entry.scorer for entry in run.summary.scorers if entry.scorer.type != "unfilled"}, run.pass_threshold)
+        for run in (before, after)
+    ]
     if terms[0] != terms[1] and all(scorers for scorers, _ in terms):
         yield "The runs were scored by different scorers, weights or thresholds."
     if before.repeats != after.repeats:

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from agentme_tools.evals.model.results import EvalRun, Summary
+from agentme_tools.evals.model.row import is_unfilled
 from agentme_tools.evals.wording.values import (
     format_interval,
     format_threshold,
@@ -53,9 +54,11 @@ def doubts(run: EvalRun) -> Iterator[str]:
     elif summary.accuracy.value is None:
         yield f"Nothing was measured{': every case is inconclusive' if summary.samples else ''}."
     elif run.result == "INCONCLUSIVE" and summary.inconclusive:
+        # Filling a row in changes the dataset, which --resume refuses.
+        flag = "--reuse" if any(is_unfilled(case.expected) for case in run.cases) else "--resume"
         yield (
             f"The result depends on {counted(summary.inconclusive, 'inconclusive case')}. "
-            "Cure the cause and run with --resume, which repeats only what is missing."
+            f"Cure the cause and run with {flag}, which repeats only what is missing."
         )
     if not run.types:
         yield from _interval_note(summary)

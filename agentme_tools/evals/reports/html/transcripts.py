@@ -21,6 +21,8 @@ def transcript_data(case: CaseResult) -> dict[str, Any]:
     if not seen.transcript:
         return {}
     transcript = _in_order_of_events(seen.transcript)
+    if len({step.agent for step in transcript if step.agent}) == 1:  # its name would only repeat the eval's
+        transcript = [replace(step, agent=None) if step.kind == "reply" else step for step in transcript]
     every = (step for _, step in walk(transcript))
     kept = {id(step) for step in islice(every, MAX_STEPS)}
     judged = {turn.number: turn for turn in case.turns}
@@ -93,7 +95,7 @@ def _step(step: Step, later: Sequence[Step], kept: set[int]) -> dict[str, Any]:
         fields |= {
             "name": printable_lines(step.name or ""),
             "arguments": shown_text(step.arguments, indent=None),
-            "status": step.status,
+            "status": "refused" if step.status == "error" and step.duration is None else step.status,
             "steps": _steps(step.steps, kept),
             "subagent": subagent and printable_lines(subagent),
             "size": counted(len(step.steps), "step") if step.steps else None,

@@ -3,7 +3,7 @@
 const MAX_DIFF_CELLS = 4e6;
 const LEVEL_TONES = { OK: "passed", INFO: "info", WARNING: "inconclusive", ERROR: "failed" };
 const SPEAKERS = { user: "User", reply: "Agent", tool: "Tool", pause: "Pause", answer: "Answer" };
-const TOOL_STATES = { error: ["failed", "error"], given: ["info", "given by the row"], unanswered: ["inconclusive", "never ran"] };
+const TOOL_STATES = { error: ["failed", "error"], given: ["info", "given by the row"], refused: ["inconclusive", "did not run"], unanswered: ["inconclusive", "never ran"] };
 
 // Both texts, with the words that are not in their longest common subsequence marked.
 function markDifferences(expected, actual) {
@@ -71,7 +71,7 @@ function stepLine(step) {
   const silent = step.kind === "reply" && !step.content;
   const body = step.kind === "tool" ? toolCall(step) : silent ? element("div", "silent", step.calls) : said(step);
   return element("li", `step ${step.kind}`,
-    element("span", "speaker", (step.kind === "reply" && step.agent) || SPEAKERS[step.kind]),
+    Object.assign(element("span", "speaker", step.agent ?? SPEAKERS[step.kind]), { title: step.agent ?? "" }),
     body,
     element("span", "cost", step.cost));
 }
