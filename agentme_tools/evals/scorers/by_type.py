@@ -86,4 +86,4 @@ def _agreement(test_type: str, approach: str, criteria: Criteria, judge: Callabl
         measure = SimilarEmbeddings(criteria.settings.embeddings, least)
     kind = "llm-judge" if approach == "llm_judge" else approach
     definition = getattr(measure, "definition", "")
-    return _gate(agreement_name(test_type), kind, measure, "The outputs agree.", definition=definition)
+    return _gate(agreement_name(test_type), kind, measure, "Whether the outputs agree.", definition=definition)
