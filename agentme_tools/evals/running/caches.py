@@ -7,7 +7,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
@@ -26,11 +26,9 @@ class CacheUse:
     hits: int | None = None
     """None until a cache is asked."""
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        wrap_cache_classes()
-        with _using(self):
-            yield
+    def watching(self) -> AbstractContextManager[None]:
+        """`wrap_cache_classes` must have been called."""
+        return _using(self)
 
     def count(self, found: Any) -> Any:
         with _lock:

@@ -11,7 +11,7 @@ from agentme_tools.evals.model.results import CaseResult
 from agentme_tools.evals.model.row import Case
 from agentme_tools.evals.resilience.accounts import AccountError, account_problem
 from agentme_tools.evals.resilience.transient import Backoff, is_transient
-from agentme_tools.evals.running.caches import CacheUse
+from agentme_tools.evals.running.caches import CacheUse, wrap_cache_classes
 from agentme_tools.evals.running.capture import Capture
 from agentme_tools.evals.running.case_results import missing_checks, result_of, score_key
 from agentme_tools.evals.running.conversation import Conversation
@@ -57,6 +57,7 @@ class CaseRunner:
         self._journal, self._tracing = journal, tracing
         self._clock_zero = time.monotonic() - journal.elapsed
         self._attempts: dict[int, list[_Attempt]] = {}
+        wrap_cache_classes()
 
     @property
     def elapsed(self) -> float:

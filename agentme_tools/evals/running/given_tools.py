@@ -5,7 +5,6 @@ context of the case that is calling. Arguments are still validated, and errors h
 """
 
 import copy
-import gc
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -85,11 +84,9 @@ class Answers:
 class GivenTools:
     """The tools that the rows of one run give."""
 
-    def __init__(self, rows: Iterable[Row] = (), listed: Collection[str] = ()) -> None:
+    def __init__(self, rows: Iterable[Row] = (), known: Collection[str] = ()) -> None:
         self._names = {name for row in rows for name in row.given.tools}
-        unlisted = self._names.difference(listed)
-        self.unseen = unlisted - existing_tools() if unlisted else set()
-        """The names that no tool has so far."""
+        self._unseen = self._names.difference(known)
 
     @contextmanager
     def guarding(self) -> Iterator[None]:
@@ -105,19 +102,12 @@ class GivenTools:
     @contextmanager
     def answering(self, row: Row | None = None, transcriber: "Transcriber | None" = None) -> Iterator[Answers]:
         """For one attempt at a row or, without one, for code such as scorers, whose tools are real."""
-        answers = Answers(row, transcriber, self.unseen)
+        answers = Answers(row, transcriber, self._unseen)
         token = _answers.set(answers)
         try:
             yield answers
         finally:
             _answers.reset(token)
-
-
-def existing_tools() -> set[str]:
-    """The name of every tool in the process. A subagent's tools, and those that a node calls, show nowhere else."""
-    from langchain_core.tools import BaseTool
-
-    return {found.name for found in gc.get_objects() if BaseTool in type(found).__mro__ and "name" in vars(found)}
 
 
 @cache

@@ -1,6 +1,6 @@
 """Importing the target, and checking it against the settings and the rows, before its first call."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from agentme_tools.errors import AgentmeError, did_you_mean
 from agentme_tools.evals.model.faults import Fault, InvalidFilesError, shorten, show
@@ -9,6 +9,7 @@ from agentme_tools.evals.model.row import Case, Row
 from agentme_tools.evals.running.given_tools import GivenTools
 from agentme_tools.evals.running.importing import import_target, place_in_script
 from agentme_tools.evals.running.targets import Target, make_target
+from agentme_tools.evals.running.tool_search import reachable_tools
 from agentme_tools.evals.stages.plan import Plan
 
 
@@ -27,7 +28,7 @@ def load_target(plan: Plan, cases: Sequence[Case]) -> Target:
             settings.prepare()
         except (Exception, SystemExit) as error:
             raise AgentmeError(str(error) or f"`prepare` raised {type(error).__name__}.") from error
-    _require_runnable_rows(target, list({case.row.id: case.row for case in cases}.values()))
+    _require_runnable_rows(target, found, list({case.row.id: case.row for case in cases}.values()))
     return target
 
 
@@ -50,15 +51,20 @@ def _refuse_fixtures(cases: Sequence[Case]) -> None:
         raise InvalidFilesError([Fault(row.path, row.line, f"Nothing takes this entry's `mock_fixtures`. {advice}")])
 
 
-def _require_runnable_rows(target: Target, rows: Sequence[Row]) -> None:
+def _require_runnable_rows(target: Target, found: object, rows: Sequence[Row]) -> None:
     faults = [Fault(row.path, row.line, problem) for row in rows for problem in target.problems_with(row)]
-    if any(row.given.tools for row in rows):
-        listed = target.tool_names()
-        target.given_tools = GivenTools(rows, listed or ())
-        for row in rows if listed else ():
-            for name in filter(target.given_tools.unseen.__contains__, row.given.tools):
-                advice = did_you_mean(name, listed or ()) or f" It has {shorten(', '.join(sorted(listed or ())), 200)}."
-                message = f"`given.tools` names {show(name)}, which is no tool of the target.{advice}"
-                faults.append(Fault(row.path, row.line, message))
+    if not faults and any(row.given.tools for row in rows):
+        known = reachable_tools(found)
+        target.given_tools = GivenTools(rows, known)
+        faults += _unknown_tools(rows, known) if target.lists_its_tools else ()
     if faults:
         raise InvalidFilesError(faults)
+
+
+def _unknown_tools(rows: Sequence[Row], known: Collection[str]) -> Iterator[Fault]:
+    for row in rows:
+        for name in row.given.tools:
+            if name not in known:
+                advice = did_you_mean(name, known) or f" It has {shorten(', '.join(sorted(known)), 200) or 'none'}."
+                message = f"`given.tools` names {show(name)}, which is no tool of the target.{advice}"
+                yield Fault(row.path, row.line, message)

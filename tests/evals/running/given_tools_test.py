@@ -2,11 +2,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from deepagents import create_deep_agent
 from langchain.agents.middleware import ToolRetryMiddleware, wrap_tool_call
 from langchain_core.tools import BaseTool, Tool, tool
 
 from agentme_tools.errors import AgentmeError
-from tests.support.shop_agents import calling, deep_agent, hand_built, plain_agent, shop_tools
+from tests.support.shop_agents import ShopModel, calling, deep_agent, hand_built, plain_agent, shop_tools
 
 FIND = ("find_order", {"order_id": "A-1"})
 
@@ -102,6 +103,20 @@ def test_a_name_that_no_tool_has_is_refused_before_the_first_call(project, build
     assert not project.journals
 
 
+def test_only_tools_that_the_targets_code_can_reach_are_its_own(project):
+    find, refund, _ = shop_tools()
+
+    @tool
+    def delegate() -> str:
+        """Use a tool that the agent isn't offered."""
+        return find.invoke({"order_id": "A-1"})
+
+    agent = plain_agent([delegate])
+    assert cases_of(project, agent, row("given", ("delegate", {}), expected="given"))[0].reason == ""
+    with pytest.raises(AgentmeError, match="It has delegate, find_order"):
+        cases_of(project, agent, row("a", name=refund.name))
+
+
 def test_where_tools_are_made_during_the_call_a_wrong_name_fails_its_case(project):
     def target(text):
         return tool("made_late", description="Made late.")(lambda: "real").invoke({})
@@ -125,3 +140,10 @@ def test_the_real_tool_runs_for_scorers_and_afterwards_but_not_in_a_stray_thread
     stray, scored = cases_of(project, target, row("a") | {"input": "stray"}, row("a"), scorers=[check])
     assert ("ContextThreadPoolExecutor" in stray.reason, scored.outcome) == (True, "passed")
     assert (find.invoke({"order_id": "later"}), ran) == ("lost", ["scorer", "later"])
+
+
+def test_the_tools_of_a_deep_agents_subagent_can_be_given(project):
+    clerk = {"name": "clerk", "description": "Finds orders.", "system_prompt": "Find it.", "tools": shop_tools()[:1]}
+    task = ("task", {"description": "Where is A-1?", "subagent_type": "clerk"})
+    agent = create_deep_agent(ShopModel(), subagents=[clerk])
+    assert cases_of(project, agent, row("shipped", task, expected="shipped"))[0].reason == ""

@@ -6,7 +6,7 @@ import dataclasses
 import inspect
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
@@ -32,6 +32,8 @@ class Target(ABC):
     output_keys: list[str] | None = None
     is_chat = False
     """Whether it takes and gives a list of `messages`."""
+    lists_its_tools = False
+    """Whether its tools exist before it is called. A function may make them as it runs."""
     takes_row = False
     takes_fixtures = False
 
@@ -47,10 +49,6 @@ class Target(ABC):
     def problems_with(self, row: Row) -> Iterator[str]:
         """Why this target can't run the row as it is written."""
         return iter(())
-
-    def tool_names(self) -> Collection[str] | None:
-        """None if its tools can't be listed without calling it."""
-        return None
 
     def argument_for(self, turn: Turn, capture: "Capture") -> Any:
         value, key = copy.deepcopy(turn.input), self.settings.input_key

@@ -1,7 +1,7 @@
 """A graph, an agent or any other LangChain runnable in this process as the target."""
 
 import dataclasses
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, get_origin
 
 from langchain_core.language_models import BaseLanguageModel
@@ -32,6 +32,7 @@ class RunnableTarget(Target):
         while isinstance(self._core, RunnableBindingBase):
             self._core = self._core.bound
         self._is_async = any(map(_is_async_only, _parts(runnable)))
+        self.lists_its_tools = any(map(_tools_of, _parts(runnable)))
         if type(self._core) is CompiledStateGraph:
             self._read_keys(self._core)
         if settings.context is not None and not isinstance(self._core, Pregel):
@@ -62,13 +63,11 @@ class RunnableTarget(Target):
         except (TypeError, ValueError) as error:
             yield f"`given.context` doesn't fit the graph's context: {describe_error(error)}."
 
-    def tool_names(self) -> Collection[str] | None:
-        return {name for part in _parts(self._runnable) for name in _tools_of(part)} or None
-
     def open_thread(self, row: Row, capture: "Capture") -> Send:
         runnable = _with_checkpointer(self._runnable) if row.turns else self._runnable
-        own: Any = self.config_for(row)
-        config = merge_configs(own, {"callbacks": [capture]})
+        config: Any = self.config_for(row)
+        watched: Any = {"callbacks": [capture]}
+        config = merge_configs(config, watched) if "callbacks" in config else config | watched
         context = self.context_for(row)
         keywords = {} if context is None else {"context": context}
         return lambda argument: self._call(runnable, argument, config, **keywords)
