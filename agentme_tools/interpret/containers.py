@@ -139,7 +139,8 @@ def mapping_from(context: Context, arguments: Arguments, place: Place) -> Mappin
     for argument in arguments.positional:
         merge_into(context, mapping, argument.value)
     for name, argument in arguments.keywords.items():
-        put(context, mapping, Const(name, argument.place), argument.value)
+        if name != "**":
+            put(context, mapping, Const(name, argument.place), argument.value)
     if not arguments.complete:
         mapping.unknown.append(Unknown(place))
     return mapping

@@ -139,7 +139,7 @@ class Use(NamedTuple):
     """One thing that code does with a value."""
 
     style: str
-    """`attribute`, `item`, `call`, `await`, `loop`, `unpack`, `operand`, `discard`, or `exit` from its `with`."""
+    """`attribute`, `item`, `contains`, `call`, `await`, `loop`, `unpack`, `operand`, `discard` or a `with`'s `exit`."""
     subject: Value
     result: Value
     place: Place

@@ -189,6 +189,8 @@ def _comparison(frame: Frame, expression: syntax.Comparison) -> Value:
     operands, place = [frame.evaluate(each) for each in expression.operands], frame.place(expression)
     if len(operands) > 2:
         return Unknown(place, *operands, kind="bool")
+    if expression.operators[0] in ("In", "NotIn"):
+        frame.note("contains", operands[1], operands[1], place, "", operands[0])
     outcome = conditions.compare(frame.context, expression.operators[0], operands[0], operands[1], place)
     return conditions.as_value(outcome, place, *operands)
 

@@ -6,6 +6,8 @@ STEPS_PER_TRACE = 20_000
 """For a callback's body, and again for each call in it whose result is asked for later."""
 STEPS_PER_INVOKER = 4_000
 """For a function that is entered only to see how it runs a graph."""
+STEPS_PER_SURVEY = 10_000
+"""For a function that is looked at for its calls of graphs, models and prompts. Past it, these are unknown."""
 OVERDRAFT = 6_000
 """Once the steps are spent no call is entered; after this many more, no loop or alternative is followed either."""
 STEPS_PER_ROUND = 15

@@ -21,6 +21,11 @@ class Related(NamedTuple):
     message: str
 
 
+def elsewhere(place: Place, label: str, finding: Place) -> list[Related]:
+    """A related place, unless it is unknown or part of what the finding shows."""
+    return [Related(place, label)] if place.end and not finding.contains(place) else []
+
+
 class Edit(NamedTuple):
     """Put `text` in place of a span. An empty span inserts, and `\\n` stands for the file's own line end."""
 

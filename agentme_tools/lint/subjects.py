@@ -35,5 +35,5 @@ CALLED_TOOLS: Subjects[Tool] = Subjects(
     (*_WITH_GRAPHS, "invoke", "ainvoke"), lambda context: context.unit.inventory.called_tools
 )
 HOSTS: Subjects[Host] = Subjects(_WITH_GRAPHS, lambda context: context.unit.hosts)
-WITH_NODES: Subjects[Workflow] = Subjects(_WITH_GRAPHS, lambda context: [*context.workflows, *context.unit.hosts])
-"""For a rule that holds for hooks and tools as it does for a graph's nodes."""
+WITH_NODES: Subjects[Workflow] = Subjects((*_WITH_GRAPHS, "entrypoint"), lambda context: context.unit.with_nodes)
+"""For a rule that holds for hooks, tools and entrypoints as it does for a graph's nodes."""

@@ -70,26 +70,6 @@ def _runnables(shape: Shape, trail: tuple[Shape, ...]) -> Iterator[Runnable]:
         yield Runnable("model" if _is_declared_model(shape) else "unknown", trail)
 
 
-def is_reply(shape: Shape) -> bool:
-    """Whether a value is surely the message that a chat model answers with."""
-    method = called_method(shape.awaited)
-    model = method.parent if method and method.step in ("invoke", "ainvoke") else None
-    if model is None:
-        return False
-    last_link = model.positional[-1] if model.step == "BitOr" else model
-    found = list(runnables_in(last_link))
-    return bool(found) and all(map(_answers_with_message, found))
-
-
-def _answers_with_message(runnable: Runnable) -> bool:
-    methods = {method.step for each in runnable.trail if (method := called_method(each))}
-    if runnable.kind != "model" or methods & {"with_structured_output", "pipe"}:
-        return False
-    maker = runnable.origin if runnable.is_made_here else runnable.origin.annotation
-    is_chain = any(each.step == "BitOr" for each in runnable.trail)
-    return not is_chain and maker is not None and "chat" in (maker.name or "").rpartition(".")[2].lower()
-
-
 def called_method(shape: Shape) -> Shape | None:
     """The `a.method` of a value that is `a.method(...)`."""
     return shape.parent if shape.step == "()" else None

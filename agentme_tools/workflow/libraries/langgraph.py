@@ -64,8 +64,10 @@ BUILDER_APIS = {
     )
 }
 WIRING_METHODS = frozenset(BUILDER_APIS) - {"StateGraph", "compile"}
-INVOKING_METHODS = frozenset({"invoke", "ainvoke", "stream", "astream", "batch", "abatch", "astream_events"})
+INVOKING_METHODS = frozenset("invoke ainvoke stream astream batch abatch stream_events astream_events".split())
 UPDATING_METHODS = frozenset({"update_state", "aupdate_state"})
+STATE_METHODS = UPDATING_METHODS | {"get_state", "aget_state", "get_state_history", "aget_state_history"}
+GRAPH_METHODS = INVOKING_METHODS | STATE_METHODS
 _STAR_EXPORTS = "StateGraph START END MessagesState add_messages Command Send interrupt ToolNode tools_condition"
 _LEAVE_BUILDERS_ALONE = ("builtins.", "logging.", "typing.", "loguru.", "structlog.", "weakref.")
 
@@ -131,7 +133,7 @@ class Compiled(LibraryObject):
     """What `compile` gives. Its invocations are recorded with its builder."""
 
     noun = "graph"
-    recorded_methods = INVOKING_METHODS | UPDATING_METHODS
+    recorded_methods = GRAPH_METHODS
     chained_methods = frozenset("with_config with_retry with_types with_listeners copy".split())
 
     def __init__(self, builder: Builder, compiled_by: RecordedCall, configs: tuple[Value, ...] = ()) -> None:

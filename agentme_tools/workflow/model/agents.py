@@ -91,6 +91,13 @@ class Agent(Host):
     def runs_tools(self) -> bool:
         return True
 
+    @property
+    def streamed_names(self) -> list[str] | None:
+        """Those of hooks are left out: each is a middleware's name, a dot and the hook's."""
+        if self.factory == "create_react_agent":
+            return ["agent", "tools", "pre_model_hook", "post_model_hook", "generate_structured_response"]
+        return ["model", "tools"]
+
     def with_subagents(self) -> list["Agent"]:
         return [self, *(subagent.agent for subagent in self.subagents if subagent.agent)]
 

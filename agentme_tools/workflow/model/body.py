@@ -20,6 +20,7 @@ from agentme_tools.workflow.model.effects import Call, Comparison, Handler, Muta
 from agentme_tools.workflow.model.schema import Schema
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.signature import Signature
+from agentme_tools.workflow.model.uses import UseLog
 
 _TRANSPARENT_DECORATORS = frozenset(
     "abstractmethod beartype cache classmethod deprecated final hook_config instrument judge lru_cache no_type_check observe op "
@@ -139,6 +140,19 @@ class Body:
         """All that it does with any value."""
         _ = self._trace
         return self._run.uses
+
+    @cached_property
+    def log(self) -> UseLog:
+        """Everything that it does with any value."""
+        _ = self._trace
+        return UseLog(self._run)
+
+    def may_read(self, key: str) -> bool:
+        """Whether a file that it runs through reads a key or an attribute of this name, or declares such a field."""
+        paths = dict.fromkeys(use.place.path for use in self.log.named("call"))
+        pattern = rf"""(?:\[|get\(\s*)["']{key}["']|\.{key}\b|\n\s+{key}:"""
+        own = [self.definition.place.path] if self.definition else []
+        return any(self.project.matches(path, pattern) for path in (*own, *paths))
 
     @property
     def _usage(self) -> Usage:

@@ -1,4 +1,4 @@
-"""The facts about agents' libraries that rules quote."""
+"""The facts about the libraries that rules quote."""
 
 from agentme_tools.workflow.libraries.deepagents import (
     BACKEND_INSTANCES_SINCE,
@@ -19,21 +19,43 @@ from agentme_tools.workflow.libraries.langchain_agents import (
     PII_TYPES,
     SIZE_KINDS,
 )
+from agentme_tools.workflow.libraries.langchain_core import (
+    BINDING_METHODS,
+    CONFIG_KEYS,
+    MESSAGE_ATTRIBUTES,
+    MESSAGE_CLASSES,
+    MESSAGE_ROLES,
+    RUNNING_METHODS,
+    TEMPLATE_ROLES,
+)
+from agentme_tools.workflow.libraries.langgraph import GRAPH_METHODS
+from agentme_tools.workflow.libraries.running import BLOCKING_CALLS, OPTION_CHOICES, THREAD_KEYS
 
 __all__ = [
     "ATTRIBUTES",
     "BACKEND_INSTANCES_SINCE",
+    "BINDING_METHODS",
+    "BLOCKING_CALLS",
     "BUILT_IN_BEFORE_REPLACING",
+    "CONFIG_KEYS",
     "DECISIONS",
     "DEEP_MIDDLEWARE",
     "DYNAMIC_PROMPT",
+    "GRAPH_METHODS",
     "HOOKS",
     "JUMP_TARGETS",
+    "MESSAGE_ATTRIBUTES",
+    "MESSAGE_CLASSES",
+    "MESSAGE_ROLES",
     "OPTIONAL_PROMPT_SINCE",
+    "OPTION_CHOICES",
     "PII_TYPES",
     "REPLACES_MIDDLEWARE_SINCE",
+    "RUNNING_METHODS",
     "SIZE_KINDS",
     "SUBAGENT_KEYS",
     "SUBAGENT_MISTAKES",
     "SYSTEM_PROMPT_SINCE",
+    "TEMPLATE_ROLES",
+    "THREAD_KEYS",
 ]

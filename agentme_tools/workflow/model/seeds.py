@@ -1,7 +1,9 @@
-"""How a file's text shows that it may make an agent, a tool or a middleware."""
+"""How a file's text shows that it may make an agent, a tool or a middleware, or call something of a library's."""
 
 from agentme_tools.workflow.libraries.agent_objects import AGENT_FACTORIES, DESCRIBED
 from agentme_tools.workflow.libraries.langchain_agents import HOOKS
+from agentme_tools.workflow.libraries.langchain_core import BINDING_METHODS, FORMATTING_METHODS, TEMPLATE_MAKERS
+from agentme_tools.workflow.libraries.langgraph import GRAPH_METHODS
 
 AGENT_NAMES = tuple(api.name for api in AGENT_FACTORIES)
 _API_NAMES = tuple(dict.fromkeys(api.name.partition(".")[0] for api in DESCRIBED))
@@ -17,3 +19,7 @@ PATTERN = (
     rf"|@(?:\w+\.)*(?:{_CALLED}|(?<![a-z]\.)tool|tools\.tool)\b|{MIDDLEWARE_CLASS}|{TOOL_CLASS}|= \w+Middleware\("
 )
 """And it matches this, as does the body of each function that makes one."""
+
+CALLS = GRAPH_METHODS | FORMATTING_METHODS | TEMPLATE_MAKERS | {*BINDING_METHODS, "with_config", *AGENT_NAMES}
+"""A function that calls one of these is looked at for how it calls graphs, models and prompts."""
+CALL_NAMES = (*sorted(CALLS), "StateGraph", "entrypoint")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes
-from agentme_tools.interpret.choices import options
+from agentme_tools.interpret.choices import options, resolved_so_far
 from agentme_tools.interpret.conditions import filled_elsewhere
 from agentme_tools.interpret.context import Class, Function
 from agentme_tools.interpret.guards import ALWAYS, Guard
@@ -18,6 +19,7 @@ from agentme_tools.interpret.values import (
     Arguments,
     Choice,
     Const,
+    Deferred,
     Method,
     Partial,
     Pending,
@@ -26,6 +28,7 @@ from agentme_tools.interpret.values import (
 )
 from agentme_tools.workflow.libraries.langgraph import STATE
 
+_SLICE = re.compile(r"\[[^\[\]\"']*:[^\[\]]*\]$")
 _KINDS: dict[type, str] = {
     Const: "constant",
     Mapping: "dict",
@@ -62,6 +65,12 @@ class Shape:
     def value(self) -> Value:
         found = options(self.raw, self.guard)
         return found[0][1] if len(found) == 1 else Choice(found, self.raw.place)
+
+    @property
+    def so_far(self) -> Shape:
+        """Itself if telling what it is takes no more evaluation, and else an unknown value."""
+        is_waiting = any(isinstance(option, Deferred) for _, option in options(self.raw, self.guard, resolved_so_far))
+        return Shape(Unknown(self.raw.place), self.guard) if is_waiting else self
 
     @property
     def kind(self) -> str:
@@ -126,6 +135,12 @@ class Shape:
             return value.owner
         return value if isinstance(value, Class) else None
 
+    @property
+    def base_names(self) -> list[str]:
+        """The dotted names of a `class`'s, or an `object`'s, ancestors from outside the project."""
+        lineage = classes.lineage(self.owner) if self.owner else []
+        return [base.name for base in lineage if isinstance(base, Unknown) and base.name]
+
     def extends(self, package: str, *names: str) -> bool:
         """Whether a `class`, or an `object`'s, has one of these ancestors from outside the project."""
         return self.owner is not None and classes.extends(self.owner, package, *names)
@@ -173,6 +188,11 @@ class Shape:
         if isinstance(method, Method) and method.name in ("invoke", "ainvoke"):
             return self._child(method.receiver)
         return None
+
+    @property
+    def is_slice(self) -> bool:
+        """It is what a subscript with a colon gives."""
+        return self.step == "[]" and _SLICE.search(self.place.text) is not None
 
     @property
     def awaited(self) -> Shape:

@@ -20,6 +20,7 @@ from agentme_tools.workflow.model.effects import Exit, Update, Write
 from agentme_tools.workflow.model.schema import Schema, schema_of
 from agentme_tools.workflow.model.setups import Setup
 from agentme_tools.workflow.model.shapes import Shape
+from agentme_tools.workflow.model.uses import Use
 
 START = langgraph.START
 END = langgraph.END
@@ -203,24 +204,55 @@ class Compilation(NamedTuple):
     """Builder calls made after it."""
 
 
-class Invocation(NamedTuple):
-    """A call of `invoke`, `stream` or one of their kin on a compiled graph."""
+class Invocation:
+    """A call that runs a compiled graph, such as `invoke`, or that reads or updates its saved state."""
 
-    method: str
-    place: Place
-    guard: Guard
-    find_workflow: Callable[[], Workflow]
-    compilation: Compilation
-    input: Shape | None
-    configs: list[Shape]
-    """Its own config, after those bound by `with_config`."""
-    inside_node: bool
-    """Made by a node of another graph, whose config and checkpointer it then inherits."""
+    def __init__(
+        self,
+        use: Use,
+        outline: Workflow,
+        compilation: Compilation,
+        bound_configs: list[Shape],
+        find_workflow: Callable[[], Workflow],
+        is_node_function: Callable[[Place], bool],
+    ) -> None:
+        self.use, self.compilation = use, compilation
+        self.outline = outline
+        """As `workflow`, but perhaps without the edges that only following its nodes would show."""
+        self.method, self.place, self.guard = use.name, use.place, use.guard
+        self._find_workflow, self._is_node_function = find_workflow, is_node_function
+        runs = use.name in INVOKING_METHODS
+        given = (0, "input", "inputs") if runs else (1, "values") if use.name in UPDATING_METHODS else (None,)
+        self.input, self.input_place = use.argument(*given), use.argument_place(*given)
+        self.config = use.argument(1 if runs else 0, "config", "**")
+        self.configs = [*bound_configs, *filter(None, [self.config])]
+        """Its own config, after those bound by `with_config`."""
 
     @property
     def workflow(self) -> Workflow:
         """The graph as this caller builds it."""
-        return self.find_workflow()
+        return self._find_workflow()
+
+    def option(self, name: str) -> Shape | None:
+        """What the graph was compiled with, as far as it can be that at this call."""
+        given = self.compilation.options.get(name)
+        return given and Shape(given.raw, given.guard | self.guard)
+
+    def lacks(self, name: str) -> bool:
+        """Whether the graph surely was compiled without an option, such as `checkpointer`."""
+        given = self.option(name) or self.option("**")
+        return given is None or given.constant in (None, False)
+
+    @cached_property
+    def inside_node(self) -> bool:
+        """It is made by a node or a tool of another graph, whose config and checkpointer it then inherits."""
+        functions = self.use.functions
+        return self.use.may_be_in_callback or any(self._is_node_function(function.place) for function in functions)
+
+    @property
+    def may_be_nested(self) -> bool:
+        """As `inside_node`, or its config is passed on from elsewhere, and may be that of a node."""
+        return any(config.kind != "dict" or not config.complete for config in self.configs) or self.inside_node
 
 
 class Unresolved(NamedTuple):
@@ -249,6 +281,7 @@ class Workflow:
         """The functions and classes that make it, innermost first."""
         self.schema_arguments: dict[str, Shape] = {}
         """`state_schema`, `input_schema` and `output_schema`, where given."""
+        self.context_schema: Shape | None = None
         self.schema_places: dict[str, Place] = {}
         self.setups: list[Setup] = []
         """The calls of `StateGraph` and of its methods."""
@@ -346,6 +379,12 @@ class Workflow:
     @cached_property
     def nodes_known(self) -> bool:
         return all(gap.about != "nodes" for gap in self.unresolved)
+
+    @property
+    def streamed_names(self) -> list[str] | None:
+        """The names under which its updates are streamed, if they are all known."""
+        handles_errors = any(node.error_handler for node in self.nodes)
+        return list(self.by_name) if self.nodes_known and not handles_errors else None
 
     def exits_known(self, name: str) -> bool:
         """Whether every edge that leaves a node is in `edges`."""

@@ -48,6 +48,7 @@ class AgentAssembler:
         agent = self._agent(setup)
         arguments = builder.calls[0].arguments.keywords
         options = {name: Shape(argument.value, setup.guard) for name, argument in arguments.items()}
+        agent.context_schema = options.get("context_schema")
         agent.compilations.append(Compilation(setup.place, setup.guard, options, []))
         agent.variable = builder.compiled.variable and Definition(*builder.compiled.variable)
         agent.enclosing = [Definition(call.function.facts.name, call.function.place) for call in builder.made_in.stack]

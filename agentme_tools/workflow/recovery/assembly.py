@@ -73,6 +73,8 @@ class Assembly:
             if argument := builder.arguments.get(0 if name == "state_schema" else None, *spelling):
                 workflow.schema_arguments[name] = Shape(argument.value, builder.made_in.guard)
                 workflow.schema_places[name] = argument.place
+        if context_schema := builder.arguments.value(1, "context_schema"):
+            workflow.context_schema = Shape(context_schema, builder.made_in.guard)
         for place, reason, cause in builder.escapes:
             self._gap(place, reason, "nodes", cause)
         made = RecordedCall("StateGraph", builder.arguments, builder.place, builder.made_in)

@@ -7,16 +7,18 @@ from pathlib import Path
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import limits
+from agentme_tools.interpret.context import Run
 from agentme_tools.interpret.objects import RecordedCall
-from agentme_tools.interpret.values import Unknown
 from agentme_tools.interpret.world import World
 from agentme_tools.source.project import Project
 from agentme_tools.workflow.libraries import known_libraries
 from agentme_tools.workflow.libraries.agent_objects import AgentBuilder
+from agentme_tools.workflow.libraries.functional import EntrypointBuilder
 from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
 from agentme_tools.workflow.model.agents import Agent, Host
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.tools import Tool
+from agentme_tools.workflow.model.uses import UseLog
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Behaviour, Compilation, Export, Invocation, Workflow
 from agentme_tools.workflow.recovery import selection
 from agentme_tools.workflow.recovery.agents import AgentAssembler
@@ -25,6 +27,7 @@ from agentme_tools.workflow.recovery.exploration import Explorer
 from agentme_tools.workflow.recovery.index import is_home
 from agentme_tools.workflow.recovery.inventory import Inventory
 from agentme_tools.workflow.recovery.routes import add_routes
+from agentme_tools.workflow.recovery.survey import Survey
 
 
 class Unit:
@@ -35,6 +38,7 @@ class Unit:
         self._routed: set[Assembly] = set()
         self._sites: dict[Place, list[Builder]] = defaultdict(list)
         self._sited = 0
+        self._logs: dict[Run, UseLog] = {}
         self._searched: set[tuple[Place, frozenset[str]]] = set()
         self._listed: dict[Place, list[Assembly]] = {}
         self._agents: dict[Builder, Agent] = {}
@@ -66,6 +70,23 @@ class Unit:
         return chosen
 
     @cached_property
+    def entrypoints(self) -> list[Workflow]:
+        if not self.project.matches(self.path, r"\bentrypoint\("):
+            return []
+        self.explorer.enter_where(lambda function: "entrypoint(" in function.lazy_body.text)
+        made = {builder.place: builder for builder in self.world.made(EntrypointBuilder)}
+        return [self.workflow_of(builder) for place, builder in made.items() if place.path == self.path]
+
+    @cached_property
+    def with_nodes(self) -> list[Workflow]:
+        """Everything of the file's that runs callbacks: its graphs, its `hosts` and its entrypoints."""
+        return [*self.workflows, *self.hosts, *self.entrypoints]
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self.world, self.path, lambda: self.explorer, lambda: self.with_nodes, self._invocation)
+
+    @cached_property
     def hosts(self) -> list[Host]:
         return self.inventory.hosts(self.workflows)
 
@@ -84,7 +105,7 @@ class Unit:
     def _owns(self, builder: Builder) -> bool:
         """A builder is made outside any home by way of an alias or a subclass of `StateGraph`."""
         site = builder.place.path
-        return not isinstance(builder, AgentBuilder) and (site == self.path or not is_home(self.project, site))
+        return type(builder) is Builder and (site == self.path or not is_home(self.project, site))
 
     def _assembly(self, builder: Builder) -> Assembly:
         known = self._assemblies.get(builder)
@@ -181,8 +202,8 @@ class Unit:
         ]
 
     def is_node_function(self, function: Place) -> bool:
-        """Whether the function whose name stands there is a node of any workflow."""
-        workflows = [*self.outlines, *self._workflows_using(function.path)]
+        """Whether the function whose name stands there is a node, a tool or a hook."""
+        workflows = [*self.outlines, *self.hosts, *self._workflows_using(function.path)]
         definitions = (node.behaviour.definition for workflow in workflows for node in workflow.nodes)
         return any(definition and definition.place == function for definition in definitions)
 
@@ -203,28 +224,20 @@ class Unit:
         compilations = self._assembly(graph.builder).compilations
         return next((found for made, found in compilations if made is graph.compiled_by), None)
 
+    def _log_of(self, run: Run) -> UseLog:
+        return self._logs.setdefault(run, UseLog(run))
+
     def _invocation(self, graph: Compiled, call: RecordedCall) -> Invocation | None:
         find_workflow, context = partial(self.workflow_of, graph.builder), call.context
         if (compilation := self._compilation_of(graph)) is None:
             return None
         for mention in interrupt_mentions(call):
             find_workflow().mentions.append(mention)
-        given = call.arguments.value(0, "input", "inputs")
-        configs = [*graph.configs, *filter(None, [call.arguments.value(1, "config", "**")])]
-        inside_node = context.trace is not None or any(
-            any(map(_is_tool, each.function.decorators)) or self.is_node_function(each.function.place)
-            for each in context.stack
-        )
-        shapes = [Shape(each, context.guard) for each in configs]
+        bound = [Shape(config, context.guard) for config in graph.configs]
+        is_agent = isinstance(graph.builder, AgentBuilder)
+        outline = find_workflow() if is_agent else self._assembly(graph.builder).workflow
         return Invocation(
-            call.method,
-            call.place,
-            context.guard,
-            find_workflow,
-            compilation,
-            given and Shape(given, context.guard),
-            shapes,
-            inside_node,
+            self._log_of(context.run).recorded(call), outline, compilation, bound, find_workflow, self.is_node_function
         )
 
 
@@ -234,7 +247,3 @@ def _runs(node: Behaviour, site: Place, users: Collection[Path]) -> bool:
     invoked = [call.receiver for call in node.calls(INVOKING_METHODS) if call.receiver] if may_invoke else []
     values = (option.value for shape in (node.shape, *invoked) for option in shape.options)
     return any(isinstance(value, Compiled) and value.builder.place == site for value in values)
-
-
-def _is_tool(decorator: Unknown) -> bool:
-    return (decorator.name or "").removesuffix("()").endswith((".tool", ".task", ".entrypoint"))

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from agentme_tools.files.text import Place
-from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.finding import Finding, Related, elsewhere
+from agentme_tools.workflow.analysis.chains import is_reply
 from agentme_tools.workflow.analysis.channels import Channels
-from agentme_tools.workflow.analysis.chat_models import is_reply
 from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.effects import Call
 from agentme_tools.workflow.model.schema import Field, Schema
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import END, START, Behaviour, Compilation, Workflow
+from agentme_tools.workflow.model.workflow import END, START, Behaviour, Compilation, Invocation, Workflow
 
 PREAMBLE = """
 import asyncio
@@ -120,6 +120,14 @@ def holds_old_value(shape: Shape, key: str) -> bool:
         if option.path == (key,) or any(holds_old_value(part, key) for part in parts):
             return True
     return False
+
+
+def called_at(invocation: Invocation, finding: Place) -> list[Related]:
+    return (
+        elsewhere(invocation.place, "the graph is called here", finding)
+        if not invocation.place.contains(finding)
+        else []
+    )
 
 
 def spelling(literals: Iterable[Place], use: Place) -> list[Related]:

@@ -1,14 +1,19 @@
 from collections.abc import Iterator
 
+from agentme_tools.lint.call_subjects import INVOCATIONS
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, subject
+from agentme_tools.lint.rule import subject_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, called_at, subject
+from agentme_tools.workflow.model.agents import Agent
 from agentme_tools.workflow.model.guards import Guard, certainly_together
-from agentme_tools.workflow.model.workflow import START, Behaviour, Workflow
+from agentme_tools.workflow.model.workflow import START, Behaviour, Invocation, Workflow
+
+_SYNC_METHODS = ("invoke", "stream", "batch", "stream_events")
 
 
-@workflow_rule(
+@subject_rule(
+    INVOCATIONS,
     severity="error",
     summary="A graph with an async node or router is run by `invoke`, `stream` or `batch`.",
     explanation="""
@@ -35,20 +40,27 @@ from agentme_tools.workflow.model.workflow import START, Behaviour, Workflow
     """,
     preamble=PREAMBLE,
 )
-def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    if not any(_async_parts(workflow, set())):
+def check(invocation: Invocation, context: Context) -> Iterator[Finding]:
+    if invocation.method not in _SYNC_METHODS or isinstance(invocation.outline, Agent):
         return
-    for invocation in workflow.find_invocations(("invoke", "stream", "batch")):
-        for name, behaviour, guard in _async_parts(invocation.workflow, set()):
-            if certainly_together([guard, invocation.guard]) or guard <= invocation.compilation.guard:
-                yield Finding(
-                    invocation.place,
-                    f"{subject(name, behaviour)} is async, so `{invocation.method}` raises TypeError when the run "
-                    f"gets there.",
-                    f"Use `a{invocation.method}`, or make the function synchronous.",
-                    [Related(each.place, "it is async") for each in filter(None, [behaviour.definition])],
-                )
-                break
+    if not any(behaviour.is_async or behaviour.kind == "subgraph" for _, behaviour in behaviours(invocation.outline)):
+        return
+    for name, behaviour, guard in _async_parts(invocation.workflow, set()):
+        if certainly_together([guard, invocation.guard]) or guard <= invocation.compilation.guard:
+            calls = (invocation.place, *reversed(invocation.use.callers))
+            # A wrapper's call is right for the graphs that are synchronous, so the fault is its caller's.
+            place = next((call for call in calls if call.path == context.path), invocation.place)
+            yield Finding(
+                place,
+                f"{subject(name, behaviour)} is async, so `{invocation.method}` raises TypeError when the run "
+                f"gets there.",
+                f"Use `a{invocation.method}`, or make the function synchronous.",
+                [
+                    *(Related(found.place, "it is async") for found in filter(None, [behaviour.definition])),
+                    *called_at(invocation, place),
+                ],
+            )
+            return
 
 
 def _async_parts(workflow: Workflow, seen: set[Workflow]) -> Iterator[tuple[str, Behaviour, Guard]]:

@@ -1,21 +1,23 @@
 from collections.abc import Iterator
 
+from agentme_tools.lint.call_subjects import INVOCATIONS
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import workflow_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, checkpointer_of, interrupts_in
+from agentme_tools.lint.rule import subject_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, first_interrupt
 from agentme_tools.workflow.model.effects import is_command
-from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Invocation
 
 
-@workflow_rule(
+@subject_rule(
+    INVOCATIONS,
     severity="error",
     summary="A graph without a checkpointer is resumed.",
     explanation="""
         The graph pauses as usual but saves nothing, so `Command(resume=...)` raises RuntimeError.
 
         The rule fires only where the source itself resumes that graph: a subgraph uses its parent's checkpointer, and
-        a server supplies its own.
+        a server supplies its own. It is a warning where nothing is seen to pause the graph.
     """,
     bad="""
         def ask_step(state):
@@ -43,25 +45,26 @@ from agentme_tools.workflow.model.workflow import Workflow
     """,
     preamble=PREAMBLE,
 )
-def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
-    stops_itself = any(name.startswith("interrupt_") for each in workflow.compilations for name in each.options)
-    if not (stops_itself or _interrupts(workflow)):
+def check(invocation: Invocation, context: Context) -> Iterator[Finding]:
+    if invocation.input is None or invocation.method not in INVOKING_METHODS or not invocation.lacks("checkpointer"):
         return
-    for invocation in workflow.invocations:
-        checkpointer = checkpointer_of(invocation.compilation)
-        if invocation.inside_node or not (checkpointer is None or checkpointer.constant in (None, False)):
-            continue
-        for given in invocation.input.options if invocation.input else ():
-            resumes = is_command(given) and given.argument(None, "resume") is not None
-            if resumes or (stops_itself and given.constant is None):
-                yield Finding(
-                    invocation.compilation.place,
-                    f"This graph is resumed but has no checkpointer, "
-                    f"so resuming raises {'RuntimeError' if resumes else 'EmptyInputError'}.",
-                    "Compile it with one, such as `checkpointer=InMemorySaver()`, and pass a `thread_id`.",
-                    [Related(invocation.place, "it is resumed here")],
-                )
+    stops_itself = any(map(invocation.option, ("interrupt_before", "interrupt_after")))
+    for given in invocation.input.options:
+        resumes = is_command(given) and given.argument(None, "resume") is not None
+        if (resumes or (stops_itself and given.constant is None)) and not invocation.inside_node:
+            yield Finding(
+                invocation.compilation.place,
+                f"This graph is resumed but has no checkpointer, "
+                f"so resuming raises {'RuntimeError' if resumes else 'EmptyInputError'}.",
+                "Compile it with one, such as `checkpointer=InMemorySaver()`, and pass a `thread_id`.",
+                [Related(invocation.place, "it is resumed here")],
+                None if stops_itself or _may_pause(invocation) else "warning",
+            )
 
 
-def _interrupts(workflow: Workflow) -> bool:
-    return any(not each.followed or any(interrupts_in(each)) for _, each in behaviours(workflow))
+def _may_pause(invocation: Invocation) -> bool:
+    workflow = invocation.workflow
+    asks_approval = any(map(invocation.option, ("middleware", "interrupt_on")))
+    return (
+        asks_approval or bool(first_interrupt(workflow)) or not all(node.behaviour.followed for node in workflow.nodes)
+    )

@@ -215,7 +215,7 @@ def test_requests_and_runtimes(case):
             calls: int
         class M(AgentMiddleware[S]):
             def after_model(self, state, runtime): return {"calls": 1}  # error: undeclared-write (KeyError)
-        create_agent(model, middleware=[M()]).invoke(QUESTION)["calls"]
+        create_agent(model, middleware=[M()]).invoke(QUESTION)["calls"]  # error: result-key
     """,
     declared_by_another_files_middleware={
         "counting.py": """
@@ -236,7 +236,7 @@ def test_requests_and_runtimes(case):
         def m(request, handler):
             command = Command(update={"calls": 1})  # error: undeclared-write (KeyError)
             return ExtendedModelResponse(handler(request), command)
-        create_agent(model, middleware=[m]).invoke(QUESTION)["calls"]
+        create_agent(model, middleware=[m]).invoke(QUESTION)["calls"]  # error: result-key
     """,
     tool_of_a_middleware="""
         class S(AgentState):

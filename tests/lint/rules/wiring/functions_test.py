@@ -42,7 +42,7 @@ from tests.support.wiring import cases, check
         class Grade(BaseModel):
             score: int
         def node(state): return Grade(score=1)  # error: node-return (AssertionError)
-        assert StateGraph(State).add_node(node).add_edge(START, "node").compile().invoke({"x": 0}).get("score")
+        assert "score" in StateGraph(State).add_node(node).add_edge(START, "node").compile().invoke({"x": 0})
     """,
     trailing_comma="""
         def node(state): return {"x": len(state)},  # error: node-return (InvalidUpdateError)

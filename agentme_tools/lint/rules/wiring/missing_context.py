@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+
+from agentme_tools.lint.call_subjects import INVOCATIONS
+from agentme_tools.lint.context import Context
+from agentme_tools.lint.finding import Finding, Related
+from agentme_tools.lint.rule import subject_rule
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE
+from agentme_tools.workflow.analysis.runtime_parts import ABSENT, misreads_of_part
+from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Invocation
+
+_EXAMPLE = """
+        from dataclasses import dataclass
+
+        @dataclass
+        class shop_context:
+            shipping: int = 5
+
+        def price_step(state, runtime):
+            return {"total": 40 + runtime.context.shipping}
+
+        builder = StateGraph(order_state, context_schema=shop_context)
+        graph = builder.add_node(price_step).add_edge(START, "price_step").compile()
+"""
+
+
+@subject_rule(
+    INVOCATIONS,
+    severity="error",
+    summary="A graph that reads `runtime.context` is run without `context=`.",
+    explanation="""
+        Without that argument `runtime.context` is `None`, even if every field of the `context_schema` has a default,
+        and whatever the config holds. A graph that is invoked inside a node or a tool inherits its caller's.
+
+        The rule is silent where the code tests for `None` first. It is a warning where a handler catches the error,
+        and where the call is in a function that a node of another graph might call.
+    """,
+    bad=f"{_EXAMPLE}        graph.invoke({{}})",
+    good=f"{_EXAMPLE}        graph.invoke({{}}, context=shop_context())",
+    preamble=PREAMBLE,
+)
+def check(invocation: Invocation, context: Context) -> Iterator[Finding]:
+    call = invocation.use
+    if call.name not in INVOKING_METHODS or "context" in call.keywords or not call.complete:
+        return
+    reads = [misread.use for misread in misreads_of_part(invocation.outline, "context", ABSENT)]
+    if not reads or invocation.may_be_nested:
+        return
+    schema = invocation.outline.context_schema
+    yield Finding(
+        call.place,
+        "This call passes no `context`, so `runtime.context` is `None`, and reading from it raises an error.",
+        f"Pass `context={(schema and schema.class_name) or 'Context'}(...)`.",
+        [Related(place, "it is read here") for place in dict.fromkeys(read.place for read in reads)],
+        None if call.in_script and not all(read.in_try for read in reads) else "warning",
+    )

@@ -1,0 +1,353 @@
+"""Faults in how graphs, agents and entrypoints are called and their results read, and their near misses."""
+
+from tests.support.prompts import cases, check
+
+SHOP = """
+        @dataclass
+        class Shop:
+            tax: int = 1
+        def price(state, runtime): return {"x": runtime.context.tax}
+        graph = StateGraph(State, context_schema=Shop).add_node(price).add_edge(START, "price").compile()
+"""
+SQLITE = """
+        import sqlite3
+        from langgraph.checkpoint.sqlite import SqliteSaver
+        from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+"""
+
+
+@cases(
+    string_as_the_input="""
+        create_agent(fake()).invoke("hi")  # error: graph-input (InvalidUpdateError)
+    """,
+    key_of_the_old_agents="""
+        result = create_agent(fake()).invoke({"input": "hi"})  # error: graph-input (AssertionError)
+        assert result["messages"][0].type == "human"
+    """,
+    key_that_the_input_schema_hides="""
+        class Given(TypedDict):
+            x: int
+        graph = StateGraph(State, input_schema=Given).add_node(a).add_edge(START, "a").compile()
+        assert "text" in graph.invoke({"x": 1, "text": "t"})  # warning: graph-input (AssertionError)
+    """,
+    key_of_an_update="""
+        graph = one_node(a, checkpointer=InMemorySaver())
+        graph.update_state(THREAD, {"txet": "t"}, as_node="n")  # error: graph-input (AssertionError)
+        assert graph.get_state(THREAD).values.get("text")
+    """,
+    string_as_the_config="""
+        one_node(a).invoke({}, "thread-1")  # error: call-option (AttributeError)
+    """,
+    limit_as_a_keyword="""
+        graph = StateGraph(State).add_sequence([a, b, c]).add_edge(START, "a").compile()
+        assert "c" not in graph.invoke({}, recursion_limit=1)["log"]  # error: call-option (AssertionError)
+    """,
+    limit_inside_configurable="""
+        graph = StateGraph(State).add_sequence([a, b, c]).add_edge(START, "a").compile()
+        config = RunnableConfig(configurable={"recursion_limit": 1})  # error: call-option (AssertionError)
+        assert "c" not in graph.with_config(config).invoke({})["log"]
+    """,
+    agent_without_a_thread="""
+        create_agent(fake(), checkpointer=InMemorySaver()).invoke(HI)  # error: missing-thread-id (ValueError)
+    """,
+    flat_thread_for_get_state="""
+        one_node(a, checkpointer=InMemorySaver()).get_state({"thread_id": "1"})  # error: missing-thread-id (KeyError)
+    """,
+    context_of_a_caller_in_another_file={
+        "shop.py": SHOP,
+        "graph.py": """
+            from shop import graph
+            def handle():
+                graph.invoke({}, {"configurable": {"tax": 2}})  # warning: missing-context (AttributeError)
+            handle()
+        """,
+    },
+    context_of_a_hook="""
+        from langchain.agents.middleware import dynamic_prompt
+        @dynamic_prompt
+        def greet(request): return request.runtime.context["user"]
+        create_agent(fake(), middleware=[greet]).invoke(HI)  # error: missing-context (TypeError)
+    """,
+    field_that_the_context_lacks=SHOP.replace("context.tax}", "context.vat}  # error: context-field (AttributeError)")
+    + """
+        graph.invoke({}, context=Shop())
+    """,
+    store_parameter="""
+        def node(state, store): store.put(("a",), "b", {})
+        builder = StateGraph(State).add_node(node).add_edge(START, "node")
+        builder.compile().invoke({})  # error: missing-store (AttributeError)
+    """,
+    graph_that_a_subclass_makes_later={
+        "base.py": """
+            class Base:
+                def __init__(self): self.graph = None
+                def history(self, config):
+                    return self.graph.get_state(config)  # warning: state-without-checkpointer (ValueError)
+        """,
+        "graph.py": """
+            from base import Base
+            class Helper(Base):
+                def start(self): self.graph = create_agent(fake())
+            helper = globals()["Helper"]()
+            helper.start()
+            helper.history(THREAD)
+        """,
+    },
+    async_node_behind_a_wrapper={
+        "shop.py": """
+            class Shop:
+                def __init__(self): self.graph = one_node(self.fetch)
+                async def fetch(self, state): return {}
+                def invoke(self, **values): return self._run(self.graph.invoke, values)
+                def _run(self, method, values): return method(values)
+        """,
+        "graph.py": """
+            from shop import Shop
+            def search(): return Shop().invoke(x=1)  # error: async-node-sync-call (TypeError)
+            search()
+        """,
+    },
+    sync_saver_under_an_async_call=SQLITE
+    + """
+        graph = one_node(a, checkpointer=SqliteSaver(sqlite3.connect(":memory:", check_same_thread=False)))
+        async def main(): await graph.aget_state(THREAD)  # error: unusable-checkpointer (NotImplementedError)
+        asyncio.run(main())
+    """,
+    async_saver_under_a_sync_call=SQLITE
+    + """
+        async def main():
+            async with AsyncSqliteSaver.from_conn_string(":memory:") as saver:
+                one_node(a, checkpointer=saver).get_state(THREAD)  # error: unusable-checkpointer (InvalidStateError)
+        asyncio.run(main())
+    """,
+    graph_returned_from_the_savers_block=SQLITE
+    + """
+        def build():
+            with SqliteSaver.from_conn_string(":memory:") as saver:
+                return one_node(a, checkpointer=saver)
+        build().invoke({}, THREAD)  # error: unusable-checkpointer (ProgrammingError)
+    """,
+    connection_of_one_thread=SQLITE
+    + """
+        saver = SqliteSaver(sqlite3.connect(":memory:"))
+        create_agent(fake(), checkpointer=saver).invoke(HI, THREAD)  # error: invalid-checkpointer (ProgrammingError)
+    """,
+    resumed_with_nothing="""
+        graph = one_node(lambda state: {"text": interrupt("?")}, checkpointer=InMemorySaver())
+        graph.invoke(Command(resume=None), THREAD)  # error: resume-value (UnboundLocalError)
+    """,
+    model_in_a_request_handler="""
+        async def handle(llm: BaseChatModel): return llm.invoke("hi")  # warning: blocking-call
+    """,
+    sleep_in_a_helper_of_an_async_node="""
+        def pause(state): time.sleep(0)  # warning: blocking-call
+        async def node(state): pause(state)
+        one_node(node)
+    """,
+)
+def test_calling(case):
+    check(case)
+
+
+@cases(
+    result_as_an_object="""
+        one_node(a, Model).invoke({"x": 1}).x  # error: result-access (AttributeError)
+    """,
+    result_read_by_a_helper="""
+        def show(result): return result["output"]  # error: result-key (KeyError)
+        show(asyncio.run(create_agent(fake()).ainvoke(HI)))
+    """,
+    structured_response_without_a_format="""
+        create_agent(fake()).invoke(HI)["structured_response"]  # error: result-key (KeyError)
+    """,
+    key_that_the_output_schema_hides="""
+        class Shown(TypedDict):
+            x: int
+        graph = StateGraph(State, output_schema=Shown).add_node(a).add_edge(START, "a").compile()
+        assert graph.invoke({"x": 1}).get("log")  # warning: result-key (AssertionError)
+    """,
+    key_of_a_snapshot="""
+        for snapshot in one_node(a, checkpointer=InMemorySaver()).get_state_history(THREAD):
+            snapshot.values.get("logs")  # warning: result-key
+    """,
+    snapshot_as_a_dict="""
+        one_node(a, checkpointer=InMemorySaver()).get_state(THREAD)["log"]  # error: result-access (TypeError)
+    """,
+    update_as_the_state="""
+        [chunk["log"] for chunk in one_node(a).stream({})]  # error: result-key (KeyError)
+    """,
+    node_of_the_old_agent="""
+        agent = create_agent(fake())
+        assert any("agent" in chunk for chunk in agent.stream(HI))  # warning: result-key (AssertionError)
+    """,
+    token_without_its_metadata="""
+        for token in create_agent(fake()).stream(HI, stream_mode="messages"):
+            token.content  # error: result-access (AttributeError)
+    """,
+    mode_unpacked_from_a_single_mode="""
+        for mode, data in one_node(a).stream({}, stream_mode="updates"): pass  # error: result-access (ValueError)
+    """,
+    async_stream_in_a_plain_loop="""
+        for chunk in one_node(a).astream({}): pass  # error: unawaited-call (TypeError)
+    """,
+    sync_result_awaited="""
+        async def main(): await one_node(a).invoke({})  # error: unawaited-call (TypeError)
+        asyncio.run(main())
+    """,
+    prompt_not_awaited="""
+        async def node(state):
+            messages = ChatPromptTemplate(["{a}"]).aformat_messages(a=1)
+            return {"log": messages + ["more"]}  # error: unawaited-call (TypeError)
+        asyncio.run(one_node(node).ainvoke({}))
+    """,
+    coroutine_written_to_the_state="""
+        async def node(state):
+            reply = fake().ainvoke("?")
+            return {"messages": [reply]}  # error: unawaited-return (NotImplementedError)
+        asyncio.run(one_node(node, MessagesState).ainvoke(HI))
+    """,
+    own_coroutine_thrown_away="""
+        saved = []
+        async def save(): saved.append(1)
+        async def node(state): save()  # error: unawaited-call (AssertionError)
+        asyncio.run(one_node(node).ainvoke({}))
+        assert saved
+    """,
+)
+def test_results(case):
+    check(case)
+
+
+@cases(
+    future_as_its_value="""
+        @task
+        def load(): return {"x": 1}
+        @entrypoint()
+        def flow(_): return load()["x"]  # error: unawaited-call (TypeError)
+        flow.invoke(0)
+    """,
+    future_returned="""
+        @task(name="load")
+        def load(): return 1
+        @entrypoint()
+        def flow(_): return load()  # error: unawaited-return (AssertionError)
+        assert flow.invoke(0) == 1
+    """,
+    task_at_the_top_level="""
+        @task
+        def load(): return 1
+        load()  # error: not-runnable (RuntimeError)
+    """,
+    called_like_a_function="""
+        @entrypoint()
+        def flow(text): return text
+        flow("x")  # error: not-runnable (TypeError)
+    """,
+    async_entrypoint="""
+        @entrypoint()
+        async def flow(text): return text
+        flow.invoke("x")  # error: async-node-sync-call (TypeError)
+    """,
+    entrypoint_without_a_thread="""
+        @entrypoint(checkpointer=InMemorySaver())
+        def flow(text): return text
+        flow.invoke("x")  # error: missing-thread-id (ValueError)
+    """,
+    entrypoint_resumed_without_a_checkpointer="""
+        @entrypoint()  # error: resume-without-checkpointer (RuntimeError)
+        def flow(text): return interrupt(text)
+        flow.invoke(Command(resume=1), THREAD)
+    """,
+    interrupt_swallowed_in_an_entrypoint="""
+        @entrypoint(checkpointer=InMemorySaver())
+        def flow(text):
+            try:
+                return interrupt(text)
+            except Exception:  # error: interrupt-swallowed (AssertionError)
+                return "failed"
+        assert flow.invoke("x", THREAD) != "failed"
+    """,
+)
+def test_the_functional_api(case):
+    check(case)
+
+
+@cases(
+    context_that_is_tested_or_inherited=SHOP
+    + """
+        def careful(state, runtime):
+            if runtime.context is not None:
+                return {"x": runtime.context.tax}
+            return {"x": (runtime.context or Shop()).tax}
+        one_node(careful).invoke({})
+        def outer(state): return {"x": graph.invoke({})["x"]}
+        one_node(outer).invoke({}, context=Shop())
+    """,
+    limit_that_a_node_reads="""
+        def node(state, config): return {"x": config["configurable"]["recursion_limit"]}
+        one_node(node).invoke({}, {"configurable": {"recursion_limit": 3}})
+    """,
+    checkpointer_assigned_later="""
+        graph = one_node(a)
+        graph.checkpointer = InMemorySaver()
+        graph.get_state(THREAD).values.get("log")
+    """,
+    every_shape_of_a_stream="""
+        graph = one_node(a)
+        for namespace, (token, metadata) in graph.stream({}, stream_mode="messages", subgraphs=True): token.content
+        for mode, data in graph.stream({}, stream_mode=["values", "updates"]): data.get("n")
+        for chunk in graph.stream({}): chunk["n"]["log"], chunk.get("__interrupt__"), chunk.items()
+        for part in graph.stream({}, version="v2"): part["type"]
+        graph.invoke({}, version="v2").value["log"], graph.invoke({}, stream_mode="updates")[0]
+    """,
+    key_that_is_tested_first="""
+        result = one_node(a).invoke({})
+        print(result["output"] if "output" in result else result["log"])
+    """,
+    coroutines_awaited_later="""
+        async def main():
+            graph = one_node(a)
+            first, second = graph.ainvoke({}), asyncio.create_task(graph.ainvoke({}))
+            return (await first)["log"], await second, await asyncio.gather(*[graph.ainvoke({}) for _ in "ab"])
+        asyncio.run(main())
+    """,
+    sync_call_in_a_thread="""
+        graph = one_node(a)
+        async def handle():
+            def run(): return graph.invoke({})
+            return await asyncio.to_thread(run), await asyncio.to_thread(lambda: graph.invoke({}))
+        asyncio.run(handle())
+    """,
+    tasks_whose_results_are_used="""
+        @task
+        def add(basket):
+            basket.append(1)
+            return basket
+        @entrypoint(checkpointer=InMemorySaver())
+        def flow(text):
+            basket = []
+            basket = add(basket).result()
+            return Pest(name=text + str([future.result() for future in [add([]), add([])]] + basket))
+        flow.invoke("x", THREAD).name
+    """,
+    saver_used_by_a_helper_inside_its_block=SQLITE
+    + """
+        def ask(graph): return graph.invoke({}, THREAD)
+        def main():
+            with SqliteSaver.from_conn_string(":memory:") as saver:
+                answer = ask(one_node(a, checkpointer=saver))
+            return answer
+        main()
+    """,
+    saver_kept_open_by_a_context_manager=SQLITE
+    + """
+        @contextlib.contextmanager
+        def opened():
+            with SqliteSaver.from_conn_string(":memory:") as saver:
+                yield one_node(a, checkpointer=saver)
+        with opened() as graph:
+            graph.invoke({}, THREAD)
+    """,
+)
+def test_correct_code(case):
+    check(case)
