@@ -12,7 +12,7 @@ from tests.benchmarks.eval_rows import EvalRows
 from tests.benchmarks.lint_rows import LintRows
 from tests.benchmarks.measuring import BenchmarkError, Job, measure_in_turn
 from tests.benchmarks.report import render, write_into
-from tests.benchmarks.rows import Row
+from tests.benchmarks.rows import LimitRow, Row
 from tests.benchmarks.workspace import CACHE, ROOT, Workspace, compile_our_bytecode
 
 BENCHMARKS = {
@@ -22,6 +22,8 @@ BENCHMARKS = {
     "conversations": (EvalRows, EvalRows.conversations),
     "tracing": (EvalRows, EvalRows.tracing),
     "verdict": (EvalRows, EvalRows.verdict),
+    "service": (EvalRows, EvalRows.service),
+    "hanging-store": (EvalRows, EvalRows.hanging_store),
     "10x-lines": (LintRows, LintRows.ten_corpora),
     "10x-nodes": (LintRows, LintRows.large_graph),
     "10x-rows": (EvalRows, EvalRows.many_rows),
@@ -60,7 +62,7 @@ def main(names: tuple[str, ...], runs: int | None, inspect_ai: bool, write: bool
 
 def _measure(
     names: tuple[str, ...], runs: int | None, workspace: Workspace, with_inspect: bool
-) -> tuple[list[Row], list[Job]]:
+) -> tuple[list[Row | LimitRow], list[Job]]:
     families = {LintRows: LintRows(workspace), EvalRows: EvalRows(workspace, with_inspect=with_inspect)}
     groups = [make(families[kind]) for name, (kind, make) in BENCHMARKS.items() if name in names or not names]
     jobs: list[Job] = []

@@ -9,13 +9,15 @@ from functools import cached_property
 from pathlib import Path
 
 from tests.benchmarks.measuring import PROGRAMS, Job, require
-from tests.benchmarks.rows import Row
+from tests.benchmarks.rows import LimitRow, Row
 from tests.benchmarks.workspace import Workspace
 
 _EVAL = Path("evals", "eval-bench")
 _ROWS = 1000
 _CONVERSATIONS = 200
 _VERDICTS = 500
+_REQUESTS = 4000
+_BLOCKS = 400
 
 
 class EvalRows:
@@ -39,8 +41,8 @@ class EvalRows:
         return [Row("Eval of 200 three-turn conversations, with MLflow and report", ours, bare, 1.3)]
 
     def tracing(self) -> list[Row]:
-        traced = self._ours("agentme, 1,000 rows, traced", _ROWS, runs=1, tracing=True)
-        return [Row("The same with tracing, against without", traced, self._untraced, None)]
+        traced = self._ours("agentme, 1,000 rows, traced", _ROWS, runs=3, tracing=True)
+        return [Row("The same with tracing, against without", traced, self._untraced, 2.5)]
 
     def many_rows(self) -> list[Row]:
         large = self._ours("agentme, 10,000 rows", 10 * _ROWS, runs=1)
@@ -62,6 +64,30 @@ class EvalRows:
         peer = job("`mlflow.log_metric`", "log_metric", "verdict")
         return [Row("One verdict, time added to the node", ours, peer, 0.05, references=[stored])]
 
+    def service(self) -> list[Row]:
+        def job(name: str, mode: str, requests: int, total: int, runs_with_it: int) -> Job:
+            folder = self._workspace.project(f"serving-{mode}")
+
+            def check(output: str) -> float:
+                counts = f"latest_metrics where key = 'evaluate_draft.verdicts.ok' and value = {total}"
+                _require_stored(folder, counts, runs_with_it)
+                return float(output)
+
+            command = [sys.executable, PROGRAMS / "serving.py", mode, str(requests)]
+            return Job(name, command, folder, check, 3, prepare=lambda: self._reset_store(folder))
+
+        ours = job("agentme, a request in `service_run`", "service", _REQUESTS, _REQUESTS, 1)
+        plain = job("no logging, a request", "plain", _REQUESTS, _REQUESTS, 0)
+        each = job("agentme, a request in its own `workflow_run`", "per-request", _BLOCKS, 1, _BLOCKS)
+        return [Row("CPU time of a request in `service_run`, 16 threads", ours, plain, 1.3, references=[each])]
+
+    def hanging_store(self) -> list[LimitRow]:
+        held: dict[str, int] = {}
+        command = [sys.executable, PROGRAMS / "hanging_store.py", str(_BLOCKS)]
+        folder = self._workspace.project("hanging-store")
+        job = Job("agentme, a store that hangs", command, folder, lambda output: held.update(json.loads(output)), 1)
+        return [LimitRow(f"Held after {_BLOCKS} `workflow_run` blocks against a store that hangs", job, held, 40)]
+
     @cached_property
     def _untraced(self) -> Job:
         return self._ours("agentme, 1,000 rows", _ROWS, runs=3)
@@ -73,6 +99,7 @@ class EvalRows:
             _require_stored(folder, "metrics where key = 'case.passed' and value = 1", rows)
             _require_stored(folder, "trace_info where status = 'OK'", rows if tracing else 0)
             _require_stored(folder, "spans", 3 * rows if tracing else 0)  # the case, the graph and its node
+            _require_stored(folder, "assessments", 2 * rows if tracing else 0)  # the outcome and the score
             require("PASS" in (folder / _EVAL / "eval-report.md").read_text(), "the report doesn't say PASS")
 
         command = [sys.executable, _EVAL / "eval-bench.py", *([] if tracing else ["--no-tracing"])]

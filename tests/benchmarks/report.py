@@ -12,13 +12,13 @@ from pathlib import Path
 import psutil
 
 from tests.benchmarks.measuring import Job, require
-from tests.benchmarks.rows import Row
+from tests.benchmarks.rows import LimitRow, Row
 from tests.benchmarks.workspace import PEERS
 
 _RESULTS = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- /results -->)", re.DOTALL)
 
 
-def render(rows: Sequence[Row], jobs: Sequence[Job], load: float) -> str:
+def render(rows: Sequence[Row | LimitRow], jobs: Sequence[Job], load: float) -> str:
     targets = _table(["Work", "Ours", "Against", "Ratio", "Target", "Holds"], [_row_cells(row) for row in rows])
     costs = _table(["Program", "Runs", "Wall", "Range", "CPU", "Peak memory"], [_job_cells(job) for job in jobs])
     return f"{targets}\n{costs}\n{_conditions(load)}\n"
@@ -30,7 +30,10 @@ def write_into(page: Path, results: str) -> None:
     page.write_text(text, encoding="utf-8")
 
 
-def _row_cells(row: Row) -> list[str]:
+def _row_cells(row: Row | LimitRow) -> list[str]:
+    if isinstance(row, LimitRow):
+        counts = ", ".join(f"{count} {name}" for name, count in row.counts.items())
+        return [row.work, counts, "", "", f"{row.limit} each", "yes" if row.holds else "**no**"]
     target = "none" if row.target is None else f"{row.target:g}" + (f", {row.megabytes} MB" if row.megabytes else "")
     if row.failed:
         return [row.work, "", "", "", target, "**failed**"]
@@ -41,7 +44,9 @@ def _row_cells(row: Row) -> list[str]:
         against += f", {row.against.cost.megabytes:,.0f} MB"
         ratio = "wall {:.1f}, CPU {:.1f}, memory {:.1f}".format(*row.ratios)
     else:
-        against += f" ({row.against.name.split(', ')[0]})" if row.target else ""
+        against += (
+            f" ({row.against.name.split(', ')[0]})" if row.target and not row.against.name.startswith("agentme") else ""
+        )
         ratio = f"{row.ratios[0]:.{2 if row.ratios[0] >= 0.05 else 3}f}"
     return [row.work, ours, against, ratio, target, "" if row.target is None else "yes" if row.holds else "**no**"]
 

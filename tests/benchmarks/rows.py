@@ -1,6 +1,6 @@
 """A row of the table: our program against another, and the target for their ratio."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tests.benchmarks.measuring import Job
@@ -40,3 +40,22 @@ class Row:
             return False
         fits = self.megabytes is None or self.ours.cost.megabytes < self.megabytes
         return fits and (self.target is None or max(self.ratios) <= self.target)
+
+
+@dataclass(frozen=True)
+class LimitRow:
+    """Counts that one program reports, each of which must stay within a limit."""
+
+    work: str
+    ours: Job
+    counts: Mapping[str, int]
+    """Filled in by the job's check."""
+    limit: int
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [self.ours]
+
+    @property
+    def holds(self) -> bool:
+        return not self.ours.fault and max(self.counts.values()) <= self.limit

@@ -13,6 +13,7 @@ from typing import Any
 from agentme_tools.runtime.compat import MOVED, warn_moved
 
 _MOVED_EXPERIMENTS = "SELECT 1 FROM experiments WHERE moved(artifact_location) != artifact_location"
+_INSERT_METADATA = "INSERT INTO trace_request_metadata (request_id, key, value) VALUES (?, ?, ?)"
 _LOCATIONS = {
     "experiments": ("artifact_location", "true"),
     "runs": ("artifact_uri", "true"),
@@ -66,6 +67,7 @@ def store_traces_together(store: Any, experiment_id: str, traces: Sequence[Any])
     Left alone it stores the spans first, merges the trace's record into their placeholder a row at a time, and commits
     twice for each trace, which costs several times as much. If this raises, nothing was stored.
     """
+    from mlflow.store.tracking.utils.trace_analytics import PROMOTED_TRACE_METADATA_KEYS
     from mlflow.tracing.utils import add_size_stats_to_trace_metadata
 
     experiment = store.get_experiment(experiment_id)
@@ -74,14 +76,19 @@ def store_traces_together(store: Any, experiment_id: str, traces: Sequence[Any])
         batch.ManagedSessionMaker = lambda **_: nullcontext(session)
         batch.get_experiment = lambda _: experiment
         session.flush = lambda: None
+        plain_metadata = []  # most of a trace's rows, which need none of MLflow's objects
         for trace in traces:
             add_size_stats_to_trace_metadata(trace)
+            info = trace.info
+            read = {key: value for key, value in info.trace_metadata.items() if key in PROMOTED_TRACE_METADATA_KEYS}
+            plain_metadata += [(info.trace_id, *entry) for entry in info.trace_metadata.items() if entry[0] not in read]
             # Storing the spans would look this tag up, and add it, for one trace at a time.
-            tags = {**trace.info.tags, "mlflow.trace.spansLocation": "TRACKING_STORE"}
-            batch.start_trace(replace(trace.info, tags=tags))
+            tags = {**info.tags, "mlflow.trace.spansLocation": "TRACKING_STORE"}
+            batch.start_trace(replace(info, tags=tags, trace_metadata=read))
         del session.flush
         rows = list(session.new)  # the session would forget them, and read them back one by one
         session.flush()
         session.autoflush = False
+        session.connection().exec_driver_sql(_INSERT_METADATA, plain_metadata)
         batch.log_spans(experiment_id, [span for trace in traces for span in trace.data.spans])
         del rows

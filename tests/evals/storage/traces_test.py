@@ -62,7 +62,7 @@ def test_traces_are_stored_in_batches_and_nothing_else_differs(project, monkeypa
     statements.clear()
     ours = stored_traces(project, project.run(ask_model, tracing=True))
     inserts = [statement.split()[2] for statement in statements if statement.startswith("INSERT")]
-    assert 0 < inserts.count("trace_request_metadata") == inserts.count("trace_info") <= inserts.count("spans")
+    assert 0 < inserts.count("trace_tags") == inserts.count("trace_info") <= inserts.count("spans")
     assert (len(ours), ours["001"].info.token_usage["total_tokens"]) == (40, 5)
     assert {case: content_of(ours[case]) for case in usual} == {case: content_of(usual[case]) for case in usual}
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -60,6 +61,10 @@ class MlflowTracing(Tracing):
     def __init__(self, uri: str, run_id: str, experiment_id: str) -> None:
         adopt_uri(uri)
         _tracer_variable()
+        if "IPython" not in sys.modules:  # or it tries to import that for each trace
+            import mlflow
+
+            mlflow.tracing.disable_notebook_display()
         # At exit it announces a long flush, of a queue that is empty by then.
         logging.getLogger("mlflow.tracing.export.async_export_queue").setLevel(logging.WARNING)
         self._ids = (run_id, experiment_id)
