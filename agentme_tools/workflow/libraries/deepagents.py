@@ -7,8 +7,8 @@ SYSTEM_PROMPT_SINCE = (0, 1)
 """Before it, a subagent's instructions were its `prompt`."""
 OPTIONAL_PROMPT_SINCE = (0, 7)
 BACKEND_INSTANCES_SINCE = (0, 7)
-REPLACES_MIDDLEWARE_SINCE = (0, 7)
-"""Before it, a middleware with the name of a built-in one was a duplicate."""
+OPTIONAL_MIDDLEWARE_SINCE = (0, 5)
+"""Before it, the built-in middleware could be neither left out nor replaced."""
 
 _IN = "deepagents.middleware."
 _FILES = Api(
@@ -101,7 +101,7 @@ CREATE_DEEP_AGENT = Api(
 )
 DEEP_MIDDLEWARE = (*(api.name for api in MIDDLEWARE), "HumanInTheLoopMiddleware", "AnthropicPromptCachingMiddleware")
 """A deep agent may have these itself, and then takes the last one of the name that it is given."""
-BUILT_IN_BEFORE_REPLACING = (
+EARLY_MIDDLEWARE = (
     "TodoListMiddleware",
     "FilesystemMiddleware",
     "SubAgentMiddleware",

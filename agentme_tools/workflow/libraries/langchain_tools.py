@@ -50,6 +50,9 @@ TOOL_NODE = Api(
     required=1,
 )
 
+MCP_LOADERS = ("load_mcp_tools()", "MultiServerMCPClient().get_tools()", "MCPAdapter().list_tools()")
+"""Each gives a coroutine for a list of tools, all of which are async."""
+
 MARKERS = {
     "InjectedState": "state",
     "InjectedStore": "store",

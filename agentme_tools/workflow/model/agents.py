@@ -37,6 +37,8 @@ class Host(Workflow):
         self.tools: list[Entry[Tool]] = []
         """Those of its middleware too."""
         self.tools_known = False
+        self.mcp_tools: list[Shape] = []
+        """The calls that load tools from an MCP server."""
         self.library_tools: list[str] = []
         """The names of the tools that libraries add."""
         self.middleware: list[Entry[Middleware]] = []

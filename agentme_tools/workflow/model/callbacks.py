@@ -25,6 +25,7 @@ from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 WorkflowOf = Callable[[Builder], Workflow]
 _RETURNED_CALL = re.compile(r"\breturn (?:\w+\.)*(\w+)\(")
 _LOOP = re.compile(r"(?m)^\s*(?:async )?(?:for|while) .*:")
+_TOOL_CALL = "tool_call"
 _SYSTEM_MESSAGE = "system_message"
 
 
@@ -110,7 +111,9 @@ class HookBody(Callback):
             return self._for_node(state, self._hand(context, "Runtime"))
         if self.wraps_tools:
             runtime = self._hand(context, "ToolRuntime", state=state)
-            request, result = self._hand(context, "ToolCallRequest", state=state, runtime=runtime), Unknown(place)
+            call, result = Unknown(place), Unknown(place)
+            call.step = _TOOL_CALL
+            request = self._hand(context, "ToolCallRequest", state=state, runtime=runtime, tool_call=call)
         else:
             message, runtime = Unknown(place), self._hand(context, "Runtime")
             message.step = _SYSTEM_MESSAGE
@@ -161,8 +164,10 @@ def attribute_reads(behaviour: Behaviour) -> Iterator[tuple[str, str, Place, boo
     runtime = next((parameter.place for parameter in parameters if parameter.name == "runtime"), None)
     for use in behaviour.uses if runtime or behaviour.part != "node" else ():
         subject = resolved_so_far(use.subject)
-        if use.style == "attribute" and (isinstance(subject, Handed) or subject.place == runtime):
-            owner = subject.class_name if isinstance(subject, Handed) else "Runtime"
+        is_tool_call = isinstance(subject, Unknown) and subject.step == _TOOL_CALL and subject.place == behaviour.place
+        owner = "Runtime" if subject.place == runtime else "ToolCall" if is_tool_call else None
+        owner = subject.class_name if isinstance(subject, Handed) else owner
+        if use.style == "attribute" and owner:
             yield owner, use.name, use.place, bool(use.context.catches)
 
 

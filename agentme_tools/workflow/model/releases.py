@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agentme_tools.source.project import Project
 from agentme_tools.workflow.libraries.api import DESCRIBED_RELEASES, Version
 
+_NEWEST: Version = (10**6,)
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 _LISTS = ("requirements.txt", "pyproject.toml")
 _BOUND = re.compile(r"(==|>=|<=|~=|!=|[<>^~])?\s*(\d+(?:\.\d+)*)")
@@ -31,9 +32,19 @@ class Releases(NamedTuple):
 
 def releases_for(project: Project, distribution: str, folder: Path) -> Releases:
     """Those that the code in a folder may run with."""
-    first, last = DESCRIBED_RELEASES[distribution]
+    first, last = DESCRIBED_RELEASES.get(distribution, (_NEWEST, _NEWEST))
     found = _declared(project, distribution, folder) or Releases(last, is_declared=False)
     return found._replace(is_described=found.all_from(first) and found.oldest <= last)
+
+
+def has_own_copy(project: Project, package: str, start: Path) -> bool:
+    """Whether the code in a folder imports the project's own copy of a package, which may be of any release."""
+    for folder in (folder for folder in (start, *start.parents) if folder.is_relative_to(project.root)):
+        if project.is_file(folder / package / "__init__.py"):
+            return True
+        if project.is_file(folder / "pyproject.toml"):
+            break
+    return False
 
 
 def _declared(project: Project, distribution: str, start: Path) -> Releases | None:

@@ -113,6 +113,11 @@ def is_tool_class(shape: Shape) -> bool:
     return shape.extends("langchain_core", "BaseTool") or shape.extends("langchain", "BaseTool")
 
 
+def loads_mcp_tools(shape: Shape) -> bool:
+    """Whether a value is the coroutine that gives an MCP server's tools."""
+    return (shape.name or "").startswith("langchain") and (shape.name or "").endswith(langchain_tools.MCP_LOADERS)
+
+
 def tool_nodes_in(node: Shape) -> list[Shape]:
     """The `ToolNode`s that a graph's node may be, also behind `with_fallbacks` and the like."""
     return [part for option in node.options for part in option.ancestry() if isinstance(part.value, ToolNodeObject)]

@@ -15,7 +15,7 @@ from agentme_tools.workflow.model.middleware import Middleware, middleware_of
 from agentme_tools.workflow.model.schema import Schema, schema_of
 from agentme_tools.workflow.model.setups import Given, Setup, is_made_part, setup_of
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.tools import Tool, tool_of
+from agentme_tools.workflow.model.tools import Tool, loads_mcp_tools, tool_of
 from agentme_tools.workflow.model.workflow import Compilation, Mention, Node, Unresolved, Workflow
 
 _PARTS = ("tools", "middleware", "subagents", "state_schema")
@@ -144,6 +144,8 @@ class AgentAssembler:
         if tools is not None and isinstance(tools.shape.value, ToolNodeObject):
             tools = _tools_of_node(tools.shape)
         entries, is_known = tools.entries() if tools else ([], True)
+        lists = [shape for shape, _ in spread_out(tools.shape) if shape.step == "await"] if tools else []
+        host.mcp_tools += (shape for shape in lists if loads_mcp_tools(shape.awaited))
         for entry in entries:
             if tool := self.tool(entry.shape):
                 _add_tool(host, Entry(tool, entry, is_from_middleware))

@@ -26,6 +26,7 @@ from agentme_tools.workflow.model.agents import Agent, Host
 from agentme_tools.workflow.model.body import Definition
 from agentme_tools.workflow.model.callbacks import WorkflowOf
 from agentme_tools.workflow.model.middleware import Middleware, is_middleware_class
+from agentme_tools.workflow.model.releases import has_own_copy
 from agentme_tools.workflow.model.setups import Setup, setup_of
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.tools import Tool, is_tool_class, tool_nodes_in
@@ -55,7 +56,9 @@ class Inventory:
         """Evaluate the top level, and each function in which one of these is made."""
         project = self._world.project
         module = project.module(self._path) if project.matches(self._path, seeds.PATTERN) else None
-        if module is None:
+        if module is None or (
+            "deepagents" in module.file.text and has_own_copy(project, "deepagents", self._path.parent)
+        ):
             return []
         aliases = [alias for name, alias in re.findall(r"(\w+) as (\w+)", module.file.text) if name in seeds.NAMES]
         search = re.compile("|".join([seeds.PATTERN, *(rf"\b{alias}\b" for alias in aliases)])).search

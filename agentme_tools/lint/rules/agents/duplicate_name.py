@@ -25,7 +25,7 @@ from agentme_tools.workflow.model.setups import Given
         and `ToolCallLimitMiddleware` add their type or tool to the name. Two subagents of one name raise ValueError.
         Of two tools, the later one silently replaces the first, which is a warning.
 
-        Before deepagents 0.7, a deep agent's own middleware counts too.
+        Before deepagents 0.5, a deep agent's own middleware counts too.
     """,
     bad="""
         limits = [ModelCallLimitMiddleware(run_limit=5), ModelCallLimitMiddleware(thread_limit=50)]
@@ -66,9 +66,9 @@ def _repeats(named: list[tuple[str | None, Given]]) -> Iterator[tuple[str, Given
 
 
 def _built_in(agent: Agent, context: Context) -> Iterator[Finding]:
-    since = known.REPLACES_MIDDLEWARE_SINCE
+    since = known.OPTIONAL_MIDDLEWARE_SINCE
     for entry in agent.middleware:
-        is_built_in = entry.part.name in known.BUILT_IN_BEFORE_REPLACING and agent.parent is None
+        is_built_in = entry.part.name in known.EARLY_MIDDLEWARE and agent.parent is None
         if is_built_in and releases(context, "deepagents", agent.place).all_before(since):
             yield Finding(
                 entry.given.place,

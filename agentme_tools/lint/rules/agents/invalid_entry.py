@@ -6,12 +6,13 @@ from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.agents._shared import (
     PREAMBLE,
+    releases,
 )
 from agentme_tools.lint.subjects import SETUPS
 from agentme_tools.workflow.model.middleware import is_middleware_class
 from agentme_tools.workflow.model.setups import Given, Setup, is_made_part
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.tools import is_tool_class
+from agentme_tools.workflow.model.tools import is_tool_class, loads_mcp_tools
 
 _RUNS_TOOLS = ("create_agent", "create_react_agent", "create_deep_agent", "ToolNode")
 
@@ -36,20 +37,33 @@ _RUNS_TOOLS = ("create_agent", "create_react_agent", "create_deep_agent", "ToolN
 def check(setup: Setup, context: Context) -> Iterator[Finding]:
     if setup.api.name not in _RUNS_TOOLS:
         return
-    yield from _faults(setup.options, takes_node=setup.api.name == "create_react_agent")
+    yield from _faults(setup.options, context, takes_node=setup.api.name == "create_react_agent")
     for spec in setup.options["subagents"].entries()[0] if "subagents" in setup.options else ():
-        yield from _faults({key.text: Given(value, value.place) for key, value in spec.shape.entries if key.text})
+        yield from _faults(
+            {key.text: Given(value, value.place) for key, value in spec.shape.entries if key.text}, context
+        )
 
 
-def _faults(options: dict[str, Given], *, takes_node: bool = False) -> Iterator[Finding]:
+def _faults(options: dict[str, Given], context: Context, *, takes_node: bool = False) -> Iterator[Finding]:
     for name, fault_of in (("tools", _no_tool), ("middleware", _no_middleware)):
         if not (option := options.get(name)):
             continue
         if _is_single(option.shape) or (option.shape.is_from("langgraph", "ToolNode()") and not takes_node):
             yield Finding(option.place, f"`{name}` must be a list.", f"Pass the {name} in a list.")
+        elif option.shape.kind == "coroutine" or _is_unawaited(option.shape, context):
+            yield Finding(option.place, f"`{name}` is a coroutine, and not its result.", "Put `await` before the call.")
         for entry in option.entries()[0]:
             if fault := _nested(entry.shape) or fault_of(entry.shape):
                 yield Finding(entry.place, f"`{name}` holds {fault[0]}, so making the agent fails.", fault[1])
+
+
+def _is_unawaited(shape: Shape, context: Context) -> bool:
+    """The adapters' `get_tools` was synchronous in their first releases."""
+    if not loads_mcp_tools(shape):
+        return False
+    return "get_tools" not in (shape.name or "") or releases(context, "langchain-mcp-adapters", shape.place).all_from(
+        (0, 1)
+    )
 
 
 def _is_single(shape: Shape) -> bool:

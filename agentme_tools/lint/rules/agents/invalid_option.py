@@ -74,6 +74,15 @@ def _system_prompt(setup: Setup, value: Given, context: Context) -> Iterator[Fin
         )
 
 
+def _model(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
+    tools = setup.options.get("tools")
+    has_tools = setup.api.name == "create_deep_agent" or bool(tools and tools.entries()[0])
+    method = value.shape.parent.step if value.shape.step == "()" and value.shape.parent else None
+    if has_tools and setup.api.name.startswith("create_") and method in ("with_structured_output", "with_retry"):
+        cure = "Pass the schema as `response_format`." if "output" in method else "Use `ModelRetryMiddleware`."
+        yield Finding(value.place, f"What `{method}` gives is no chat model, so the agent can't bind its tools.", cure)
+
+
 def _response_format(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
     if value.shape.kind == "tuple" and setup.api.name in ("create_agent", "create_deep_agent"):
         yield Finding(
@@ -164,6 +173,7 @@ def _paths(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
 
 
 _CHECKS = {
+    "model": _model,
     "system_prompt": _system_prompt,
     "response_format": _response_format,
     "backend": _backend,

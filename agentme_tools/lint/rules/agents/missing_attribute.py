@@ -89,6 +89,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 
 def _advice(owner: str, name: str, place: Place, context: Context) -> str | None:
     """None if the class has the attribute, or may have it in the project's release."""
+    if owner == "ToolCall":
+        return f'It is a dict: write `["{name}"]`.' if name in ("name", "args", "id") else None
     attributes = known.ATTRIBUTES[owner].split()
     if name in attributes or name.startswith("_"):
         return None

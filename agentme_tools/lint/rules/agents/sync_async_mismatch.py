@@ -31,7 +31,8 @@ class _Part(NamedTuple):
     severity="error",
     summary="An agent is run in a way, sync or async, that one of its hooks or tools doesn't support.",
     explanation="""
-        `invoke` and `stream` can't run an async tool or hook. `ainvoke` and `astream` can run a sync tool or a sync
+        `invoke` and `stream` can't run an async hook or tool, such as an MCP server's.
+        `ainvoke` and `astream` can run a sync tool or a sync
         `before_model`, but not a `wrap_model_call` or `wrap_tool_call` that has no async twin. The error comes only
         when the run gets there, which for a tool is when the model first picks it.
 
@@ -58,15 +59,15 @@ def check(host: Host, context: Context) -> Iterator[Finding]:
     methods = [method for part in _parts(host) for method in (_SYNC if part.is_async else _ASYNC)]
     for invocation in (host.graph or host).find_invocations(sorted(set(methods))) if methods else ():
         is_async, agent = invocation.method in _ASYNC, invocation.workflow
-        for part in _parts(agent if isinstance(agent, Host) else host):
+        for part in _parts(agent) if isinstance(agent, Host) else _parts(host) if agent is host.graph else ():
             is_there = certainly_together([part.guard, invocation.guard]) or part.guard <= invocation.compilation.guard
             if part.is_async != is_async and is_there:
                 other = invocation.method[1:] if is_async else f"a{invocation.method}"
                 yield Finding(
                     invocation.place,
-                    f"`{part.label}` is only {'async' if part.is_async else 'synchronous'}, "
+                    f"{part.label} is only {'async' if part.is_async else 'synchronous'}, "
                     f"so `{invocation.method}` fails when the run gets to it.",
-                    f"Give it {part.twin}, or use `{other}`.",
+                    f"Give it {part.twin}, or use `{other}`." if part.twin else f"Use `{other}`.",
                     [Related(part.place, "it is defined here")],
                 )
                 break
@@ -81,12 +82,14 @@ def _parts(host: Host) -> Iterator[_Part]:
                 twin = f"`{hook.kind}`" if hook.body.is_awaited else f"`a{hook.kind}`"
                 if middleware.form == "decorated":
                     twin = f"{twin} too, as an `AgentMiddleware` class"
-                yield _Part(middleware.label, hook.place, hook.body.is_awaited, given.shape.guard, twin)
+                yield _Part(f"`{middleware.label}`", hook.place, hook.body.is_awaited, given.shape.guard, twin)
         # Such a hook can run a tool in any way that it likes, or not at all.
         if not any(entry.part.hooks_of("wrap_tool_call") for entry in member.middleware):
             for tool, given, _ in member.tools:
                 if tool.is_async_only:
-                    yield _Part(tool.label, tool.place, True, given.shape.guard, "a synchronous function")
+                    yield _Part(f"`{tool.label}`", tool.place, True, given.shape.guard, "a synchronous function")
+            for tools in member.mcp_tools:
+                yield _Part("A tool from an MCP server", tools.awaited.place, True, tools.guard, "")
 
 
 def _single_hooks(middleware: Middleware, *, has_tools: bool) -> Iterator[Hook]:

@@ -17,10 +17,11 @@ from agentme_tools.workflow.model.setups import Given
 @subject_rule(
     AGENTS,
     severity="error",
-    summary="An approval, a limit or a retry names a tool that the agent doesn't have.",
+    summary="An approval, a limit, a retry or a hook names a tool that the agent doesn't have.",
     explanation="""
         The name is never checked, so after a typo or a rename the tool runs without its approval or its limit. The
-        tools of the agent's middleware and subagents count, as do a deep agent's own.
+        tools of the agent's middleware and subagents count, as do a deep agent's own. A tool that a hook adds to
+        `request.tools` must be among them too, unless a `wrap_tool_call` runs it.
 
         It is a warning where the names are written apart from the agent, since other agents may share them. Where
         some of the agent's tools aren't known, only a likely typo is reported.
@@ -54,6 +55,7 @@ from agentme_tools.workflow.model.setups import Given
     preamble=PREAMBLE,
 )
 def check(agent: Agent, context: Context) -> Iterator[Finding]:
+    yield from _offered_by_hooks(agent, context)
     family = agent.with_subagents()
     names = {name for member in family for name in member.tool_names}
     are_known = agent.subagents_known and all(member.tools_known for member in family)
@@ -75,6 +77,21 @@ def check(agent: Agent, context: Context) -> Iterator[Finding]:
                 f"Name one of its tools.{did_you_mean(name, names - wanted.keys())}",
                 [] if agent.place.contains(place) else [Related(agent.place, "the agent")],
                 None if are_known and (guess or agent.place.contains(place)) else "warning",
+            )
+
+
+def _offered_by_hooks(agent: Agent, context: Context) -> Iterator[Finding]:
+    hooks = [hook for entry in agent.middleware for hook in entry.part.hooks]
+    if not agent.tools_known or any(hook.kind == "wrap_tool_call" for hook in hooks):
+        return
+    offers = [change.value for hook in hooks for change in hook.body.changes if change.attribute == "tools"]
+    for entry in (entry for offer in offers for entry in offer.entries()[0]):
+        if (tool := context.unit.tool(entry.shape)) and tool.name and tool.name not in agent.tool_names:
+            yield Finding(
+                entry.place,
+                f"A hook offers the model `{tool.name}`, which the agent doesn't have and so can't run.",
+                "Add it to the agent's `tools`, or to the middleware's.",
+                [Related(agent.place, "the agent")],
             )
 
 

@@ -177,6 +177,13 @@ def test_jumps(case):
             return handler(request.override(mesages=[]))  # error: missing-attribute (TypeError)
         create_agent(model, middleware=[m]).invoke(QUESTION)
     """,
+    tool_call_as_an_object="""
+        @wrap_tool_call
+        def m(request, handler):
+            print(request.tool_call.name)  # error: missing-attribute (AssertionError)
+            return handler(request)
+        assert answer(create_agent(calling("ok", x=1), [ok], middleware=[m]).invoke(QUESTION)) == "ok"
+    """,
     in_a_node="""
         def step(state, runtime): print(runtime.config)  # error: missing-attribute (AttributeError)
         StateGraph(MessagesState).add_node(step).add_edge(START, "step").compile().invoke(QUESTION)

@@ -21,6 +21,8 @@ DEEP = "from deepagents import SubAgent, create_deep_agent\n"
             "react_state": "create_react_agent(model, [], state_schema=MessagesState)  # error: invalid-option (ValueError)",
             "pause_at_a_tool": 'create_agent(model, [ok], interrupt_before=["ok"])  # error: invalid-option (ValueError)',
             "approval_of_old": 'HumanInTheLoopMiddleware({"ok": {"allow_accept": True}})  # error: invalid-option (ValueError)',
+            "model_with_a_schema": "create_agent(model.with_structured_output(X), [ok]).invoke(QUESTION)  # error: invalid-option (AttributeError)",
+            "tools_not_awaited": "async def load(): return [ok]\ncreate_agent(model, load())  # error: invalid-entry (TypeError)",
             "pii_type": 'PIIMiddleware("phone")  # error: invalid-option (ValueError)',
             "size": "SummarizationMiddleware(model, trigger=4000)  # error: invalid-option (TypeError)",
             "no_limit": "ModelCallLimitMiddleware()  # error: invalid-option (ValueError)",
@@ -50,6 +52,13 @@ DEEP = "from deepagents import SubAgent, create_deep_agent\n"
         import json
         create_agent(model, [ok, *json.loads("[]")], middleware=[HumanInTheLoopMiddleware({"delete_page": True})])
     """,
+    offered_by_a_hook="""
+        extra = tool(ok)
+        @wrap_model_call
+        def m(request, handler):
+            return handler(request.override(tools=[*request.tools, extra]))  # error: unknown-tool (ValueError)
+        create_agent(model, middleware=[m]).invoke(QUESTION)
+    """,
     used_by_an_importer={
         "limits.py": "limit = ModelCallLimitMiddleware(run_limit=1)",
         "graph.py": "import limits\ncreate_agent(model, middleware=[limits.limit])",
@@ -57,6 +66,31 @@ DEEP = "from deepagents import SubAgent, create_deep_agent\n"
 )
 def test_setups(case):
     check(case)
+
+
+@pytest.mark.parametrize(
+    ("load", "run", "rules"),
+    [
+        ("await client.get_tools()", "agent.invoke(QUESTION)", ["sync-async-mismatch"]),
+        ("[ok, *await client.get_tools()]", "agent.invoke(QUESTION)", ["sync-async-mismatch"]),
+        ("await client.get_tools()", "await agent.ainvoke(QUESTION)", []),
+        ("client.get_tools()", "await agent.ainvoke(QUESTION)", ["invalid-entry"]),
+    ],
+)
+def test_tools_of_an_mcp_server(load, run, rules):
+    program = f"""
+        from langchain_mcp_adapters.client import MultiServerMCPClient
+        async def main():
+            client = MultiServerMCPClient({{}})
+            agent = create_agent(model, {load})
+            {run}
+    """
+    assert [finding.rule for finding in lint_files(program, "agents", preamble=PREAMBLE)] == rules
+
+
+def test_a_projects_own_copy_of_deepagents_may_take_anything():
+    files = {"deepagents/__init__.py": "", "a.py": DEEP + "create_deep_agent(model, prompt='Hi')"}
+    assert lint_files(files, "agents", preamble=PREAMBLE) == []
 
 
 def locked(version):
