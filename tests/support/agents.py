@@ -5,7 +5,7 @@ from tests.support import wiring
 
 PREAMBLE = f'''{EXAMPLES_PREAMBLE}
 import functools, operator
-from typing import Any, NotRequired, Optional
+from typing import Any, NotRequired, Optional, TypedDict
 
 from langchain.agents.middleware import (
     ExtendedModelResponse, PIIMiddleware, SummarizationMiddleware, ToolCallLimitMiddleware, ToolRetryMiddleware,

@@ -1,5 +1,7 @@
 """LangGraph's builder, compiled graph and state. Calls on them are recorded here, and read later by recovery."""
 
+from typing import ClassVar
+
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import attributes, containers
 from agentme_tools.interpret.choices import only, resolved_so_far
@@ -132,7 +134,7 @@ class Builder(LibraryObject):
 class Compiled(LibraryObject):
     """What `compile` gives. Its invocations are recorded with its builder."""
 
-    noun = "graph"
+    noun: ClassVar[str | None] = "graph"
     recorded_methods = GRAPH_METHODS
     chained_methods = frozenset("with_config with_retry with_types with_listeners copy".split())
 

@@ -7,6 +7,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.workflow.model.middleware import Middleware
 from agentme_tools.workflow.model.schema import Field, Schema
 from agentme_tools.workflow.model.setups import Given, Setup
+from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.tools import Tool
 from agentme_tools.workflow.model.workflow import Workflow
 
@@ -53,6 +54,11 @@ class Host(Workflow):
     def runs_tools(self) -> bool:
         """Whether it is known that a `ToolNode` runs its tools, as an agent's does."""
         return self.graph is not None or bool(self.middleware)
+
+    @property
+    def part_places(self) -> list[Place]:
+        """Where its tools and middleware are defined."""
+        return [*(entry.part.place for entry in self.tools), *(entry.part.place for entry in self.middleware)]
 
     @property
     def tool_names(self) -> set[str]:

@@ -23,8 +23,9 @@ from agentme_tools.workflow.model.signature import Signature
 from agentme_tools.workflow.model.uses import UseLog
 
 _TRANSPARENT_DECORATORS = frozenset(
-    "abstractmethod beartype cache classmethod deprecated final hook_config instrument judge lru_cache no_type_check observe op "
-    "override retry start_as_current_span staticmethod trace traceable track typechecked validate_call".split()
+    "abstractmethod beartype cache classmethod deprecated final hook_config instrument judge lru_cache "
+    "no_type_check observe op override retry start_as_current_span staticmethod trace traceable track typechecked "
+    "validate_call".split()
 )
 """They leave what a function returns as it is; `judge` is accounted for in `updates`."""
 

@@ -169,7 +169,7 @@ class Field:
 
 
 def unresolvable_name(hint: syntax.Expr, scope: Scope) -> Place | None:
-    """A name in a hint that is evaluated only later, when it no longer exists: a local one, or one for type checkers."""
+    """A name in a postponed hint that doesn't exist when the hint is read: a local one, or one for type checkers."""
     quoted = [part for part in syntax.walk(hint) if isinstance(part, syntax.Quoted)]
     for part in syntax.walk(hint if scope.module.postpones_annotations else quoted):
         holder = scope.holder_of(part.id) if isinstance(part, syntax.Name) else None

@@ -41,7 +41,8 @@ class Given(NamedTuple):
 
     def entries(self) -> tuple[list["Given"], bool]:
         """All that a list may hold, and whether nothing else can be in it. `None` counts as an empty list."""
-        found, complete = [], True
+        found: list[Given] = []
+        complete = True
         for option in self.shape.options:
             is_list = option.kind in ("list", "tuple")
             complete &= (is_list and not option.is_filled_elsewhere) or option.constant is None

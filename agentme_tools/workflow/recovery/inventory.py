@@ -7,9 +7,9 @@ from pathlib import Path
 
 from agentme_tools.conventions import is_test_code
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import calls
+from agentme_tools.interpret import calls, classes
 from agentme_tools.interpret.choices import resolve
-from agentme_tools.interpret.context import Class, Run
+from agentme_tools.interpret.context import Class, Run, Use
 from agentme_tools.interpret.values import NO_ARGUMENTS
 from agentme_tools.interpret.world import World
 from agentme_tools.source import syntax
@@ -61,14 +61,31 @@ class Inventory:
         ):
             return []
         aliases = [alias for name, alias in re.findall(r"(\w+) as (\w+)", module.file.text) if name in seeds.NAMES]
-        search = re.compile("|".join([seeds.PATTERN, *(rf"\b{alias}\b" for alias in aliases)])).search
+        names, pattern = {*seeds.NAMES, *aliases}, "|".join([seeds.PATTERN, *(rf"\b{alias}\b" for alias in aliases)])
 
         def makes_one(function: syntax.Function) -> bool:
             text = function.lazy_body.text
-            return bool(search(text)) and not _EXPECTS_AN_ERROR.search(text)
+            return bool(re.search(pattern, text)) and not _EXPECTS_AN_ERROR.search(text)
 
-        runs = self._explorer().enter_where(makes_one)
-        return [*filter(None, [self._world.module_runs.get(self._path)]), *runs]
+        runs = self._enter(makes_one, lambda call: call.name in names)
+        # A class's body, and a decorator that another module passes on, are evaluated only when they are needed.
+        for made in [made for run in runs for made in run.defined if made.place.path == self._path]:
+            if isinstance(made, Class):
+                classes.members(made)
+            elif any(
+                re.match(pattern, f"@{module.file.text[each.start : each.end]}") for each in made.facts.decorators
+            ):
+                resolve(made.scope.names.get(made.facts.name, made))
+        return runs
+
+    def _enter(self, is_wanted: Callable[[syntax.Function], bool], is_made: Callable[[Use], bool]) -> list[Run]:
+        """Evaluate the top level and some functions, and make some of their calls that would wait otherwise."""
+        runs = self._explorer().enter_where(is_wanted)
+        runs = [*filter(None, [self._world.module_runs.get(self._path)]), *runs]
+        for use in [use for run in runs for use in run.uses]:
+            if use.style == "call" and use.place.path == self._path and is_made(use):
+                resolve(use.result)
+        return runs
 
     def _made(self, kind: type[Configured]) -> list[Configured]:
         found = self._world.made(kind) if self._runs else ()
@@ -132,8 +149,9 @@ class Inventory:
         for workflow in workflows:
             shapes = (shape for node in workflow.nodes for shape in tool_nodes_in(node.behaviour.shape))
             hosts += (self._assembler.tool_node(shape, workflow) for shape in shapes)
-        for part in (*self.middleware, *self.tools):
-            if not any(entry.part.place == part.place for host in hosts for entry in (*host.middleware, *host.tools)):
+        parts: list[Middleware | Tool] = [*self.middleware, *self.tools]
+        for part in parts:
+            if not any(part.place in host.part_places for host in hosts):
                 hosts.append(self._assembler.alone(part))
         return hosts
 
@@ -164,11 +182,9 @@ class Inventory:
         call = rf"(?<![\w.])(?<!def )(?:{'|'.join(names)})(?:\.a?invoke)?\("
         if names and project.matches(self._path, call):
             search = re.compile(call).search
-            runs = self._explorer().enter_where(lambda function: bool(search(function.lazy_body.text)))
-            for run in filter(None, [self._world.module_runs.get(self._path), *runs]):
-                for use in list(run.uses):
-                    if use.style == "call" and use.place.path == self._path and re.match(call, use.place.text):
-                        resolve(use.result)
+            self._enter(
+                lambda function: bool(search(function.lazy_body.text)), lambda use: bool(re.match(call, use.place.text))
+            )
         called = [made for made in self._world.made(ToolObject) if made.calls]
         return [tool for made in called if (tool := self._assembler.tool(Shape(made)))]
 

@@ -60,9 +60,9 @@ def check(agent: Agent, context: Context) -> Iterator[Finding]:
 
 def _repeats(named: list[tuple[str | None, Given]]) -> Iterator[tuple[str, Given, Given]]:
     for (name, first), (other, second) in combinations(named, 2):
-        if name and name == other and first.slot != second.slot:
-            if certainly_together([first.shape.guard, second.shape.guard]):
-                yield name, first, second
+        is_repeat = name == other and first.slot != second.slot
+        if name and is_repeat and certainly_together([first.shape.guard, second.shape.guard]):
+            yield name, first, second
 
 
 def _built_in(agent: Agent, context: Context) -> Iterator[Finding]:

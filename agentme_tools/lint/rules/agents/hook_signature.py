@@ -77,10 +77,13 @@ def _flavour(hook: Hook, middleware: Middleware) -> Iterator[Finding]:
             f"Name it `a{hook.name}`.",
             fix=replacing(hook.place, f"a{hook.name}", safe=False) if hook.place.text == hook.name else None,
         )
-    elif body.is_awaited and not body.is_async and body.signature:
-        if all(returned.shape.kind in ("constant", "dict") for returned in body.returns) and body.returns:
-            message = f"LangChain awaits `{hook.name}`, which isn't async. That raises TypeError."
-            yield Finding(hook.place, message, f"Write `async def`, or name it `{hook.kind}`.")
+    elif body.is_awaited and not body.is_async and _gives_plain_values(hook):
+        message = f"LangChain awaits `{hook.name}`, which isn't async. That raises TypeError."
+        yield Finding(hook.place, message, f"Write `async def`, or name it `{hook.kind}`.")
+
+
+def _gives_plain_values(hook: Hook) -> bool:
+    return {returned.shape.kind for returned in hook.body.returns} in ({"constant"}, {"dict"}, {"constant", "dict"})
 
 
 def _parameters(hook: Hook, middleware: Middleware) -> Iterator[Finding]:

@@ -69,7 +69,7 @@ def _system_prompt(setup: Setup, value: Given, context: Context) -> Iterator[Fin
     if value.shape.kind == "function" or is_template:
         yield Finding(
             value.place,
-            f"`system_prompt` must be text or a `SystemMessage`, and this is a {'template' if is_template else 'function'}.",
+            f"`system_prompt` must be text or a `SystemMessage`, not a {'template' if is_template else 'function'}.",
             "Format it first, or work it out for each call in a `@dynamic_prompt` middleware.",
         )
 

@@ -104,9 +104,9 @@ def _hidden_by_schema(tool: Tool, parameter: ToolParameter) -> _Fault | None:
             "Hint it as `ToolRuntime`.",
             severity if schema else "warning",
         )
-    if parameter.role == "call id" and parameter.name != "tool_call_id":
-        if schema or (tool.form == "class" and tool.infers_arguments):
-            return f"{effect}, since no `args_schema` declares it", "Name it `tool_call_id`.", severity
+    has_no_call_id = schema is not None or (tool.form == "class" and tool.infers_arguments)
+    if parameter.role == "call id" and parameter.name != "tool_call_id" and has_no_call_id:
+        return f"{effect}, since no `args_schema` declares it", "Name it `tool_call_id`.", severity
     if schema and parameter.role in ("runtime", "state", "store"):
         if tool.form == "class":
             return f"{effect}, since `{schema.name}` doesn't declare it", "Declare it there, or use `@tool`.", severity

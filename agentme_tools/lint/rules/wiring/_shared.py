@@ -10,7 +10,7 @@ from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.effects import Call
 from agentme_tools.workflow.model.schema import Field, Schema
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import END, START, Behaviour, Compilation, Invocation, Workflow
+from agentme_tools.workflow.model.workflow import END, START, Behaviour, Compilation, Invocation, Node, Workflow
 
 PREAMBLE = """
 import asyncio
@@ -78,6 +78,15 @@ def where_to_declare(workflow: Workflow, schema: Schema | None) -> str:
     if isinstance(workflow, Host) and not (workflow.graph or (schema and schema.owner)):
         return "a subclass of `AgentState` that is given as `state_schema`"
     return f"`{schema.name}`" if schema else "the state"
+
+
+def key_of_tools(node: Node) -> str | None:
+    """The key that a `ToolNode` reads and writes. None for any other node, and for a subclass."""
+    made = next((step for step in node.behaviour.shape.ancestry() if step.is_from("langgraph", "ToolNode()")), None)
+    if made is None:
+        return None
+    given = made.argument(None, "messages_key", "**")
+    return given.text if given else "messages"
 
 
 def checkpointer_of(compilation: Compilation) -> Shape | None:

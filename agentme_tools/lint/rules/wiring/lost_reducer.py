@@ -74,7 +74,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 writes = [write for node in workflow.nodes for write in node.behaviour.writes if write.key == key]
                 is_relied_on = any(holds_old_value(write.value, key) for write in writes)
                 may_be_meant = field.lost_reducer == "declared again"
-                if may_be_meant and (is_relied_on or not writes):
+                if may_be_meant and (is_relied_on or not writes or (isinstance(workflow, Host) and key == "messages")):
                     continue
                 if is_relied_on:
                     cure = "Remove the reducer, or first make each node return only what is new."
@@ -90,7 +90,8 @@ def _declared_again(host: Host) -> Iterator[Finding]:
     """An agent merges its schemas by name, and the last declaration of a key replaces the others."""
     for first, last in host.replaced_fields:
         has_reducer = first.reducer in ("add", "add_messages", "other")
-        if has_reducer and last.reducer is None and not last.lost_reducer and host.state.fields[last.name] is last:
+        is_lost_here = not last.lost_reducer or (last.name, last.lost_reducer) == ("messages", "declared again")
+        if has_reducer and last.reducer is None and is_lost_here and host.state.fields[last.name] is last:
             yield Finding(
                 last.place,
                 f"This declares `{last.name}` again without its reducer, so each write replaces the value.",

@@ -5,6 +5,7 @@ from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import (
     PREAMBLE,
+    key_of_tools,
     may_have_checkpointer,
     plain_kind,
 )
@@ -58,7 +59,7 @@ def look_up():
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     channels = context.shared(Channels, workflow)
     for node in workflow.nodes:
-        key = _key_of_tools(node) if node.behaviour.kind == "tool node" else "messages"
+        key = key_of_tools(node) if node.behaviour.kind == "tool node" else "messages"
         field = channels.field(key) if key and channels.takes_one_value(key) else None
         if field is None or field.lost_reducer not in (None, "declared again"):
             continue
@@ -71,15 +72,6 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         elif (write := _bare_reply(node)) and _runs_again(node, workflow):
             message = f"`messages` has no reducer, so the reply of `{node.name}` replaces the whole conversation."
             yield Finding(field.place, message, cure, [Related(write.place, "only the reply is returned")], "warning")
-
-
-def _key_of_tools(node: Node) -> str | None:
-    """None for a subclass, which may return anything."""
-    made = next((step for step in node.behaviour.shape.ancestry() if step.is_from("langgraph", "ToolNode()")), None)
-    if made is None:
-        return None
-    given = made.argument(None, "messages_key", "**")
-    return given.text if given else "messages"
 
 
 def _bare_reply(node: Node) -> Write | None:

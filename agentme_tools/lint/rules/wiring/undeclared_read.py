@@ -9,6 +9,7 @@ from agentme_tools.lint.rules.wiring._shared import (
     behaviours,
     declaration,
     definition_of,
+    key_of_tools,
     likely_slip,
     subject,
     where_to_declare,
@@ -61,6 +62,7 @@ from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     channels = context.shared(Channels, workflow)
+    yield from _of_tool_nodes(workflow, channels)
     for name, behaviour in behaviours(workflow):
         reads = [each for each in behaviour.reads if len(each.path) == 1]
         tested = {each.path for each in reads if each.style in ("contains", "get")}
@@ -92,6 +94,18 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if _is_suspect(read, given, workflow, channels) if read.style == "get" else not is_provided_for:
                 found = _finding(subject(name, behaviour), read, given, channels, where_to_declare(workflow, given))
                 yield found if workflow.nodes_known else found._replace(severity="warning")
+
+
+def _of_tool_nodes(workflow: Workflow, channels: Channels) -> Iterator[Finding]:
+    for node in workflow.nodes:
+        key, schema = key_of_tools(node), workflow.schema
+        if key and schema and channels.complete and key not in channels.fields and node.name not in channels.sent_to:
+            yield Finding(
+                node.behaviour.place,
+                f"The `ToolNode` reads `{key}`, which `{schema.name}` doesn't declare. That raises ValueError.",
+                "Give it the key of the conversation as `messages_key`.",
+                definition_of(schema),
+            )
 
 
 def _missing_from_payloads(name: str, reads: list[Read], payloads: list[Shape]) -> Iterator[Finding]:

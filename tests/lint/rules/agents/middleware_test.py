@@ -180,9 +180,9 @@ def test_jumps(case):
     tool_call_as_an_object="""
         @wrap_tool_call
         def m(request, handler):
-            print(request.tool_call.name)  # error: missing-attribute (AssertionError)
+            print(request.tool_call.name)  # error: missing-attribute (AttributeError)
             return handler(request)
-        assert answer(create_agent(calling("ok", x=1), [ok], middleware=[m]).invoke(QUESTION)) == "ok"
+        create_agent(calling("ok", x=1), [ok], middleware=[m]).invoke(QUESTION)
     """,
     in_a_node="""
         def step(state, runtime): print(runtime.config)  # error: missing-attribute (AttributeError)

@@ -7,36 +7,93 @@ DEEP = "from deepagents import SubAgent, create_deep_agent\n"
 
 
 @cases(
-    **{
-        name: DEEP + program
-        for name, program in {
-            "keywords_in_a_dict": 'given = {"prompt": "Hi"}\ncreate_agent(model, **given)  # error: unknown-option (TypeError)',
-            "prompt_by_position": 'create_agent(model, [], "Hi")  # error: unknown-option (TypeError)',
-            "react_without_tools": "create_react_agent(model)  # error: unknown-option (TypeError)",
-            "name_of_a_tool": 'tool(name="t")(ok)  # error: unknown-option (TypeError)',
-            "ignored_keyword": "assert SummarizationMiddleware(model, max_tokens=9).trigger  # error: unknown-option (AssertionError)",
-            "through_a_subclass": "class M(ToolRetryMiddleware): ...\ncreate_agent(model, middleware=[M(max_retrys=1)])  # error: unknown-option (TypeError)",
-            "prompt_function": 'create_agent(model, system_prompt=lambda state: "Hi")  # error: invalid-option (ValidationError)',
-            "prompt_and_schema": 'create_agent(model, response_format=("Hi", X))  # error: invalid-option (ValueError)',
-            "react_state": "create_react_agent(model, [], state_schema=MessagesState)  # error: invalid-option (ValueError)",
-            "pause_at_a_tool": 'create_agent(model, [ok], interrupt_before=["ok"])  # error: invalid-option (ValueError)',
-            "approval_of_old": 'HumanInTheLoopMiddleware({"ok": {"allow_accept": True}})  # error: invalid-option (ValueError)',
-            "model_with_a_schema": "create_agent(model.with_structured_output(X), [ok]).invoke(QUESTION)  # error: invalid-option (AttributeError)",
-            "tools_not_awaited": "async def load(): return [ok]\ncreate_agent(model, load())  # error: invalid-entry (TypeError)",
-            "pii_type": 'PIIMiddleware("phone")  # error: invalid-option (ValueError)',
-            "size": "SummarizationMiddleware(model, trigger=4000)  # error: invalid-option (TypeError)",
-            "no_limit": "ModelCallLimitMiddleware()  # error: invalid-option (ValueError)",
-            "one_tool": "create_agent(model, ok)  # error: invalid-entry (TypeError)",
-            "tool_node": "create_agent(model, ToolNode([ok]))  # error: invalid-entry (TypeError)",
-            "tool_node_for_react": "create_react_agent(model, ToolNode([ok]), interrupt_before=['tools'])",
-            "list_in_a_list": "tools = []\ntools.append([ok])  # error: invalid-entry (ValueError)\ncreate_agent(model, tools)",
-            "plain_hook": "create_agent(model, middleware=[ok])  # error: invalid-entry (AttributeError)",
-            "same_pii_twice": 'create_agent(model, middleware=[PIIMiddleware("ip"), PIIMiddleware("ip")])  # error: duplicate-name (AssertionError)',
-            "either_limit": "limit = ModelCallLimitMiddleware(run_limit=1) if model.prompts else ModelCallLimitMiddleware(run_limit=2)\ncreate_agent(model, middleware=[limit])",
-            "subagent_without_description": 'create_deep_agent(model, subagents=[SubAgent(name="a")])  # error: subagent-spec (KeyError)',
-            "approval_of_a_subagents_tool": 'create_deep_agent(model, subagents=[{"name": "a", "description": "b", "tools": [ok]}], interrupt_on={"ok": True, "edit_file": True})',
-        }.items()
-    },
+    keywords_in_a_dict="""
+        given = {"prompt": "Hi"}
+        create_agent(model, **given)  # error: unknown-option (TypeError)
+    """,
+    prompt_by_position="""
+        create_agent(model, [], "Hi")  # error: unknown-option (TypeError)
+    """,
+    react_without_tools="""
+        create_react_agent(model)  # error: unknown-option (TypeError)
+    """,
+    name_of_a_tool="""
+        tool(name="t")(ok)  # error: unknown-option (TypeError)
+    """,
+    ignored_keyword="""
+        summary = SummarizationMiddleware(model, max_tokens=9)  # error: unknown-option (AssertionError)
+        assert create_agent(model, middleware=[summary]) and summary.trigger
+    """,
+    through_a_subclass="""
+        class M(ToolRetryMiddleware): ...
+        create_agent(model, middleware=[M(max_retrys=1)])  # error: unknown-option (TypeError)
+    """,
+    prompt_function="""
+        create_agent(model, system_prompt=lambda state: "Hi")  # error: invalid-option (ValidationError)
+    """,
+    prompt_and_schema="""
+        create_agent(model, response_format=("Hi", X))  # error: invalid-option (ValueError)
+    """,
+    react_state="""
+        create_react_agent(model, [], state_schema=MessagesState)  # error: invalid-option (ValueError)
+    """,
+    pause_at_a_tool="""
+        create_agent(model, [ok], interrupt_before=["ok"])  # error: invalid-option (ValueError)
+    """,
+    approval_of_old="""
+        HumanInTheLoopMiddleware({"ok": {"allow_accept": True}})  # error: invalid-option (ValueError)
+    """,
+    model_with_a_schema="""
+        parser = model.with_structured_output(X)  # error: invalid-option (AttributeError)
+        create_agent(parser, [ok]).invoke(QUESTION)
+    """,
+    tools_not_awaited="""
+        async def load(): return [ok]
+        create_agent(model, load())  # error: invalid-entry (TypeError)
+    """,
+    pii_type="""
+        PIIMiddleware("phone")  # error: invalid-option (ValueError)
+    """,
+    size="""
+        SummarizationMiddleware(model, trigger=4000)  # error: invalid-option (TypeError)
+    """,
+    no_limit="""
+        ModelCallLimitMiddleware()  # error: invalid-option (ValueError)
+    """,
+    one_tool="""
+        create_agent(model, ok)  # error: invalid-entry (TypeError)
+    """,
+    tool_node="""
+        create_agent(model, ToolNode([ok]))  # error: invalid-entry (TypeError)
+    """,
+    tool_node_for_react="""
+        create_react_agent(model, ToolNode([ok]), interrupt_before=['tools'])
+    """,
+    list_in_a_list="""
+        tools = []
+        tools.append([ok])  # error: invalid-entry (ValueError)
+        create_agent(model, tools)
+    """,
+    plain_hook="""
+        create_agent(model, middleware=[ok])  # error: invalid-entry (AttributeError)
+    """,
+    same_pii_twice="""
+        twice = [PIIMiddleware("ip"), PIIMiddleware("ip")]  # error: duplicate-name (AssertionError)
+        create_agent(model, middleware=twice)
+    """,
+    either_limit="""
+        Limit = ModelCallLimitMiddleware
+        create_agent(model, middleware=[Limit(run_limit=1) if model.prompts else Limit(run_limit=2)])
+    """,
+    subagent_without_description="""
+        from deepagents import SubAgent, create_deep_agent
+        create_deep_agent(model, subagents=[SubAgent(name="a")])  # error: subagent-spec (KeyError)
+    """,
+    approval_of_a_subagents_tool="""
+        from deepagents import SubAgent, create_deep_agent
+        helper = {"name": "a", "description": "b", "tools": [ok]}
+        create_deep_agent(model, subagents=[helper], interrupt_on={"ok": True, "edit_file": True})
+    """,
     named_apart="""
         class M(AgentMiddleware):
             def __init__(self, name): self._name = name

@@ -11,6 +11,20 @@ from tests.support.agents import cases, check
         def t(x: int): return x  # error: tool-description (ValueError)
         create_agent(model, [t])
     """,
+    decorator_passed_on={
+        "compat.py": "",
+        "graph.py": """
+            from compat import tool as make_tool
+            @make_tool
+            def t(x: int): return x  # error: tool-description (ValueError)
+        """,
+    },
+    in_a_class_that_nothing_uses="""
+        class Tools:
+            @staticmethod
+            @tool
+            def t(x: int): return x  # error: tool-description (ValueError)
+    """,
     hidden_by_a_decorator="""
         def logged(function):
             def call(x: int): return function(x)  # error: tool-description (ValueError)
@@ -311,6 +325,12 @@ LOOP = """
         tools = ToolNode([t])
         {LOOP}
         builder.compile().invoke(QUESTION)  # error: sync-async-mismatch (NotImplementedError)
+    """,
+    conversation_under_another_key="""
+        class S(TypedDict):
+            chat: list
+        builder = StateGraph(S).add_node("tools", ToolNode([ok]))  # error: undeclared-read (ValueError)
+        builder.add_edge(START, "tools").compile().invoke({"chat": [calling("ok", x=1).invoke("Hi")]})
     """,
     node_that_runs_the_calls="""
         t = tool(ok)
