@@ -216,6 +216,23 @@ def test_a_row_that_the_target_cannot_run_is_refused_with_its_line(project, targ
         cases_of(project, target, {"input": "a", "expected": "b"}, row)
 
 
+def test_a_turn_may_be_a_message_but_not_something_that_the_graph_would_drop(project):
+    first = {"input": {"role": "user", "content": "Where is A-1?"}, "expected": "lost"}
+    assert cases_of(project, plain_agent(shop_tools()), [first])[0].actual == "lost"
+    with pytest.raises(AgentmeError, match=r"`turns\[1\].input` has none of the graph's keys"):
+        cases_of(project, plain_agent([]), [first, {"input": {"text": "Thanks"}, "expected": "lost"}])
+
+
+def test_a_call_that_a_reviewer_edits_or_rejects_is_still_one_call(project):
+    edit = {"type": "edit", "edited_action": {"name": "issue_refund", "args": {"order_id": "B-2"}}}
+    rows = [[{"input": "Refund A-1"}, {"resume": {"decisions": [choice]}}] for choice in (edit, {"type": "reject"})]
+    cases = cases_of(project, plain_agent(shop_tools()), *rows)
+    calls = [
+        (step.arguments, step.status) for case in cases for step in case.observation.transcript if step.kind == "tool"
+    ]
+    assert calls == [({"order_id": "B-2"}, "ok"), ({"order_id": "A-1"}, "error")]
+
+
 def test_rescoring_judges_the_saved_turns_again(project):
     agent = plain_agent(shop_tools())
     [first] = cases_of(project, agent, REFUND_ROW)

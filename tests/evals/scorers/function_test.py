@@ -6,8 +6,11 @@ from functools import partial
 import pytest
 
 from agentme_tools.errors import AgentmeError
+from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.scorers import Score, Unavailable, scorer
-from tests.support.scoring import result_of, results_of, setup_of
+from agentme_tools.evals.scorers.scorer_set import apply_checks
+from tests.support.case_clock import TIMEOUT
+from tests.support.scoring import result_of, setup_of
 
 
 def run(folder, function, *arguments, **options):
@@ -82,14 +85,21 @@ def test_a_function_that_raises_is_unavailable(function, tmp_path):
     assert isinstance(run(tmp_path, function), Unavailable)
 
 
-def test_hung_scorers_end_at_the_deadline_and_spare_the_others(tmp_path):
+def test_hung_scorers_end_at_the_deadline_and_spare_the_others(tmp_path, clock):
     release = threading.Event()
 
     async def hangs(actual):
-        await asyncio.sleep(60)
+        await asyncio.Event().wait()
 
     setup = setup_of(tmp_path, functions=[lambda actual: release.wait(), hangs, later])
-    blocked, waiting, fine = results_of(setup, 1, 1, seconds=0.2)
+    results = []
+
+    def take(check, result):
+        results.append(result)
+        clock.pass_time()
+
+    asyncio.run(apply_checks(setup.scorers.checks(setup.dataset.rows[0], Observation(output=1)), TIMEOUT, take))
+    fine, blocked, waiting = results
     release.set()
     assert blocked == waiting == Unavailable("The case's time ran out before this scorer finished.")
     assert fine.value == 1

@@ -238,7 +238,8 @@ def test_a_score_is_saved_while_another_scorer_is_still_at_work(project):
         return 1
 
     async def slow(output):
-        await asyncio.sleep(0.02)
+        while '"scorer": "quick"' not in project.journals[-1].read_text():
+            await asyncio.sleep(0.01)
         if trouble:
             raise trouble.pop()
         return 1

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from agentme_tools.evals.inputs.settings import Settings
+from agentme_tools.evals.model.faults import show
+from agentme_tools.evals.model.messages import read_message
 from agentme_tools.evals.model.row import Row, Turn
 from agentme_tools.evals.running.given_tools import GivenTools
 
@@ -48,7 +50,12 @@ class Target(ABC):
 
     def problems_with(self, row: Row) -> Iterator[str]:
         """Why this target can't run the row as it is written."""
-        return iter(())
+        known = self.input_keys if self.settings.input_key is None else None
+        for index, turn in enumerate(row.turns if known else ()):
+            sent = None if turn.resumes or (self.is_chat and self._is_bare_message(turn.input)) else turn.input
+            # The graph would drop it, and the turn would be judged on what the one before left in the state.
+            if known and sent and isinstance(sent, dict) and sent.keys().isdisjoint(known):
+                yield f"`turns[{index}].input` has none of the graph's keys, which are {show(known, 200)}."
 
     def argument_for(self, turn: Turn, capture: "Capture") -> Any:
         value, key = copy.deepcopy(turn.input), self.settings.input_key
@@ -107,7 +114,8 @@ class Target(ABC):
             raise NeedsAsyncError from None
 
     def _is_bare_message(self, value: Any) -> bool:
-        return self.settings.input_key is None and isinstance(value, str | list)
+        is_message = isinstance(value, dict) and "messages" not in value and read_message(value) is not None
+        return self.settings.input_key is None and (is_message or isinstance(value, str | list))
 
     def _as_messages(self, value: Any) -> Any:
         return [{"role": "user", "content": value}] if isinstance(value, str) else value

@@ -60,6 +60,7 @@ class RemoteTarget(Target):
         self.is_chat = "messages" in taken or schemas["input_schema"] is None
 
     def problems_with(self, row: Row) -> Iterator[str]:
+        yield from super().problems_with(row)
         if row.given.tools:
             yield (
                 "`given.tools` can't be used with a remote graph: its tools run on the server, where the real ones "

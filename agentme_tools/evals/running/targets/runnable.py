@@ -47,6 +47,7 @@ class RunnableTarget(Target):
             self.is_chat = (get_origin(kind) or kind) in (list, Sequence)
 
     def problems_with(self, row: Row) -> Iterator[str]:
+        yield from super().problems_with(row)
         if len(row.turns) > 1 and isinstance(self._core, BaseLanguageModel):
             yield "A model alone remembers no earlier turn. Make the target `create_agent(model)`."
         if row.given.context is None:
