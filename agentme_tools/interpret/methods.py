@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
+from string import Formatter
 from typing import Any
 
 from agentme_tools.files.text import Place
@@ -58,6 +59,8 @@ def _string_method(
 ) -> Value:
     unknown = Unknown(place, *values, kind="text" if name in TEXT_METHODS else None)
     plain = [each.value for each in (text, *values) if isinstance(each, Const) and each.firm]
+    if len(plain) <= len(values) and isinstance(template := formatted(text), str):
+        return made_of(unknown, *_pieces(template, name, given, values, place))
     if len(plain) <= len(values) or not isinstance(plain[0], str) or name not in TEXT_METHODS | _OTHER_STRING_METHODS:
         return unknown
     if name == "format" and _UNSAFE_FORMAT.search(plain[0]):
@@ -75,6 +78,23 @@ def _string_method(
         if isinstance(result, str) and len(result) > limits.TEXT_LENGTH
         else made_of(Const(result, place), text, *values)
     )
+
+
+def _pieces(text: str, method: str, given: Arguments, values: list[Value], place: Place) -> list[Value]:
+    """What `join` or `format` puts together, where not all of it is known."""
+    if method == "join":
+        return [piece for value in values for piece in (Const(text, place), value)][1:]
+    named = dict(zip(given.keywords, values[len(given.positional) :], strict=False))
+    try:
+        fields = list(Formatter().parse(text)) if method == "format" else []
+    except ValueError:
+        return []
+    pieces: list[Value] = []
+    for literal, field, spec, conversion in fields:
+        pieces.append(Const(literal, place))
+        if field is not None:
+            pieces.append(named[field] if field in named and not (spec or conversion) else Unknown(place))
+    return pieces
 
 
 def _stand_in_method(context: Context, field: StandIn, name: str, arguments: Arguments, place: Place) -> Value:

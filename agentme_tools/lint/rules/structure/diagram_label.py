@@ -28,7 +28,7 @@ _DIAGRAM = "```mermaid\ngraph TD\n    reply_draft_llm -->{} reply_send_tool\n```
             builder.add_conditional_edges("reply_draft_llm", lambda state: "reply_send_tool")
         """
     },
-    enforces=structure_clause("09-a-conditional-edge-must-be-labelled"),
+    enforces=structure_clause("08-a-conditional-edge-must-be-labelled"),
     fix="`--fix` redraws a diagram that `agentme graph` drew.",
     needs="declared",
 )

@@ -19,6 +19,7 @@ _KEYLESS_PROVIDER = re.compile(r"""['"](?:ollama|bedrock|google_vertexai)""")
 _FALLBACK = re.compile(
     r"(?:\bor|\bis (?:not )?None\s+else|\bif \w+\s+else|\bif (?:not (\w+)|(\w+) is None):\s*(?:\1|\2) =)[\s(]*\Z"
 )
+_LOOK_AHEAD = 40
 _EXAMPLE = """
     from langchain_openai import ChatOpenAI
 
@@ -34,7 +35,7 @@ _EXAMPLE = """
     explanation="""
         The library then takes them from the environment or its own defaults, so the code doesn't say which model runs,
         or on whose account. A fallback for a model that can be passed in, as in `model or ChatOpenAI(...)`, is fine.
-        So are `**settings`, and no key for a provider that has none.
+        So are `**settings`, `configurable_fields`, and no key for a provider that has none.
     """,
     bad=_EXAMPLE.format("model=settings.model"),
     good=_EXAMPLE.format("model=settings.model, api_key=settings.api_key"),
@@ -45,7 +46,8 @@ def check(path: Path, context: Context) -> Iterator[Finding]:
     for site in find_calls(context.unit.world, [path], _MAKERS):
         made, place = site.result, site.place
         is_fallback = _FALLBACK.search(place.file.text, max(0, place.start - 200), place.start)
-        if (made.name or "").startswith("langchain") and made.complete and not is_fallback:
+        is_set_per_call = "configurable_fields" in place.file.text[place.start : place.end + _LOOK_AHEAD]
+        if (made.name or "").startswith("langchain") and made.complete and not (is_fallback or is_set_per_call):
             needs_key = site.name not in _KEYLESS and not _KEYLESS_PROVIDER.search(place.text)
             missing = [] if made.positional or any(map(_MODEL.fullmatch, made.keywords)) else ["`model`"]
             missing += ["`api_key`"] if needs_key and not any(map(_CREDENTIAL.fullmatch, made.keywords)) else []

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.conventions import OWN_VERDICT, STATE, body, findings, injected, node_findings, one_node
+from tests.support.lint import lint_files
 
 KEY = '"evaluate_draft_result"'
 MODEL = 'llm = ChatOpenAI(model="m")\n'
@@ -171,3 +172,23 @@ def test_the_key_may_come_from_elsewhere(graph):
     others = "class Open(unknown): ...\ndef report_step(state: review_workflow_state): ..."
     code = body("return FINE", head=JUDGE)
     assert findings("judge-return", STATE, others, code, f'{graph}.add_node("evaluate_draft", work)') == []
+
+
+def test_a_decorated_judge_s_verdict_goes_under_the_verdict_key_if_the_state_declares_that():
+    code = """
+        from agentme_tools import JudgeFinding, JudgeVerdict, judge
+
+        class review_workflow_state(TypedDict):
+            evaluate_draft_verdict: JudgeVerdict
+
+        @judge
+        def evaluate_draft(state):
+            return JudgeVerdict.from_findings([JudgeFinding(level="OK", title="Complete")])
+
+        builder = StateGraph(review_workflow_state).add_node(evaluate_draft).add_edge(START, "evaluate_draft")
+        builder.add_conditional_edges(
+            "evaluate_draft", lambda s: END if s["evaluate_draft_verdict"].verdict == LEVEL else "evaluate_draft"
+        )
+    """
+    assert lint_files(code.replace("LEVEL", '"OK"'), "judge", "wiring") == []
+    assert [finding.rule for finding in lint_files(code.replace("LEVEL", '"PASS"'), "judge")] == ["judge-route"]
