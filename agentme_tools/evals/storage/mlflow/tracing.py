@@ -142,6 +142,8 @@ class _MlflowCaseTrace(CaseTrace):
 
     def end_open_spans(self) -> None:
         """MLflow holds a trace back for as long as a span is open, and a hung call never ends its own."""
+        if self._tracer.is_deaf:
+            return
         self._tracer.is_deaf = True
         for span in open_spans_of(self._tracer):
             with suppress(Exception):
