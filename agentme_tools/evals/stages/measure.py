@@ -52,7 +52,7 @@ def measure_cases(
             for finished in ticks:
                 for case, result in finished:
                     results[case.position] = result
-                    tracing.finish(case, result)
+                    tracing.finish(case, result, is_decided=not plan.golden)
                     if not plan.golden:  # there, a comparison with other outputs may yet change the outcome
                         recorder.add_case(case.position, result)
                     advance(result)

@@ -1,6 +1,5 @@
 """A case's outcome, scores and verdicts, as the assessments that MLflow shows beside its trace."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from agentme_tools.evals.model.results import CaseResult, CaseScore
@@ -12,9 +11,11 @@ if TYPE_CHECKING:
 PASSED = "case_passed"
 
 
-def assessments_of(case: CaseResult, run_id: str) -> list["Feedback"]:
+def assessments_of(case: CaseResult, run_id: str, *, with_outcome: bool) -> list["Feedback"]:
     """What wasn't measured is an assessment with an error and no value."""
-    assessments = list(_feedback_on(case))
+    assessments = [_outcome_feedback(case)] if with_outcome else []
+    assessments += map(_score_feedback, case.scores)
+    assessments += (verdict_feedback(seen.node, seen.level, seen.findings) for seen in case.observation.verdicts)
     for assessment in assessments:
         assessment.run_id = run_id
         assessment.metadata = {"mlflow.assessment.sourceRunId": run_id}
@@ -22,16 +23,12 @@ def assessments_of(case: CaseResult, run_id: str) -> list["Feedback"]:
     return assessments
 
 
-def _feedback_on(case: CaseResult) -> Iterator["Feedback"]:
+def _outcome_feedback(case: CaseResult) -> "Feedback":
     from mlflow.entities import Feedback
 
     if case.outcome == "inconclusive":
-        yield Feedback(PASSED, error=case.reason or case.outcome)
-    else:
-        yield Feedback(PASSED, case.outcome == "passed", rationale=case.reason or None)
-    yield from map(_score_feedback, case.scores)
-    for verdict in case.observation.verdicts:
-        yield verdict_feedback(verdict.node, verdict.level, verdict.findings)
+        return Feedback(PASSED, error=case.reason or case.outcome)
+    return Feedback(PASSED, case.outcome == "passed", rationale=case.reason or None)
 
 
 def _score_feedback(score: CaseScore) -> "Feedback":

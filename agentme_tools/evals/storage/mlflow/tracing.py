@@ -4,12 +4,12 @@ import asyncio
 import logging
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agentme_tools.evals.model.results import CaseResult
 from agentme_tools.evals.model.row import Case
@@ -24,6 +24,9 @@ from agentme_tools.runtime.compat.mlflow_traces import (
 )
 from agentme_tools.runtime.runs.store import adopt_uri, sqlite_path
 from agentme_tools.runtime.runs.tracing import traces_on_run, wait_for_traces
+
+if TYPE_CHECKING:
+    from mlflow.entities import Feedback
 
 _CASES_PER_FLUSH = 200
 _FLUSH_SECONDS = 120
@@ -46,7 +49,7 @@ class Tracing:
     def new_trace(self, case: Case) -> CaseTrace:
         return CaseTrace()
 
-    def finish(self, case: Case, result: CaseResult) -> None:
+    def finish(self, case: Case, result: CaseResult, *, is_decided: bool) -> None:
         """End the trace of the case's last attempt, with its scores and verdicts."""
 
     async def keep_pace(self) -> None:
@@ -81,9 +84,9 @@ class MlflowTracing(Tracing):
         trace = self._open[case.position] = _MlflowCaseTrace(case, *self._ids, is_sqlite=self._is_sqlite)
         return trace
 
-    def finish(self, case: Case, result: CaseResult) -> None:
+    def finish(self, case: Case, result: CaseResult, *, is_decided: bool) -> None:
         if trace := self._open.pop(case.position, None):
-            trace.end(result)
+            trace.end(assessments_of(result, self._ids[0], with_outcome=is_decided))
 
     async def keep_pace(self) -> None:
         """Hold new cases back while the exporter catches up: it drops what doesn't fit in its queue."""
@@ -149,12 +152,11 @@ class _MlflowCaseTrace(CaseTrace):
             with suppress(Exception):
                 span.end(status="ERROR")
 
-    def end(self, result: CaseResult | None = None) -> None:
+    def end(self, assessments: Sequence["Feedback"] = ()) -> None:
         if self.trace_id:
             self.end_open_spans()
-            if result:
-                with as_active_span(self._span):
-                    add_assessments(self.trace_id, assessments_of(result, self._run_id))
+            with as_active_span(self._span):
+                add_assessments(self.trace_id, assessments)
             self._span.end(status=self._status, end_time_ns=self._ended)
 
 
