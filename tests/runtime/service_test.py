@@ -13,6 +13,7 @@ from mlflow import MlflowClient
 from agentme_tools import judge, log_verdict, service_run, workflow_run
 from agentme_tools.errors import AgentmeError
 from agentme_tools.runtime.runs import service
+from agentme_tools.runtime.runs.backlog import backlog_of
 from tests.runtime.graphs import ERROR, OK, evaluate_async, parallel, single, totals, verdict_of
 from tests.support.eval_project import wait_until
 
@@ -98,6 +99,7 @@ def test_an_outage_loses_no_count(mlflow_store, prompt, monkeypatch, caplog, met
         monkeypatch.undo()
     assert totals(mlflow_store.metrics(run.run_id)) == {"evaluate_a": 2, "evaluate_b": 1}
     assert caplog.text.count("will be tried again") == 1
+    wait_until(lambda: not backlog_of(mlflow_store.uri)._threads)
 
 
 def test_the_trace_of_any_thread_lands_on_the_run(mlflow_store):

@@ -12,7 +12,7 @@ from agentme_tools.runtime.runs import routing
 from agentme_tools.runtime.runs.destination import Destination
 from agentme_tools.runtime.runs.run import WorkflowRun, checked_arguments
 from agentme_tools.runtime.runs.tracing import assess_active_trace
-from agentme_tools.runtime.runs.writer import Entry, RunWriter
+from agentme_tools.runtime.runs.writer import LOG_VERDICTS, OPEN, Entry, RunWriter
 from agentme_tools.runtime.verdicts.metrics import CountedVerdict, MetricRow
 from agentme_tools.runtime.verdicts.model import JudgeVerdict
 
@@ -41,6 +41,11 @@ class _TotalsWriter(RunWriter):
     def __init__(self, uri: str) -> None:
         super().__init__(uri)
         self._latest: dict[str, Entry] = {}
+        self._is_ending = False
+
+    def flush(self) -> bool:
+        self._is_ending = True
+        return super().flush()
 
     def _keep(self, entry: Entry) -> None:
         self._totals[entry.verdict.name] = self._latest[entry.verdict.name] = entry
@@ -49,17 +54,17 @@ class _TotalsWriter(RunWriter):
         return verdict.total_rows()
 
     def _plan_next_write(self) -> None:
-        if self._hurried or self._abandoned:
+        if self._is_ending or self._abandoned:
             super()._plan_next_write()
         else:  # even with nothing to write, which keeps a thread at hand: at exit Python may start no new one
-            self._schedule(0 if self._calls and self.run_id else self.linger)
+            self._schedule(0 if self._calls and not (self._create or self._totals) else self.linger)
 
     def _failed(self, purpose: str, error: Exception) -> None:
-        if self._hurried:
+        if self._is_ending or purpose not in (OPEN, LOG_VERDICTS):
             super()._failed(purpose, error)
         else:
             self._totals = dict(self._latest)
-            self._warn("open" if self._create else "retry", f"failed to {purpose}, and will be tried again.", error)
+            self._warn(f"{purpose} again", f"failed to {purpose}, and will be tried again.", error)
 
 
 class ServiceRun(WorkflowRun):

@@ -23,6 +23,8 @@ Call = Callable[["MlflowClient"], object]
 PATIENCE = 2.8
 """Seconds that one run waits, in all, for a store that doesn't keep up."""
 
+OPEN, LOG_VERDICTS = "open the run", "log verdicts"
+
 _PROMPT_ANSWER = 1.0  # a server that takes this long is busy, not broken
 _BRIEF_WAIT = 0.4
 _VERDICTS_PER_BATCH = 111  # nine rows each, and a store takes 1000 rows in one call
@@ -85,14 +87,14 @@ class RunWriter:
                 backlog.is_being_probed = True
 
     def open(self, create: Callable[["MlflowClient"], str]) -> None:
-        """Wait, within patience, until `create` has given the run's id."""
+        """Wait, within patience, until `create` has given the run's id or has failed."""
         with self._changed:
             if self._backlog.is_full:
                 self._drop_run()
                 return
             self._create = create
             self._schedule(0)
-            self._wait_until(lambda: self._create is None or "open" in self._warned)
+            self._wait_until(lambda: self._create is None or bool(self._warned))
 
     def add(self, node: str, verdict: JudgeVerdict) -> None:
         if os.getpid() != self._process:
@@ -118,7 +120,7 @@ class RunWriter:
     def abandon(self, error: BaseException) -> None:
         with self._changed:
             if not self._abandoned:
-                self._warn("open", "failed to open a run, so the workflow goes on without one.", error)
+                self._warn(OPEN, "failed to open a run, so the workflow goes on without one.", error)
             self._drop_run()
 
     def flush(self) -> bool:
@@ -217,7 +219,7 @@ class RunWriter:
 
     def _next_task(self) -> tuple[str, Call] | None:
         if self._create:
-            return "open the run", partial(self._open, self._create)
+            return OPEN, partial(self._open, self._create)
         batch = [self._entries.popleft() for _ in range(min(len(self._entries), _VERDICTS_PER_BATCH))]
         self._backlog.verdicts -= len(batch)
         self._verdicts_under_way = len(batch)
@@ -225,7 +227,7 @@ class RunWriter:
             batch += self._totals.values()
             self._totals.clear()
         if batch:
-            return "log verdicts", partial(self._log, batch)
+            return LOG_VERDICTS, partial(self._log, batch)
         return self._calls.popleft() if self._calls else None
 
     def _open(self, create: Callable[["MlflowClient"], str], client: "MlflowClient") -> None:
