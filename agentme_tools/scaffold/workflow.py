@@ -11,6 +11,8 @@ from agentme_tools.scaffold.names import workflow_name, workflow_values
 from agentme_tools.scaffold.plan import Plan, ScaffoldError
 from agentme_tools.scaffold.rendering import render_tree
 
+CONNECTORS = Path("adapters/connectors")
+
 
 def plan_workflow(root: Path, name: str, *, package: str | None = None) -> Plan:
     workflow = workflow_name(name)
@@ -19,16 +21,24 @@ def plan_workflow(root: Path, name: str, *, package: str | None = None) -> Plan:
     if os.path.lexists(root / folder):
         raise ScaffoldError(f"{os.path.relpath(root / folder)} already exists. Choose another name.")
     names = workflow_values(home.name, workflow)
+    standard = project_standard(root)
+    # Once a version is set, a workflow's own module may not read the environment for its model.
+    needs_connector = standard.declared and home.connector is None
     values = {
         **names,
-        "standard": project_standard(root),
-        "connector": home.connector,
+        "standard": standard,
+        "connector": f"{home.name}.adapters.connectors.default_model" if needs_connector else home.connector,
+        "connectors_folder": (home.folder / CONNECTORS).as_posix(),
         "ty_rejects_states": not ty_skips_langgraph(root),
         "workflow_folder": folder.as_posix(),
         "tests_folder": home.tests_folder.as_posix(),
     }
     plan = Plan(root, render_tree("workflow", values))
-    for parent in (home.folder / WORKFLOWS.parent, home.folder / WORKFLOWS):
+    parents = [WORKFLOWS.parent, WORKFLOWS]
+    if needs_connector and not (root / home.folder / CONNECTORS / "default_model").exists():
+        plan.new_files |= render_tree("default_model", values)
+        parents += [CONNECTORS.parent, CONNECTORS]
+    for parent in (home.folder / name for name in parents):
         if (root / parent).with_suffix(".py").exists():
             raise ScaffoldError(f"A folder {parent} would hide the module {parent}.py. Rename that module first.")
         if not (root / parent).exists():

@@ -33,6 +33,17 @@ def test_it_works_in_a_project_of_another_layout(tmp_path):
     assert "3 passed" in run(TOOLS / "pytest", "-o", "pythonpath=src", cwd=tmp_path)
 
 
+def test_with_a_version_set_the_model_comes_from_a_connector_that_workflows_share(tmp_path):
+    write_tree(tmp_path, {"pyproject.toml": '[tool.agentme]\nstandard = "0.33"', "src/shop/__init__.py": ""})
+
+    succeed("new-workflow", "sum-up", cwd=tmp_path)
+    succeed("new-workflow", "spell-check", cwd=tmp_path)
+
+    succeed("lint", "--strict", "--ignore", "setup-secrets,eval-missing", "src", cwd=tmp_path)
+    assert "evaluate_draft_verdict" in (tmp_path / "src/shop/app/workflows/sum_up_workflow/states.py").read_text()
+    assert "CHAT_MODEL_API_KEY" in (tmp_path / "src/shop/adapters/connectors/default_model/__init__.py").read_text()
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [
