@@ -32,6 +32,8 @@ def resolve(value: Value) -> Value:
         _resolving.depth += 1
         try:
             value.result = resolve(compute())
+            for change in value.changes:
+                change(value.result)
         finally:
             _resolving.depth -= 1
     return value.result

@@ -86,6 +86,8 @@ def forget_contents(target: Value, cause: Value) -> None:
         target.items.append(Item(Unknown(cause.place, cause), spread=True))
     elif isinstance(target, Mapping) and not target.is_stand_in:
         target.unknown.append(cause)
+    elif isinstance(target, Deferred) and not target.name:
+        target.changes += (lambda result: forget_contents(result, cause),)
 
 
 def add_items(context: Context, target: Sequence, items: list[Item]) -> None:

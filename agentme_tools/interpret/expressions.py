@@ -6,11 +6,21 @@ from typing import Any
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import attributes, calls, conditions, containers, definitions, methods, stand_ins
-from agentme_tools.interpret.choices import choose, combine, constant, later, narrow, only, resolve_if_loaded
+from agentme_tools.interpret.choices import (
+    choose,
+    combine,
+    constant,
+    later,
+    narrow,
+    only,
+    resolve,
+    resolve_if_loaded,
+    resolved_so_far,
+)
 from agentme_tools.interpret.context import Context, Frame, Use
 from agentme_tools.interpret.guards import ALWAYS, Guard
 from agentme_tools.interpret.objects import Item, Mapping, Sequence
-from agentme_tools.interpret.values import Argument, Arguments, Const, Unknown, Value
+from agentme_tools.interpret.values import Argument, Arguments, Const, Deferred, Unknown, Value
 from agentme_tools.source import syntax
 
 
@@ -63,6 +73,8 @@ def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, s
             value = calls.call(
                 frame.context, callee, given, place, for_effect=for_effect and link is expression.links[-1]
             )
+            if for_effect and name in methods.MUTATORS and receiver:
+                _change_later(resolved_so_far(receiver), value)
             made = Use("call", callee, value, place, frame.context, name, given, receiver)
             frame.context.run.uses.append(made)
             if frame.context.trace is not None:
@@ -74,6 +86,12 @@ def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, s
             receiver, name, value = None, "", later(frame.context, whole, place, pick)
             frame.note("item", whole, value, place, "", index)
     return value
+
+
+def _change_later(receiver: Value, call: Value) -> None:
+    """A method that changes a deferred list or dict runs once that is resolved."""
+    if isinstance(receiver, Deferred) and not receiver.name:
+        receiver.changes += (lambda result: resolve(call),)
 
 
 def _subscript(context: Context, value: Value, index: Value, place: Place) -> Value:

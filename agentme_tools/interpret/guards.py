@@ -1,4 +1,4 @@
-"""The conditions under which a statement runs, so that exclusive branches are never merged into one graph."""
+"""The conditions under which a statement runs, so that exclusive branches are never taken to go together."""
 
 from collections.abc import Hashable
 from functools import lru_cache

@@ -25,6 +25,8 @@ def assign(frame: Frame, target: syntax.Expr, value: Value) -> None:
             key = expressions.dict_key(frame, link.index)
             if not isinstance(waiting := resolved_so_far(holder), Deferred) or waiting.cheap or waiting.name:
                 containers.store_item(frame.context, holder, key, value, place)
+            else:
+                waiting.changes += (partial(containers.store_item, frame.context, key=key, value=value, place=place),)
 
 
 def _bind_name(frame: Frame, name: str, value: Value) -> None:

@@ -148,6 +148,8 @@ class Deferred(Value):
     home: Path | None = None
     """The file that it is imported from, or that its receiver is."""
     identity: Hashable = None
+    changes: tuple[Callable[[Value], object], ...] = ()
+    """What code did to it in the meantime, to be done to its result."""
 
     def __init__(self, compute: Callable[[], Value], place: Place, *, cheap: bool) -> None:
         self.compute: Callable[[], Value] | None = compute

@@ -92,6 +92,20 @@ def test_a_key_is_missing(case):
         main()
         """
     ),
+    **{
+        f"added_to_what_another_file_gives_{number}": {
+            "inputs.py": "def initial(): return {'x': 1}",
+            "graph.py": flow(
+                f"""
+                from inputs import initial
+                graph = g.add_edge(START, "read").add_edge("read", "write").compile()
+                def main(saved): given = initial(); {change}; graph.invoke(given)
+                main({{"text": "t"}})
+                """
+            ),
+        }
+        for number, change in enumerate(["given[next(iter(saved))] = 't'", "given.update(saved)"])
+    },
     written_a_step_earlier_in_another_branch=flow(
         'g.add_node(a).add_edge(START, "write").add_edge(START, "a").add_edge("a", "read").compile().invoke({})'
     ),
