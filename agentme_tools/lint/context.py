@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -55,9 +55,10 @@ class Context:
         """Those of the file that is being checked, or else all of the project's."""
         return self.recovery.workflows if self.path == self.root else self.unit.workflows
 
-    def workflows_using(self, function: Definition) -> list[Workflow]:
+    def workflows_using(self, function: Definition) -> Iterator[Workflow]:
         """The file's own, and those of other files that may use a function too."""
-        return [*self.workflows, *self.shared(self.recovery.workflows_using, function.place.path, function.name)]
+        yield from self.workflows
+        yield from self.recovery.workflows_using(function.place.path, function.name)
 
     def workflows_reading(self, path: Path) -> list[Workflow]:
         """In the context of a finished check: the workflows of each file whose own check read this one."""

@@ -52,7 +52,9 @@ class Subjects(NamedTuple, Generic[_Subject]):
     """What the summary counts them as, if it does. Each then has a `name`, and may have `files` and `complete`."""
 
 
-WORKFLOWS: Subjects[Workflow] = Subjects(("StateGraph",), lambda context: context.workflows, "workflow")
+WORKFLOWS: Subjects[Workflow] = Subjects(
+    ("StateGraph", "add_node", "add_edge", "add_sequence"), lambda context: context.workflows, "workflow"
+)
 
 
 class Description(TypedDict):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from agentme_tools.lint.rule import Subjects
+from agentme_tools.lint.rule import WORKFLOWS, Subjects
 from agentme_tools.workflow.model.seeds import AGENT_NAMES, NAMES
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from agentme_tools.workflow.model.tools import Tool
     from agentme_tools.workflow.model.workflow import Workflow
 
-_WITH_GRAPHS = (*NAMES, "StateGraph")
+_WITH_GRAPHS = (*NAMES, *WORKFLOWS.names)
 
 AGENTS: Subjects[Agent] = Subjects(AGENT_NAMES, lambda context: context.unit.inventory.agents, "agent")
 TOOLS: Subjects[Tool] = Subjects(NAMES, lambda context: context.unit.inventory.tools, "tool")

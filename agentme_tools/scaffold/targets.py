@@ -101,7 +101,7 @@ def _targets_in(context: Context, served: Mapping[str, str]) -> tuple[list[Targe
         keys = [name for name, reference in served.items() if reference in references]
         target = _as_target(graph, references, keys)
         # Finding parents reads every node's code, which is wasted where no graph can be named anyway.
-        if not keys and is_any_exposed and (graph.parents or (isinstance(graph, Agent) and not references)):
+        if not keys and is_any_exposed and (graph.is_nested or (isinstance(graph, Agent) and not references)):
             parts.append(target)
         else:
             whole.setdefault(references or graph, target)

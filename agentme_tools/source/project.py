@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -155,15 +156,16 @@ class Project(FileTree):
         return [file for file in self.importers(path) if is_test(path) or not is_test(file)]
 
     @question(IMPORTS)
-    def dependents(self, path: Path) -> list[Path]:
-        """Its `product_importers`, theirs, and so on."""
-        found, pending = {path}, [path]
-        while pending:
-            new = set(self.product_importers(pending.pop())) - found
+    def dependents(self, path: Path, hops: int | None = None) -> list[Path]:
+        """Its `product_importers`, then theirs, and so on, up to `hops` imports away."""
+        found, latest = {path: None}, [path]
+        for _ in islice(count(), hops):
+            new = dict.fromkeys(user for file in latest for user in self.product_importers(file) if user not in found)
             found |= new
             # `importers` has followed the names that a package passes on; the rest of it is another matter.
-            pending += (file for file in new if file.name != "__init__.py")
-        return sorted(found - {path})
+            if not (latest := [file for file in new if file.name != "__init__.py"]):
+                break
+        return list(found)[1:]
 
     def related_files(self, paths: Iterable[Path]) -> set[Path]:
         """Every file that may share a workflow with one of these: what depends on them, and all that that imports."""

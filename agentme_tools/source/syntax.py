@@ -19,13 +19,17 @@ class Record:
 
     if TYPE_CHECKING:
 
+        def __init__(self, *values: Any) -> None: ...
+
         def __bool__(self) -> Literal[True]: ...
 
     def __init_subclass__(cls) -> None:
         cls.fields = (*cls.fields, *cls.__annotations__)
-
-    def __init__(self, *values: Any) -> None:
-        self.__dict__ = dict(zip(self.fields, values))  # noqa: B905 - the keyword doubles the cost of each record
+        # Plain assignments let all records of a kind share their keys, which halves their size and their cost.
+        assignments = "".join(f"\n self.{field} = {field}" for field in cls.fields)
+        made: dict[str, Any] = {}
+        exec(f"def __init__(self, {', '.join(cls.fields)}):\n pass{assignments}", made)
+        cls.__init__ = made["__init__"]  # type: ignore[method-assign]
 
 
 class Expr(Record):
@@ -190,7 +194,7 @@ class Function(Expr):
     decorators: list[Expr]
     is_async: bool
     lazy_body: Body
-    docstring: str | None = None
+    docstring: str | None
 
     @property
     def body(self) -> list[Statement]:

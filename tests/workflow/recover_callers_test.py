@@ -59,3 +59,31 @@ def test_a_default_that_the_environment_can_override_decides_no_branch():
             builder.add_node(b)
     """)
     assert outline(workflow)[0] == {"b"}
+
+
+BASE = """
+class Base:
+    def __init__(self):
+        self.graph = StateGraph(State)
+        WIRING
+        self.wire()
+"""
+HEIR = """
+from {parent} import {base}
+class {name}({base}):
+    def wire(self):
+        {more}
+        self.graph.add_node("{name}", a)
+"""
+
+
+@pytest.mark.parametrize("shared", [[], ["load"]])
+def test_each_subclass_that_wires_its_bases_builder_is_one_workflow(shared):
+    files = {
+        "base.py": BASE.replace("WIRING", "".join(f'self.graph.add_node("{name}", b)' for name in shared)),
+        "pay.py": HEIR.format(parent="base", base="Base", name="Pay", more=""),
+        "ship.py": HEIR.format(parent="base", base="Base", name="Ship", more=""),
+        "rush.py": HEIR.format(parent="ship", base="Ship", name="Rush", more="super().wire()"),
+    }
+    found = {(workflow.place.path.name, *workflow.by_name) for workflow in workflows_of(files)}
+    assert found == {("pay.py", *shared, "Pay"), ("ship.py", *shared, "Ship", "Rush")}

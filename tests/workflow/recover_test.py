@@ -302,7 +302,7 @@ def test_a_subgraph_knows_its_parent_and_can_jump_into_it():
             return StateGraph(State).add_node(leave).add_edge(START, "leave").compile()
         outer = StateGraph(State).add_node("inner", make_inner()).add_node(b).add_edge(START, "inner")
     """)
-    assert inner.parents == [outer] and outer.parents == []
+    assert inner.runs_inside(outer) and inner.is_nested and not outer.is_nested
     assert outer.nodes[0].behaviour.subgraph is inner
     assert ("inner", "b") in outline(outer)[1] and ("leave", "b") not in outline(inner)[1]
 

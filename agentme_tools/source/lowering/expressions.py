@@ -301,7 +301,7 @@ class ExpressionLowering(Cursor):
         parameters = self.parameters(node.params)
         value = self.expression(node.body)
         body = self.make_body(Span(value.start, self.position), [syntax.Jump("return", value.start, value.end, value)])
-        return syntax.Function(start, end, "<lambda>", parameters, None, [], False, body)
+        return syntax.Function(start, end, "<lambda>", parameters, None, [], False, body, None)
 
 
 def _unescape(raw: str, prefix: str) -> str:

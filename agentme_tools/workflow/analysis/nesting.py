@@ -2,16 +2,17 @@
 
 import re
 
-from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Workflow
+from agentme_tools.workflow.model.workflow import INVOKING_METHODS, NEAR, Workflow
 
 _GRAPH = re.compile(r"graph|workflow", re.IGNORECASE)
 
 
 def is_top_level(workflow: Workflow) -> bool:
     """False also where it may be the unknown node of another workflow. This reads more files, so ask last."""
-    if workflow.is_fragment or workflow.parents:
-        return False
-    return not any(_may_hold(other, workflow) for other in workflow.neighbours)
+    near = workflow.find_neighbours(NEAR)
+    return not (
+        workflow.is_fragment or any(workflow.runs_inside(other) or _may_hold(other, workflow) for other in near)
+    )
 
 
 def _may_hold(parent: Workflow, child: Workflow) -> bool:

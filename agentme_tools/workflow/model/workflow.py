@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -26,6 +26,9 @@ START = langgraph.START
 END = langgraph.END
 INVOKING_METHODS = langgraph.INVOKING_METHODS
 UPDATING_METHODS = langgraph.UPDATING_METHODS
+
+NEAR = 2
+"""How many imports away a workflow is still a near neighbour: one that imports the file of a node that imports this."""
 
 EdgeKind = Literal["static", "conditional", "goto", "send"]
 
@@ -302,8 +305,9 @@ class Workflow:
         self.is_fragment = False
         """Only a helper's part of it was found: `place` is the parameter by which the builder arrives."""
         self.find_exports: Callable[[], list[Export]] = list
-        self.find_neighbours: Callable[[], list[Workflow]] = list
-        self.find_parents: Callable[[], list[Workflow]] = list
+        self.find_neighbours: Callable[[int | None], Iterable[Workflow]] = lambda hops: ()
+        """The other workflows of its file, then of the files that depend on that. Each file costs an evaluation."""
+        self.runs_inside: Callable[[Workflow], bool] = lambda other: False
         self.find_invocations: Callable[[Collection[str]], list[Invocation]] = lambda methods: []
 
     @cached_property
@@ -313,17 +317,9 @@ class Workflow:
         return {self.place.path, *(node.place.path for node in self.nodes), *(one.place.path for one in functions)}
 
     @cached_property
-    def neighbours(self) -> list[Workflow]:
-        """The other workflows of its file, and of the files that depend on that. This evaluates them, so ask last."""
-        return self.find_neighbours()
-
-    def runs_inside(self, other: Workflow) -> bool:
-        return any(parent.place == other.place for parent in self.parents)
-
-    @cached_property
-    def parents(self) -> list[Workflow]:
-        """The workflows that run this one as, or inside, a node."""
-        return self.find_parents()
+    def is_nested(self) -> bool:
+        """Whether another workflow runs it as, or inside, a node. This can evaluate other files, so ask last."""
+        return any(map(self.runs_inside, self.find_neighbours(None)))
 
     @cached_property
     def exports(self) -> list[Export]:

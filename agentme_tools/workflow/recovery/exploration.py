@@ -64,6 +64,10 @@ class Explorer:
             self.enter(entry)
         self._enter_uncalled(defined)
 
+    @property
+    def left_to_heirs(self) -> set[str]:
+        return self._index.left_to_heirs
+
     def _defined_in(self, path: Path) -> list[Function | Class]:
         run = self._world.module_runs.get(path)
         return [each for each in run.defined if each.scope.parent is None] if run else []

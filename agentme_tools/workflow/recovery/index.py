@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from agentme_tools.source.project import Project
 from agentme_tools.workflow.libraries.langgraph import WIRING_METHODS
 
 _WIRING_CALL = rf"\.\s*(?:{'|'.join(sorted(WIRING_METHODS))})\s*\("
+_WIRING_ON_SELF = rf"self(?:\.\w+)?{_WIRING_CALL}"
+_OTHER_WIRING = rf"StateGraph\s*[(\[]|\n[ \t]*(?!self\b)[\w.]+{_WIRING_CALL}"
+_OWN_NODE = r"""\.add_(?:node|sequence)\(\s*(?:["'A-Z\[]|self\.)"""
 _OTHER_GRAPH_LIBRARIES = ("networkx", "pydot", "pyvis", "igraph")
 _TELLING_NAME = re.compile(r"graph|workflow|flow|node|edge|build|wire", re.IGNORECASE)
 """A method so named is taken to be the graph method of that name in another file."""
@@ -32,6 +36,8 @@ class GraphIndex:
         self.files: dict[Path, Module] = {}
         self.users: dict[Path, None] = {}
         """The home, and the files that import it and may add to its graphs. `files` has what they import too."""
+        self.left_to_heirs: set[str] = set()
+        """The home's classes that add no node, and whose subclasses' files answer for their graphs."""
         self.creators: set[syntax.Function] = set()
         """Functions that may make a builder, themselves or through a call."""
         self.wirers: set[syntax.Function] = set()
@@ -53,15 +59,24 @@ class GraphIndex:
             for path in found:
                 self._add(path)
             self._spread()
-            found = [path for path in dict.fromkeys(self._users()) if path not in self.users]
+            heirs = self._independent_heirs()
+            found = [path for path in dict.fromkeys(self._users()) if path not in self.users and path not in heirs]
 
-    def _wires(self, path: Path) -> bool:
-        project = self._project
-        if project.uses_name(path, ["StateGraph"]):
-            return True
-        if not project.mentions(path, ("add_", "_point")) or not project.matches(path, _WIRING_CALL):
-            return False
-        return project.mentions(path, ["langgraph"]) or not project.mentions(path, _OTHER_GRAPH_LIBRARIES)
+    def _independent_heirs(self) -> set[Path]:
+        """A base class that has nodes of its own may be only a part of a subclass's graph, so that is needed too."""
+        heirs: set[Path] = set()
+        for statement, path in () if self._project.matches(self._home, _OWN_NODE) else self._classes:
+            if path == self._home and (name := statement.name.id) in self.names:
+                subclassing = files_using(self._project, path, [name], _subclass_pattern(name))
+                if found := [file for file in subclassing if holds_subclass_graphs(self._project, file)]:
+                    self.left_to_heirs.add(name)
+                    heirs.update(found)
+        return {
+            file
+            for heir in heirs
+            for file in (heir, *self._project.dependents(heir))
+            if file != self._home and holds_subclass_graphs(self._project, file)
+        }
 
     def _add(self, path: Path) -> None:
         if path in self._imported:
@@ -79,7 +94,7 @@ class GraphIndex:
                 self._routines.append(routine := Routine(statement.function, path, owner))
                 for name in routine.facts.calls:
                     self._callers[imported.get(name, name)].append(routine)
-        for other in filter(self._wires, self._project.imports_passed_on(path)):
+        for other in filter(partial(_wires, self._project), self._project.imports_passed_on(path)):
             self._add(other)
 
     def _spread(self) -> None:
@@ -132,10 +147,10 @@ class GraphIndex:
     def _users(self) -> Iterator[Path]:
         """Files that may add to the users' builders: by a builder's method, by a subclass, or through a wrapper."""
         for path in self.users:
-            yield from filter(self._wires, self._project.product_importers(path))
+            yield from filter(partial(_wires, self._project), self._project.product_importers(path))
         for statement, path in self._classes:
             if path in self.users and (name := statement.name.id) in self.names:
-                yield from self._search(name, path, [name], rf"class\s+\w+\s*(?:\[.*\])?\([^:]*\b{name}\b")
+                yield from self._search(name, path, [name], _subclass_pattern(name))
         for facts, path, owner in self._routines:
             if (
                 path in self.users
@@ -162,8 +177,31 @@ def files_using(project: Project, home: Path, names: list[str], pattern: str) ->
 
 
 def is_home(project: Project, path: Path) -> bool:
-    """Whether a file may make a `StateGraph`, and so answers for it."""
-    return project.uses_name(path, ["StateGraph"]) and project.is_source(path)
+    """Whether a file may answer for a graph."""
+    return (project.uses_name(path, ["StateGraph"]) or holds_subclass_graphs(project, path)) and project.is_source(path)
+
+
+def holds_subclass_graphs(project: Project, path: Path) -> bool:
+    """Whether all its wiring is done by subclasses, on a builder that a base class in another file makes.
+
+    Such a file answers for those graphs, so that an edit of one of a dozen agents checks that one again.
+    """
+    is_candidate = _wires(project, path) and project.matches(path, _WIRING_ON_SELF)
+    if not is_candidate or project.matches(path, _OTHER_WIRING):
+        return False
+    return project.matches(path, _subclass_pattern(r"\w+")) and project.is_source(path)
+
+
+def _wires(project: Project, path: Path) -> bool:
+    if project.uses_name(path, ["StateGraph"]):
+        return True
+    if not project.mentions(path, ("add_", "_point")) or not project.matches(path, _WIRING_CALL):
+        return False
+    return project.mentions(path, ["langgraph"]) or not project.mentions(path, _OTHER_GRAPH_LIBRARIES)
+
+
+def _subclass_pattern(base: str) -> str:
+    return rf"class\s+\w+\s*(?:\[.*\])?\([^:]*\b{base}\b"
 
 
 def has_telling_name(function: syntax.Function) -> bool:

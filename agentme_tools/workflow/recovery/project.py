@@ -1,6 +1,6 @@
 """Recovering a project's workflows from its source, file by file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from agentme_tools.interpret.context import Fault
 from agentme_tools.source.project import Project
 from agentme_tools.workflow.model.agents import Agent
 from agentme_tools.workflow.model.seeds import AGENT_NAMES
-from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.model.workflow import NEAR, Workflow
 from agentme_tools.workflow.recovery.index import is_home
 from agentme_tools.workflow.recovery.unit import Unit
 
@@ -67,7 +67,10 @@ class Recovery:
         }
         return sorted(distinct.values(), key=lambda workflow: (workflow.place.path, workflow.place.start))
 
-    def workflows_using(self, path: Path, name: str = "") -> list[Workflow]:
-        """The `outlines` of a file and of those that depend on it. With a name, of those that mention it."""
-        users = (user for user in (path, *self.project.dependents(path)) if self.project.mentions(user, [name]))
-        return [outline for user in users if is_home(self.project, user) for outline in self.unit(user).outlines]
+    def workflows_using(self, path: Path, name: str = "", hops: int | None = NEAR) -> Iterator[Workflow]:
+        """The `outlines` of a file and of those that depend on it, nearest first.
+
+        With a name, only files that mention it count, and with `hops` only those that many imports away.
+        """
+        users = (user for user in (path, *self.project.dependents(path, hops)) if self.project.mentions(user, [name]))
+        return (outline for user in users if is_home(self.project, user) for outline in self.unit(user).outlines)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes
@@ -59,7 +60,12 @@ def _class_of(activation: Activation) -> Class | None:
     return receiver.owner if isinstance(receiver, Instance) else receiver if isinstance(receiver, Class) else None
 
 
-def distinct(assemblies: list[Assembly]) -> list[Assembly]:
+def making_class(builder: Builder) -> Class | None:
+    """That of the object whose method made it."""
+    return _class_of(builder.made_in.stack[-1]) if builder.made_in.stack else None
+
+
+def distinct(assemblies: list[Assembly], home: Path) -> list[Assembly]:
     """Of two runs that give the same graph, the one that assumes least about its caller is kept."""
     chosen: list[Assembly] = []
     for same_site in by_site(assemblies).values():
@@ -69,7 +75,11 @@ def distinct(assemblies: list[Assembly]) -> list[Assembly]:
             if not any(assembly.contents <= other.contents for other in kept):
                 kept.append(assembly)
         for assembly in kept:
-            _name(assembly, shares_site=len(kept) > 1)
+            _name(
+                assembly,
+                shares_site=len(kept) > 1
+                or (assembly.builder.place.path != home and making_class(assembly.builder) is not None),
+            )
         chosen += kept
     chosen.sort(key=lambda each: (each.workflow.place.path, each.workflow.place.start))
     return [each for each in chosen if each.workflow.nodes or not each.builder.is_fragment]

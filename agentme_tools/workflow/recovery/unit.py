@@ -1,12 +1,13 @@
 """What one file makes, evaluated apart from every other file's, so that nothing unrelated can bear on it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import limits
+from agentme_tools.interpret import classes, limits
 from agentme_tools.interpret.context import Run
 from agentme_tools.interpret.objects import RecordedCall
 from agentme_tools.interpret.world import World
@@ -24,14 +25,16 @@ from agentme_tools.workflow.recovery import selection
 from agentme_tools.workflow.recovery.agents import AgentAssembler
 from agentme_tools.workflow.recovery.assembly import Assembly, interrupt_mentions
 from agentme_tools.workflow.recovery.exploration import Explorer
-from agentme_tools.workflow.recovery.index import is_home
+from agentme_tools.workflow.recovery.index import holds_subclass_graphs, is_home
 from agentme_tools.workflow.recovery.inventory import Inventory
 from agentme_tools.workflow.recovery.routes import add_routes
 from agentme_tools.workflow.recovery.survey import Survey
 
 
 class Unit:
-    def __init__(self, project: Project, path: Path, workflows_using: Callable[[Path], list[Workflow]]) -> None:
+    def __init__(
+        self, project: Project, path: Path, workflows_using: Callable[[Path, str, int | None], Iterator[Workflow]]
+    ) -> None:
         self.project, self.path, self._workflows_using = project, path, workflows_using
         self.world = World(project, known_libraries())
         self._assemblies: dict[Builder, Assembly] = {}
@@ -65,7 +68,8 @@ class Unit:
             return []
         self.explorer.explore()
         self._resolve_parameters()
-        chosen = selection.distinct(self._assemble_own())
+        distinct = selection.distinct(self._assemble_own(), self.path)
+        chosen = [assembly for assembly in distinct if self._answers_for(assembly.builder)]
         self._listed = selection.by_site(chosen)
         return chosen
 
@@ -97,24 +101,32 @@ class Unit:
         if builder not in self._agents:
             agent = self._agents[builder] = self._assembler.agent(builder)
             agent.find_exports = partial(self._exports, builder, agent.place.path, lambda _: True)
-            agent.find_neighbours = partial(self._neighbours_of, agent, builder.place)
-            agent.find_parents = partial(self._parents_of, agent, builder.place)
-            agent.find_invocations = partial(self._invocations_at, builder.place)
+            self._link(agent, builder.place)
         return self._agents[builder]
 
     def _owns(self, builder: Builder) -> bool:
-        """A builder is made outside any home by way of an alias or a subclass of `StateGraph`."""
-        site = builder.place.path
-        return type(builder) is Builder and (site == self.path or not is_home(self.project, site))
+        """Whether it is made here, by a class of this file, or outside any home, as through an alias."""
+        site, maker = builder.place.path, selection.making_class(builder)
+        is_inherited = maker is not None and any(base.place.path == self.path for base in classes.own_classes(maker))
+        is_own = site == self.path or not is_home(self.project, site)
+        return type(builder) is Builder and (
+            is_own or (is_inherited and holds_subclass_graphs(self.project, self.path))
+        )
+
+    def _answers_for(self, builder: Builder) -> bool:
+        if (maker := selection.making_class(builder)) is None:
+            return True
+        homes = (base.place.path for base in classes.own_classes(maker))
+        if heir := next((home for home in homes if holds_subclass_graphs(self.project, home)), None):
+            return heir == self.path
+        return maker.name not in self.explorer.left_to_heirs
 
     def _assembly(self, builder: Builder) -> Assembly:
         known = self._assemblies.get(builder)
         if known is None or (known.calls_read < len(builder.calls) and known not in self._routed):
             known = self._assemblies[builder] = Assembly(builder, self.workflow_of)
             known.workflow.find_exports = partial(self._exports_of, known)
-            known.workflow.find_neighbours = partial(self._neighbours_of, known.workflow, builder.place)
-            known.workflow.find_parents = partial(self._parents_of, known.workflow, builder.place)
-            known.workflow.find_invocations = partial(self._invocations_at, builder.place)
+            self._link(known.workflow, builder.place)
         return known
 
     def _assemble_own(self) -> list[Assembly]:
@@ -190,20 +202,22 @@ class Unit:
         scope = self.world.scope_of(path)
         return {name: Shape(value) for name, value in scope.names.items()} if scope else {}
 
-    def _neighbours_of(self, workflow: Workflow, site: Place) -> list[Workflow]:
-        homes = dict.fromkeys([site.path, workflow.place.path])
-        found = (other for home in homes for other in self._workflows_using(home))
-        return [other for other in dict.fromkeys(found) if other.place != workflow.place]
+    def _link(self, workflow: Workflow, site: Place) -> None:
+        workflow.find_neighbours = partial(self._neighbours_of, workflow, site)
+        workflow.runs_inside = partial(self._runs_inside, workflow, site)
+        workflow.find_invocations = partial(self._invocations_at, site)
 
-    def _parents_of(self, workflow: Workflow, site: Place) -> list[Workflow]:
-        users = {user for home in (site.path, workflow.place.path) for user in (home, *self.project.dependents(home))}
-        return [
-            other for other in workflow.neighbours if any(_runs(node.behaviour, site, users) for node in other.nodes)
-        ]
+    def _neighbours_of(self, workflow: Workflow, site: Place, hops: int | None) -> Iterator[Workflow]:
+        home = site.path if site.path == self.path else workflow.place.path
+        return (other for other in self._workflows_using(home, "", hops) if other.place != workflow.place)
+
+    def _runs_inside(self, workflow: Workflow, site: Place, other: Workflow) -> bool:
+        users = {workflow.place.path, *self.project.dependents(workflow.place.path)}
+        return any(_runs(node.behaviour, site, users) for node in other.nodes)
 
     def is_node_function(self, function: Place) -> bool:
         """Whether the function whose name stands there is a node, a tool or a hook."""
-        workflows = [*self.outlines, *self.hosts, *self._workflows_using(function.path)]
+        workflows = chain(self.outlines, self.hosts, self._workflows_using(function.path, function.text, None))
         definitions = (node.behaviour.definition for workflow in workflows for node in workflow.nodes)
         return any(definition and definition.place == function for definition in definitions)
 

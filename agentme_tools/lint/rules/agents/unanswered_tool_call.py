@@ -84,7 +84,9 @@ def _never_run(workflow: Workflow, node: Node, bound: Given, context: Context) -
     parts = [part for _, part in behaviours(workflow)]
     if tools and hosts:
         yield from _not_in(hosts, node, tools, parts)
-    elif tools and all(part.followed and not part.mentions(_HANDLES_CALLS) for part in parts) and not workflow.parents:
+    elif (
+        tools and all(part.followed and not part.mentions(_HANDLES_CALLS) for part in parts) and not workflow.is_nested
+    ):
         yield Finding(
             bound.place,
             f"`{node.name}` lets the model call `{next(iter(tools))}`, but no node runs the call.",

@@ -43,7 +43,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         function = _misnamed_function(node)
         if function is None:
             continue
-        is_shared = len(_names_of(function, context)) > 1
+        is_shared = len(_names_of(function, context, everywhere=_is_good(node.name))) > 1
         fix = None
         if is_shared and node.behaviour.kind == "partial":
             continue
@@ -73,9 +73,9 @@ def _misnamed_function(node: Node) -> Definition | None:
     return None if behaviour.is_closure and written != function.name else function
 
 
-def _names_of(function: Definition, context: Context) -> set[str]:
-    """The names of the nodes that run it."""
-    workflows = context.workflows_using(function)
+def _names_of(function: Definition, context: Context, *, everywhere: bool) -> set[str]:
+    """The names of the nodes that run it. Other files matter only where it is to be renamed."""
+    workflows = context.workflows_using(function) if everywhere else context.workflows
     return {name for workflow in workflows for name in context.shared(_names_by_function, workflow).get(function, ())}
 
 

@@ -39,7 +39,7 @@ def check(invocation: Invocation, context: Context) -> Iterator[Finding]:
     checkpointer, runs = invocation.option("checkpointer"), invocation.method in INVOKING_METHODS
     if checkpointer is None or any(_may_name_thread(config, at_top=runs) for config in invocation.configs):
         return
-    if is_saver(checkpointer) and not invocation.inside_node and not invocation.workflow.parents:
+    if is_saver(checkpointer) and not invocation.inside_node and not invocation.workflow.is_nested:
         has_other_keys = any(inner.entries for config in invocation.configs if (inner := config.get("configurable")))
         error = "KeyError" if has_other_keys or not runs else "ValueError"
         yield Finding(

@@ -52,7 +52,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     options = [*(node.options for node in workflow.nodes), workflow.node_defaults]
     policy = next(filter(None, (_given(given, "cache_policy") for given in options)), None)
     has_cache = any(name in made.options for made in workflow.compilations for name in ("cache", "**"))
-    if policy and workflow.compilations and not has_cache and workflow.invocations and not workflow.parents:
+    if policy and workflow.compilations and not has_cache and workflow.invocations and not workflow.is_nested:
         yield Finding(
             workflow.compilations[0].place,
             "A node has a `cache_policy`, but the graph has no cache, so LangGraph ignores it.",
