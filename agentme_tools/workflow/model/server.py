@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place, SourceFile
+from agentme_tools.source.project import Project
 
 CONFIG_NAME = "langgraph.json"
 
@@ -32,3 +33,11 @@ def served_graphs(config: SourceFile) -> Iterator[ServedGraph]:
             start = max(config.text.find(spelled), 0)
             path = Path(os.path.normpath(config.path.parent / file))
             yield ServedGraph(name, path, variable, Place(config, start, start + len(spelled)))
+
+
+def served_near(project: Project, path: Path) -> list[ServedGraph]:
+    """The entries of each config in a file's folder, or above it."""
+    folders = [folder for folder in path.parents if folder.is_relative_to(project.root)]
+    configs = (project.text_file(folder / CONFIG_NAME) for folder in folders)
+    served = (graph for config in configs if config for graph in served_graphs(config))
+    return [graph for graph in served if project.is_source(graph.path)]

@@ -223,6 +223,11 @@ class Shape:
         return value.complete if isinstance(value, Sequence) else self._arguments.complete
 
     @property
+    def is_pending_call(self) -> bool:
+        """It is the result of a call or an operation that nothing has needed yet."""
+        return isinstance(self.raw, Deferred) and self.raw.result is None and not self.raw.name
+
+    @property
     def pieces(self) -> list[Shape]:
         """What a text is joined from."""
         return [self._child(part) for part in self.value.parts]

@@ -34,7 +34,6 @@ from agentme_tools.workflow.model.workflow import Workflow
 from agentme_tools.workflow.recovery.agents import AgentAssembler
 from agentme_tools.workflow.recovery.exploration import Explorer
 
-_EXPECTS_AN_ERROR = re.compile(r"\b(?:raises|assertRaises\w*)\(")
 _DECORATED_TOOL = r"@(?:\w+\.)*tool\b"
 _TOOL_NAME = re.compile(rf"(?m)^(?:{_DECORATED_TOOL}(?s:.*?)^(?:async )?def (\w+)|(\w+) = (?:Structured)?[Tt]ool[.(])")
 
@@ -62,10 +61,13 @@ class Inventory:
             return []
         aliases = [alias for name, alias in re.findall(r"(\w+) as (\w+)", module.file.text) if name in seeds.NAMES]
         names, pattern = {*seeds.NAMES, *aliases}, "|".join([seeds.PATTERN, *(rf"\b{alias}\b" for alias in aliases)])
+        is_test = is_test_code(self._path, project.root)
 
         def makes_one(function: syntax.Function) -> bool:
-            text = function.lazy_body.text
-            return bool(re.search(pattern, text)) and not _EXPECTS_AN_ERROR.search(text)
+            # A test shows its own faults when it is run, and may mean them.
+            return not (is_test and function.name.startswith("test")) and bool(
+                re.search(pattern, function.lazy_body.text)
+            )
 
         runs = self._enter(makes_one, lambda call: call.name in names)
         # A class's body, and a decorator that another module passes on, are evaluated only when they are needed.
@@ -143,12 +145,13 @@ class Inventory:
         used = [entry.part for host in (*self.agents, *nodes) for entry in host.tools if entry.part.form == "function"]
         return list({(tool.place, tool.name): tool for tool in (*defined, *used)}.values())
 
+    def tool_nodes(self, workflow: Workflow) -> list[Host]:
+        shapes = (shape for node in workflow.nodes for shape in tool_nodes_in(node.behaviour.shape))
+        return [self._assembler.tool_node(shape, workflow) for shape in shapes]
+
     def hosts(self, workflows: list[Workflow]) -> list[Host]:
         """Its agents, the `ToolNode`s of its graphs, and whatever it defines that is in none of these."""
-        hosts: list[Host] = list(self.agents)
-        for workflow in workflows:
-            shapes = (shape for node in workflow.nodes for shape in tool_nodes_in(node.behaviour.shape))
-            hosts += (self._assembler.tool_node(shape, workflow) for shape in shapes)
+        hosts: list[Host] = [*self.agents, *(host for workflow in workflows for host in self.tool_nodes(workflow))]
         parts: list[Middleware | Tool] = [*self.middleware, *self.tools]
         for part in parts:
             if not any(part.place in host.part_places for host in hosts):

@@ -49,13 +49,21 @@ def check(setup: Setup, context: Context) -> Iterator[Finding]:
     for name, option in setup.options.items():
         if name in setup.api.choices:
             yield from _outside_of(setup.api.choices[name], name, option)
-        for value in option.alternatives() if name in _CHECKS and name in setup.api.keywords else ():
+        is_checked = name in _CHECKS and name in setup.api.keywords and _is_worth_reading(name, option, context)
+        for value in option.alternatives() if is_checked else ():
             yield from _CHECKS[name](setup, value, context)
     limits = [setup.options.get(name) for name in ("thread_limit", "run_limit")]
     if "run_limit" in setup.api.keywords and setup.complete and all(not limit or limit.is_none for limit in limits):
         yield Finding(
             setup.place, f"`{setup.api.name}` raises ValueError without a limit.", "Pass `run_limit` or `thread_limit`."
         )
+
+
+def _is_worth_reading(name: str, option: Given, context: Context) -> bool:
+    """Working out a prompt or a backend can take many files."""
+    if name == "backend":
+        return releases(context, "deepagents", option.place).all_from(known.BACKEND_INSTANCES_SINCE)
+    return name != "system_prompt" or not option.shape.is_pending_call
 
 
 def _outside_of(choices: tuple[str, ...], name: str, option: Given) -> Iterator[Finding]:
@@ -74,15 +82,6 @@ def _system_prompt(setup: Setup, value: Given, context: Context) -> Iterator[Fin
         )
 
 
-def _model(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
-    tools = setup.options.get("tools")
-    has_tools = setup.api.name == "create_deep_agent" or bool(tools and tools.entries()[0])
-    method = value.shape.parent.step if value.shape.step == "()" and value.shape.parent else None
-    if has_tools and setup.api.name.startswith("create_") and method in ("with_structured_output", "with_retry"):
-        cure = "Pass the schema as `response_format`." if "output" in method else "Use `ModelRetryMiddleware`."
-        yield Finding(value.place, f"What `{method}` gives is no chat model, so the agent can't bind its tools.", cure)
-
-
 def _response_format(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
     if value.shape.kind == "tuple" and setup.api.name in ("create_agent", "create_deep_agent"):
         yield Finding(
@@ -95,15 +94,13 @@ def _response_format(setup: Setup, value: Given, context: Context) -> Iterator[F
 def _backend(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
     is_class = value.shape.kind == "class" or re.fullmatch(r"deepagents\.[\w.]*Backend", value.shape.name or "")
     if value.shape.kind == "function" or is_class:
-        allowed = releases(context, "deepagents", value.place)
-        if allowed.all_from(known.BACKEND_INSTANCES_SINCE):
-            yield Finding(
-                value.place,
-                f"Since deepagents {dotted(known.BACKEND_INSTANCES_SINCE)}, `backend` must be an instance: "
-                f"a {'class' if is_class else 'function'} raises TypeError.",
-                "Make the backend here, as in `backend=StateBackend()`.",
-                severity=None if allowed.is_declared else "warning",
-            )
+        yield Finding(
+            value.place,
+            f"Since deepagents {dotted(known.BACKEND_INSTANCES_SINCE)}, `backend` must be an instance: "
+            f"a {'class' if is_class else 'function'} raises TypeError.",
+            "Make the backend here, as in `backend=StateBackend()`.",
+            severity=None if releases(context, "deepagents", value.place).is_declared else "warning",
+        )
 
 
 def _state_schema(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
@@ -173,7 +170,6 @@ def _paths(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
 
 
 _CHECKS = {
-    "model": _model,
     "system_prompt": _system_prompt,
     "response_format": _response_format,
     "backend": _backend,

@@ -2,14 +2,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
+from agentme_tools.lint.call_subjects import INVOCATIONS
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import subject_rule
+from agentme_tools.lint.rule import Subjects, subject_rule
 from agentme_tools.lint.rules.agents._shared import PREAMBLE
-from agentme_tools.lint.subjects import HOSTS
+from agentme_tools.lint.rules.wiring._shared import called_at
+from agentme_tools.lint.subjects import AGENTS
 from agentme_tools.workflow.model.agents import Agent, Host
 from agentme_tools.workflow.model.guards import Guard, certainly_together
 from agentme_tools.workflow.model.middleware import Hook, Middleware
+from agentme_tools.workflow.model.server import served_near
+from agentme_tools.workflow.model.workflow import Invocation
 
 _SYNC = ("invoke", "stream", "batch", "stream_events")
 _ASYNC = ("ainvoke", "astream", "abatch", "astream_events")
@@ -26,17 +30,21 @@ class _Part(NamedTuple):
     """What it lacks."""
 
 
+_RUNS: Subjects[Invocation | Agent] = Subjects(
+    INVOCATIONS.names, lambda context: [*INVOCATIONS.find(context), *AGENTS.find(context)]
+)
+
+
 @subject_rule(
-    HOSTS,
+    _RUNS,
     severity="error",
     summary="An agent is run in a way, sync or async, that one of its hooks or tools doesn't support.",
     explanation="""
-        `invoke` and `stream` can't run an async hook or tool, such as an MCP server's.
-        `ainvoke` and `astream` can run a sync tool or a sync
-        `before_model`, but not a `wrap_model_call` or `wrap_tool_call` that has no async twin. The error comes only
-        when the run gets there, which for a tool is when the model first picks it.
+        `invoke` and `stream` can't run an async hook or tool, such as an MCP server's. `ainvoke` and `astream` can run
+        a sync tool or a sync `before_model`, but not a `wrap_model_call` or `wrap_tool_call` that has no async twin.
+        The error comes only when the run gets there, which for a tool is when the model first picks it.
 
-        An agent never awaits a tool whose `func` is an `async def`, however it is run.
+        LangGraph's server runs each agent of `langgraph.json` asynchronously.
     """,
     bad="""
         class KeepRecent(AgentMiddleware):
@@ -54,23 +62,46 @@ class _Part(NamedTuple):
     """,
     preamble=PREAMBLE,
 )
-def check(host: Host, context: Context) -> Iterator[Finding]:
-    yield from _never_awaited(host)
-    methods = [method for part in _parts(host) for method in (_SYNC if part.is_async else _ASYNC)]
-    for invocation in (host.graph or host).find_invocations(sorted(set(methods))) if methods else ():
-        is_async, agent = invocation.method in _ASYNC, invocation.workflow
-        for part in _parts(agent) if isinstance(agent, Host) else _parts(host) if agent is host.graph else ():
-            is_there = certainly_together([part.guard, invocation.guard]) or part.guard <= invocation.compilation.guard
-            if part.is_async != is_async and is_there:
-                other = invocation.method[1:] if is_async else f"a{invocation.method}"
+def check(run: Invocation | Agent, context: Context) -> Iterator[Finding]:
+    yield from _served(run, context) if isinstance(run, Agent) else _called(run, context)
+
+
+def _called(invocation: Invocation, context: Context) -> Iterator[Finding]:
+    is_async, graph = invocation.method in _ASYNC, invocation.outline
+    if not (is_async or invocation.method in _SYNC):
+        return
+    agents = [
+        node.behaviour.workflow_behind(node.behaviour.shape) for node in graph.nodes if node.behaviour.kind == "agent"
+    ]
+    tool_nodes = [] if is_async else context.unit.inventory.tool_nodes(graph)
+    hosts = [host for host in (graph, *agents, *tool_nodes) if isinstance(host, Host)]
+    for part in (part for host in hosts for part in _parts(host) if part.is_async != is_async):
+        if certainly_together([part.guard, invocation.guard]) or part.guard <= invocation.compilation.guard:
+            other = invocation.method[1:] if is_async else f"a{invocation.method}"
+            calls = (invocation.place, *reversed(invocation.use.callers))
+            place = next((call for call in calls if call.path == context.path), invocation.place)
+            yield Finding(
+                place,
+                f"{part.label} is only {'async' if part.is_async else 'synchronous'}, "
+                f"so `{invocation.method}` fails when the run gets to it.",
+                f"Give it {part.twin}, or use `{other}`." if part.twin else f"Use `{other}`.",
+                [Related(part.place, "it is defined here"), *called_at(invocation, place)],
+            )
+            return
+
+
+def _served(agent: Agent, context: Context) -> Iterator[Finding]:
+    parts = [part for part in _parts(agent) if not part.is_async] if agent.parent is None else []
+    for served in context.shared(served_near, context.project, context.path) if parts else ():
+        value = context.unit.module_names(served.path).get(served.variable)
+        if value and value.place in (agent.place, *(maker.place for maker in agent.enclosing)):
+            for part in parts:
                 yield Finding(
-                    invocation.place,
-                    f"{part.label} is only {'async' if part.is_async else 'synchronous'}, "
-                    f"so `{invocation.method}` fails when the run gets to it.",
-                    f"Give it {part.twin}, or use `{other}`." if part.twin else f"Use `{other}`.",
-                    [Related(part.place, "it is defined here")],
+                    part.place,
+                    f"{part.label} is only synchronous, but LangGraph's server runs `{served.name}` asynchronously.",
+                    f"Give it {part.twin}.",
+                    [Related(agent.place, "the agent"), Related(served.place, "it is served here")],
                 )
-                break
 
 
 def _parts(host: Host) -> Iterator[_Part]:
@@ -100,12 +131,3 @@ def _single_hooks(middleware: Middleware, *, has_tools: bool) -> Iterator[Hook]:
         is_needed = hook.body.is_awaited or hook.kind.startswith("wrap_")
         if is_alone and is_needed and (has_tools or hook.kind != "wrap_tool_call"):
             yield hook
-
-
-def _never_awaited(host: Host) -> Iterator[Finding]:
-    for tool in (entry.part for entry in host.tools if host.runs_tools):
-        for body in tool.bodies if len(tool.bodies) == 1 else ():
-            if body.is_async and not body.is_awaited:
-                cure = "Name it `_arun`, and add a `_run`." if tool.form == "class" else "Pass it as `coroutine=`."
-                message = f"`{body.name}` is async, but the tool never awaits it: the model is shown a coroutine."
-                yield Finding(body.place, message, cure)

@@ -26,7 +26,7 @@ _ANSWER = "`ToolMessage(text, tool_call_id=runtime.tool_call_id)`"
         A `Command` that updates the state must answer the call itself, with a `ToolMessage` under `messages`; otherwise
         the run ends with ValueError. Other messages, and messages in a list or a dict, aren't added to the
         conversation: the model is shown their `repr`. With `response_format="content_and_artifact"`, every `return`
-        needs a pair, also that of an error.
+        needs a pair, also that of an error. An `async def` that is given as `func` is never awaited.
 
         It is a warning for a tool that isn't seen in an agent or a `ToolNode`, since other code may unpack its result.
     """,
@@ -59,7 +59,11 @@ def check(host: Host, context: Context) -> Iterator[Finding]:
     severity: Severity = "error" if host.runs_tools else "warning"
     for tool in (entry.part for entry in host.tools):
         for body in tool.bodies:
-            if tool.gives_artifact:
+            if body.is_async and not body.is_awaited and len(tool.bodies) == 1 and host.runs_tools:
+                cure = "Name it `_arun`, and add a `_run`." if tool.form == "class" else "Pass it as `coroutine=`."
+                message = f"`{body.name}` is async, but the tool never awaits it: the model is shown a coroutine."
+                yield Finding(body.place, message, cure)
+            elif tool.gives_artifact:
                 yield from _without_artifact(tool, body)
             elif body.may_use("Command", "ToolMessage", *(name[:-2] for name in _MESSAGES)):
                 for returned in body.returns:

@@ -6,7 +6,7 @@ from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE
 from agentme_tools.workflow.analysis.savers import is_saver
-from agentme_tools.workflow.model.server import CONFIG_NAME, ServedGraph, served_graphs
+from agentme_tools.workflow.model.server import CONFIG_NAME, served_near
 from agentme_tools.workflow.model.workflow import Workflow
 
 _BUILDER = 'builder = StateGraph(order_state).add_node(load_step).add_edge(START, "load_step")\n'
@@ -27,7 +27,7 @@ _CONFIG = '{"graphs": {"orders": "./graph.py:graph"}}'
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     places = [made.place for made in workflow.compilations if "checkpointer" in made.options]
-    for served in context.shared(_served, context) if places else ():
+    for served in context.shared(served_near, context.project, context.path) if places else ():
         graph = context.unit.module_names(served.path).get(served.variable)
         saver = graph.argument(None, "checkpointer") if graph and graph.place in places else None
         if graph and saver and is_saver(saver):
@@ -37,11 +37,3 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 "Serve a graph that is compiled without a checkpointer, and compile another for your own calls.",
                 [Related(served.place, "it is served here")],
             )
-
-
-def _served(context: Context) -> list[ServedGraph]:
-    """The entries of each config in the folder of the file that is checked, or above it."""
-    folders = [folder for folder in context.path.parents if folder.is_relative_to(context.root)]
-    configs = (context.text_file(folder / CONFIG_NAME) for folder in folders)
-    served = (graph for config in configs if config for graph in served_graphs(config))
-    return [graph for graph in served if context.project.is_source(graph.path)]

@@ -1,4 +1,9 @@
-from tests.support.agents import cases, check
+import json
+
+import pytest
+
+from tests.support.agents import PREAMBLE, cases, check
+from tests.support.lint import lint_files
 
 
 @cases(
@@ -110,6 +115,13 @@ def test_hooks(case):
             def ask(self):
                 return list(self.agent.stream(QUESTION))  # error: sync-async-mismatch (NotImplementedError)
         Desk().ask()
+    """,
+    agent_as_a_node="""
+        @wrap_model_call
+        def m(request, handler): return handler(request)
+        builder = StateGraph(MessagesState).add_node("agent", create_agent(model, middleware=[m]))
+        graph = builder.add_edge(START, "agent").compile()
+        asyncio.run(graph.ainvoke(QUESTION))  # error: sync-async-mismatch (NotImplementedError)
     """,
     sync_prompt_under_ainvoke="""
         @dynamic_prompt
@@ -345,3 +357,15 @@ def test_requests_and_runtimes(case):
 )
 def test_the_rules_about_nodes_hold_for_hooks_and_tools(case):
     check(case)
+
+
+@pytest.mark.parametrize(("served", "count"), [("agent", 1), ("make", 1), ("plain", 0)])
+def test_the_server_runs_an_agent_asynchronously(served, count):
+    program = """
+        @wrap_model_call
+        def m(request, handler): return handler(request)
+        def make(): return create_agent(model, middleware=[m])
+        agent, plain = make(), create_agent(model)
+    """
+    files = {"app.py": program, "langgraph.json": json.dumps({"graphs": {"desk": f"./app.py:{served}"}})}
+    assert len(lint_files(files, "sync-async-mismatch", preamble=PREAMBLE)) == count

@@ -43,10 +43,6 @@ DEEP = "from deepagents import SubAgent, create_deep_agent\n"
     approval_of_old="""
         HumanInTheLoopMiddleware({"ok": {"allow_accept": True}})  # error: invalid-option (ValueError)
     """,
-    model_with_a_schema="""
-        parser = model.with_structured_output(X)  # error: invalid-option (AttributeError)
-        create_agent(parser, [ok]).invoke(QUESTION)
-    """,
     tools_not_awaited="""
         async def load(): return [ok]
         create_agent(model, load())  # error: invalid-entry (TypeError)

@@ -238,7 +238,7 @@ def test_parameters(case):
     """,
     async_function_as_func="""
         async def f(x: int): "Count."
-        t = StructuredTool.from_function(func=f, name="t")  # error: sync-async-mismatch (AssertionError)
+        t = StructuredTool.from_function(func=f, name="t")  # error: tool-return (AssertionError)
         assert "coroutine" not in answer(asyncio.run(create_agent(calling("t", x=1), [t]).ainvoke(QUESTION)))
     """,
     coroutine_handed_on="""
