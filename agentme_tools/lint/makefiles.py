@@ -180,7 +180,8 @@ def reaches(read: Reader, target: str, eval_path: str, goal: str) -> Literal["ye
         return makefiles[folder]
 
     answer: Literal["maybe", "no"] = "no"
-    calls, seen = [(".", target, True)], set()
+    calls = [(".", target, True)]
+    seen: set[tuple[str, str, bool]] = set()
     while calls and len(seen) < _MAX_STEPS:
         seen.add(call := calls.pop())
         folder, name, sure = call

@@ -18,6 +18,7 @@ from tests.benchmarks.workspace import CACHE, ROOT, Workspace, compile_our_bytec
 BENCHMARKS = {
     "small": (LintRows, LintRows.small_file),
     "corpus": (LintRows, LintRows.corpus),
+    "fixes": (LintRows, LintRows.fixes),
     "eval": (EvalRows, EvalRows.thousand_rows),
     "conversations": (EvalRows, EvalRows.conversations),
     "tracing": (EvalRows, EvalRows.tracing),

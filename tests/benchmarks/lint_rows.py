@@ -76,6 +76,14 @@ class LintRows:
             Row("The same, cached, one file edited", cached, cohzen, 0.1),
         ]
 
+    def fixes(self) -> list[Row]:
+        def check(output: str) -> None:
+            require(output.count("\n+++ b/") >= 50, "the patch changes fewer than 50 files")
+
+        command = [OUR_PROGRAMS / "agentme", "lint", "--fix", "--unsafe-fixes", "--diff", "--no-cache"]
+        fixing = Job("agentme, 414k lines, all fixes", command, self._one_corpus.folder, check, 1, (1,))
+        return [Row("Preview every fix in 414k lines, against a lint", fixing, self._one_corpus, 5, scaling=True)]
+
     def ten_corpora(self) -> list[Row]:
         def check(output: str) -> None:
             found, once = len(_findings(output)), len(self._corpus_findings or ())

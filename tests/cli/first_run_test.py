@@ -45,7 +45,7 @@ def test_other_formats_and_a_few_findings_are_not_folded():
     assert agentme("lint", "--format", "concise").stdout.count("error[node-role]") == 20
     write_tree(Path(), {"my app/a_bug.py": "", "my app/names.py": graph_with("fetch")})
     printed = agentme("lint").stdout
-    assert "error[node-role]" in printed and "None of them is a bug." in printed
+    assert "error[node-role]" in printed and "The rules for bugs found nothing." in printed
 
 
 def test_statistics():

@@ -24,7 +24,7 @@ def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> st
             verb = "is a bug" if len(bugs) == 1 else "are bugs"
             lines.append(paint(f"{len(bugs):,} of them {verb}: `--select bugs` leaves out the rest.", "error", colour))
         elif all(expand([BUGS]) <= set(project.rules) for project in result.projects) and not result.crashes:
-            lines.append("None of them is a bug.")
+            lines.append("The rules for bugs found nothing.")
     if partial := sum(project.partial["workflow"] for project in result.projects):
         lines.append(f"{counted(partial, 'workflow')} could be read only in part: `agentme graph` says where.")
     if accepted:

@@ -15,6 +15,13 @@ from agentme_tools.source import syntax
 
 _PUBLISHING_DECORATOR = re.compile(r"(?:^|[._])(?:tool|task|entrypoint|command|fixture|register)\w*(?:\(|$)")
 _INERT_DECORATORS = frozenset({"abstractmethod", "classmethod", "final", "judge", "override", "staticmethod"})
+_UNNAMED_USES = {
+    ("add_node", 1),
+    ("add_node", "action"),
+    ("add_conditional_edges", 1),
+    ("add_conditional_edges", "path"),
+}
+"""LangGraph keeps no name of a function that is passed there, other than in traces."""
 _MAGIC_LINE = rb'(?:"|\\n) *%(?:[^"\\]|\\[^n])*'
 """The start of a line such as `%time plan(state)`, in a notebook's JSON."""
 _BY_NAME = frozenset({"getattr", "hasattr", "setattr", "delattr", "object"})
@@ -117,7 +124,7 @@ class Renaming(ABC):
                 return f"{where(place)} exports it, so code elsewhere may import it."
             if use and isinstance(use.record, syntax.Name | syntax.Attribute) and not use.call:
                 call, position = use.expression.passed_as or (None, None)
-                if not (call and call.callee == "add_node" and position in (1, "action")):
+                if not (call and (call.callee, position) in _UNNAMED_USES):
                     return f"{where(place)} passes it to code that can see its name."
         return None
 

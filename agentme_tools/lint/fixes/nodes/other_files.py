@@ -55,6 +55,7 @@ def _eval_files(snapshot: Snapshot, word: str) -> Iterator[SourceFile]:
 def _node_settings(file: SourceFile, name: str) -> Iterator[Place]:
     """The `node` of a `verdict` scorer, and the `expected` of a `trajectory` of nodes."""
     from ruamel import yaml
+    from ruamel.yaml.error import YAMLError
 
     def entries(node: object) -> dict[str, Any]:
         pairs = node.value if isinstance(node, yaml.MappingNode) else ()
@@ -68,7 +69,7 @@ def _node_settings(file: SourceFile, name: str) -> Iterator[Place]:
 
     try:
         document = yaml.YAML(typ="safe", pure=True).compose(file.text)
-    except (yaml.YAMLError, RecursionError):
+    except (YAMLError, RecursionError):
         return
     for scorer in map(entries, items(entries(document).get("evaluators"))):
         kind, config = text(scorer.get("type")), entries(scorer.get("config"))

@@ -25,8 +25,8 @@ _EXAMPLE = """
         Where nodes are grouped by a first word, such as `invoice_`, what they write starts with the same word, so that
         the state shows which part of the workflow each field belongs to.
 
-        Exempt are fields that nodes outside the group write too, fields with a reducer, and those of the workflow's
-        `input_schema` and `output_schema`.
+        Exempt are fields that nodes outside the group write too, those named for the group that reads them, those with
+        a reducer, and those of the workflow's `input_schema` and `output_schema`.
     """,
     bad=_EXAMPLE.format("raw_text"),
     good=_EXAMPLE.format("invoice_raw_text"),
@@ -44,7 +44,10 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     for name, field in workflow.schema.fields.items():
         group, *others = {groups.get(node.name) for node in writers.get(name, ())} or {None}
         if group and not (
-            others or field.reducer or name_words(name)[:1] == [group] or name in public_fields(workflow)
+            others
+            or field.reducer
+            or name.lstrip("_").partition("_")[0] in groups.values()
+            or name in public_fields(workflow)
         ):
             new = "_".join([group, *(word for word in name_words(name) if word != group)])
             message = f"`{name}` is written by the `{group}` nodes, but doesn't start with `{group}_`."

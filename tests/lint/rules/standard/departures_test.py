@@ -150,7 +150,7 @@ def test_no_output_or_stored_file_shows_a_secret(option, in_project):
 def test_fix_names_a_router_and_rename_keeps_it_and_the_verdict_s_key_in_step(in_project):
     in_project(edited(("", "route_after_evaluate_clause", "decide")))
     assert "decide" in Path(GRAPH).read_text()
-    assert agentme("lint", "--fix", "--unsafe-fixes").exit_code == 0
+    assert agentme("lint", "--fix").exit_code == 0
     assert Path(GRAPH).read_text() == FILES[GRAPH]
     assert agentme("rename", "evaluate_clause", "evaluate_cover").exit_code == 0
     assert Path(f"{WORKFLOW}/routes.py").read_text() == FILES[f"{WORKFLOW}/routes.py"].replace("_clause", "_cover")
