@@ -86,4 +86,4 @@ def test_each_subclass_that_wires_its_bases_builder_is_one_workflow(shared):
         "rush.py": HEIR.format(parent="ship", base="Ship", name="Rush", more="super().wire()"),
     }
     found = {(workflow.place.path.name, *workflow.by_name) for workflow in workflows_of(files)}
-    assert found == {("pay.py", *shared, "Pay"), ("ship.py", *shared, "Ship", "Rush")}
+    assert found == {("pay.py", *shared, "Pay"), ("rush.py", *shared, "Ship", "Rush")}

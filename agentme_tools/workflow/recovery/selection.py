@@ -102,8 +102,9 @@ def _name(assembly: Assembly, shares_site: bool) -> None:
     workflow.variable = builder.variable and Definition(*builder.variable)
     workflow.enclosing = _makers(builder)
     if shares_site:
-        home = Counter(node.place.path for node in workflow.nodes).most_common(1)
-        own = [each for each in workflow.enclosing if home and each.place.path == home[0][0] != builder.place.path]
+        home = Counter(node.place.path for node in workflow.nodes if node.place.path != builder.place.path)
+        own = [each for each in workflow.enclosing if each.place.path in home]
+        own = [each for each in own if home[each.place.path] == max(home[other.place.path] for other in own)]
         workflow.enclosing = [*own[-1:], *(each for each in workflow.enclosing if each not in own[-1:])]
         workflow.place = own[-1].place if own else workflow.place
     names = [each.name for each in (workflow.variable, *workflow.enclosing) if each]
