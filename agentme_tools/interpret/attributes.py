@@ -17,6 +17,7 @@ from agentme_tools.interpret.context import Class, Context, Function, fresh_cond
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, Sequence, StandIn, Super
 from agentme_tools.interpret.values import (
     NO_ARGUMENTS,
+    Choice,
     Const,
     Deferred,
     Method,
@@ -29,6 +30,8 @@ from agentme_tools.interpret.values import (
 
 
 def attribute(context: Context, value: Value, name: str, place: Place) -> Value:
+    if not isinstance(value, (Choice, Deferred)):
+        return _attribute_of(context, value, name, place)
     found = later(context, value, place, lambda inner, option: _attribute_of(inner, option, name, place))
     if isinstance(found, Deferred) and isinstance(resolved_so_far(value), Deferred):
         found.name, found.identity = name, (value.subject, name)
@@ -80,7 +83,7 @@ def name_of(value: Value) -> Value | None:
     """Its `__name__`."""
     if isinstance(value, Function) and value.renamed:
         return value.renamed
-    if isinstance(value, Function | Partial) and value.wraps:
+    if isinstance(value, (Function, Partial)) and value.wraps:
         return name_of(resolve(value.wraps))
     if isinstance(value, Function):
         return Const(value.facts.name, value.place)
@@ -143,7 +146,7 @@ def _of_instance(context: Context, instance: Instance, name: str, place: Place) 
     found = instance.attributes.get(name)
     if found is None and (member := classes.find_member(instance.owner, name)):
         found = bind(context, member, instance, instance.owner, place)
-    if found is not None and not isinstance(found, Const | Sequence | Mapping):
+    if found is not None and not isinstance(found, (Const, Sequence, Mapping)):
         return narrow(found, context.guard)
     setters = [
         facts
@@ -174,7 +177,7 @@ def _is_setting(instance: Instance, name: str) -> bool:
 
 def _or_anything(value: Value) -> Value:
     """What an attribute holds, given that a method which wasn't followed may have changed it."""
-    if isinstance(value, Sequence | Mapping):
+    if isinstance(value, (Sequence, Mapping)):
         if not value.may_have_grown:
             value.may_have_grown = True
             containers.forget_contents(value, Unknown(value.place))
@@ -222,7 +225,7 @@ def store_attribute(context: Context, target: Value, name: str, value: Value, pl
             old = option.attributes.get(name)
             guard = containers.change_guard(inner, option)
             option.attributes[name] = value if old is None else overridden(old, value, guard)
-        elif isinstance(option, Mapping | StandIn):
+        elif isinstance(option, (Mapping, StandIn)):
             containers.store_item(inner, option, Const(name, place), value, place)
         elif isinstance(option, Function) and name == "__name__":
             option.renamed = value

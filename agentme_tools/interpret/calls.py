@@ -27,7 +27,7 @@ def call(context: Context, callee: Value, arguments: Arguments, place: Place, *,
     if for_effect and is_opaque and (context.trace is not None or not context.run.follows_effects):
         for value in arguments.values:
             containers.forget_contents(resolved_so_far(value), Unknown(place))
-    if not isinstance(callee, Function | Class | Deferred) or following.must_run(
+    if not isinstance(callee, (Function, Class, Deferred)) or following.must_run(
         context, callee, arguments, for_effect
     ):
         return call_now(context, callee, arguments, place)

@@ -6,7 +6,7 @@ from threading import local
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import limits
 from agentme_tools.interpret.context import Context
-from agentme_tools.interpret.guards import ALWAYS, TRUTHY, Condition, Guard, exclusive
+from agentme_tools.interpret.guards import ALWAYS, TRUTHY, Condition, Guard, by_subject, contradicts, exclusive
 from agentme_tools.interpret.values import Choice, Const, CutOff, Deferred, Unknown, Value
 
 _TOO_MANY = "it has too many alternatives"
@@ -53,20 +53,20 @@ def options(
     value: Value, guard: Guard = ALWAYS, using: Callable[[Value], Value] = resolve
 ) -> list[tuple[Guard, Value]]:
     """Every alternative that is possible under `guard`, resolved, each with what else must hold for it."""
-    resolved = using(value)
+    resolved = using(value) if isinstance(value, Deferred) else value
     if not isinstance(resolved, Choice):
         return [(ALWAYS, resolved)]
     found: list[tuple[Guard, Value]] = []
     pending: list[tuple[Guard, Value, tuple[Hashable, ...]]] = [(ALWAYS, value, ())]
     for _ in range(2 * limits.OPTIONS):
         so_far, option, subjects = pending.pop()
-        inner = using(option)
+        inner = using(option) if isinstance(option, Deferred) else option
         if not isinstance(inner, Choice):
-            known = guard | so_far
-            if not (known and any(_ruled_out(subject, inner, known) for subject in subjects)):
+            if not (_ruled_out(subjects, inner, guard) or _ruled_out(subjects, inner, so_far)):
                 found.append((so_far, inner))
         elif inner not in subjects:  # A late look-up can find the very choice that it is a part of.
-            subjects, known = (*subjects, option.subject, inner.subject, inner), guard | so_far
+            subjects = (*subjects, option.subject, inner.subject, inner)
+            known = guard | so_far if so_far else guard
             possible = [(so_far | when, each, subjects) for when, each in inner.options if _possible(when, known)]
             pending.extend(reversed(possible))
         if not pending:
@@ -99,7 +99,7 @@ def narrow(value: Value, guard: Guard) -> Value:
     kept = [
         (condition, option)
         for condition, option in value.options
-        if _possible(condition, guard) and not _ruled_out(value.subject, option, guard)
+        if _possible(condition, guard) and not _ruled_out((value.subject,), option, guard)
     ]
     if len(kept) in (0, len(value.options)):
         return value
@@ -120,16 +120,26 @@ def option_key(option: Value) -> Hashable:
     return option.value if isinstance(option, Const) else option
 
 
-def _ruled_out(subject: Hashable, option: Value, guard: Guard) -> bool:
-    if Condition(subject, option_key(option), False) in guard:
-        return True
-    return isinstance(option, Const) and exclusive(frozenset({Condition(subject, option.value, True)}), guard)
+def _ruled_out(subjects: tuple[Hashable, ...], option: Value, guard: Guard) -> bool:
+    """Whether a condition on one of the choices that hold an alternative says that it isn't this one."""
+    tested = by_subject(guard) if guard else {}
+    for subject in subjects:
+        if (conditions := tested.get(subject)) and (
+            contradicts(option.value, True, conditions)
+            if isinstance(option, Const)
+            else (subject, option, False) in guard
+        ):
+            return True
+    return False
 
 
 def _possible(condition: Guard, guard: Guard) -> bool:
-    if exclusive(condition, guard):
-        return False
-    return not any(isinstance(each.subject, frozenset) and each.subject <= guard for each in condition)
+    if not (condition and guard):
+        return True
+    for subject, _, _ in condition:
+        if type(subject) is frozenset and subject <= guard:
+            return False
+    return not exclusive(condition, guard)
 
 
 def choose(alternatives: Iterable[tuple[Guard, Value]], place: Place) -> Value:
@@ -170,6 +180,8 @@ def overridden(old: Value, new: Value, guard: Guard) -> Value:
 
 def for_each(context: Context, value: Value, apply: Callable[[Context, Value], Value]) -> Value:
     """Apply an operation to every alternative of a value."""
+    if not isinstance(value, (Choice, Deferred)):
+        return apply(context, value)
     found = options(value, context.guard)
     if len(found) == 1:
         return apply(context, found[0][1])
@@ -185,7 +197,7 @@ def for_each(context: Context, value: Value, apply: Callable[[Context, Value], V
 def later(context: Context, value: Value, place: Place, apply: Callable[[Context, Value], Value]) -> Value:
     """As `for_each`, but a deferred value stays deferred."""
     value = resolved_so_far(value)
-    if not isinstance(value, Choice | Deferred):
+    if not isinstance(value, (Choice, Deferred)):
         return apply(context, value)
     waiting = [each for _, each in options(value, context.guard, resolved_so_far) if isinstance(each, Deferred)]
     if not waiting:

@@ -96,7 +96,7 @@ def _truth_of(context: Context, value: Value) -> Outcome:
         if not (value.entries or value.unknown or value.covers or filled_elsewhere(value)):
             return certain(False)
         return undecided((value, len(value.entries)))
-    return undecided(value.subject) if isinstance(value, Unknown | Deferred | Const) else certain(True)
+    return undecided(value.subject) if isinstance(value, (Unknown, Deferred, Const)) else certain(True)
 
 
 def filled_elsewhere(collection: Sequence | Mapping) -> bool:
@@ -122,7 +122,7 @@ def _compare(context: Context, operator_name: str, left: Value, right: Value) ->
         return _contains(context, right, left)
     first, second = (each if isinstance(each, Const) and each.firm else None for each in (left, right))
     if operator_name in _ORDERINGS:
-        if first and second and isinstance(first.value, int | float) and isinstance(second.value, int | float):
+        if first and second and isinstance(first.value, (int, float)) and isinstance(second.value, (int, float)):
             return certain(_ORDERINGS[operator_name](first.value, second.value))
         pair = (left, right) if operator_name == "LessThan" else (right, left)
         return undecided(("<", pair[0].subject, pair[1].subject))
@@ -132,7 +132,7 @@ def _compare(context: Context, operator_name: str, left: Value, right: Value) ->
         other = right if first else left
         if isinstance(other, LibraryObject) or (isinstance(other, Unknown) and other.kind and fixed.value is None):
             return certain(False)
-        if isinstance(other, Unknown | Deferred | Const) or (isinstance(other, Instance) and fixed.value is not None):
+        if isinstance(other, (Unknown, Deferred, Const)) or (isinstance(other, Instance) and fixed.value is not None):
             return undecided(other.subject, fixed.value)
         return certain(False)
     if isinstance(left, Class) and isinstance(right, Class):

@@ -40,7 +40,7 @@ def items_of(context: Context, value: Value) -> list[Item]:
 
 
 def _items_of(context: Context, value: Value) -> list[Item]:
-    if isinstance(value, Sequence | Mapping) and filled_elsewhere(value):
+    if isinstance(value, (Sequence, Mapping)) and filled_elsewhere(value):
         return [Item(Unknown(value.place), spread=True)]
     if isinstance(value, Sequence):
         return value.items
@@ -211,12 +211,12 @@ def subscript(context: Context, value: Value, index: Value, place: Place) -> Val
         return found
     if isinstance(value, Unknown) and value.name:
         return _specialised(value, index, place)
-    position = constant(index, context.guard) if isinstance(value, Sequence | Const | StandIn) else None
+    position = constant(index, context.guard) if isinstance(value, (Sequence, Const, StandIn)) else None
     if isinstance(value, StandIn) and position and isinstance(position.value, str):
         return stand_ins.read_part(context, value, position.value, "item", place, position)
     if isinstance(value, StandIn) and position and position.value == (None, None, None):
         return copied(context, value, place)
-    if isinstance(value, Sequence | Const) and position and (items := fixed_items(context, value)) is not None:
+    if isinstance(value, (Sequence, Const)) and position and (items := fixed_items(context, value)) is not None:
         if isinstance(position.value, int) and -len(items) <= position.value < len(items):
             return items[position.value]
         if isinstance(bounds := position.value, tuple) and bounds[2] != 0:
@@ -242,7 +242,7 @@ def store_item(context: Context, target: Value, key: Value, value: Value | None,
     """`target[key] = value`, or `del target[key]`."""
     for guard, option in options(target, context.guard):
         inner = context.under(guard)
-        name = constant(key, inner.guard) if isinstance(option, Mapping | StandIn) else None
+        name = constant(key, inner.guard) if isinstance(option, (Mapping, StandIn)) else None
         style = "delete" if value is None else "assign"
         if isinstance(option, StandIn):
             option.usage.mutations.append(Access((*option.path, str(name.value) if name else "?"), style, place, inner))

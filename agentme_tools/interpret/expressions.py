@@ -241,7 +241,7 @@ def _unary(frame: Frame, expression: syntax.Unary, *, for_effect: bool = False) 
     if expression.operator == "Yield":
         frame.yields.append((value, frame.context))
         return Unknown(place)
-    if expression.operator == "Minus" and isinstance(value, Const) and isinstance(value.value, int | float):
+    if expression.operator == "Minus" and isinstance(value, Const) and isinstance(value.value, (int, float)):
         return Const(-value.value, place) if value.firm else Unknown(place, kind="number")
     return Unknown(place, value)
 

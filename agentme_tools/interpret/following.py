@@ -5,7 +5,7 @@ from agentme_tools.interpret import limits, methods, stand_ins
 from agentme_tools.interpret.choices import options, resolved_so_far
 from agentme_tools.interpret.context import Class, Context, Function
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mutable
-from agentme_tools.interpret.values import Arguments, CutOff, Deferred, Method, Value
+from agentme_tools.interpret.values import Arguments, Choice, CutOff, Deferred, Method, Value
 from agentme_tools.source import syntax
 
 LOGGING_METHODS = ("debug", "info", "warning", "error", "exception", "critical", "print")
@@ -88,6 +88,8 @@ def _ends_in_raise(function: syntax.Function) -> bool:
 def objects_in(value: Value) -> list[LibraryObject]:
     """The libraries' objects that a value is, or is an instance around, without resolving anything."""
     found: list[LibraryObject] = []
+    if not isinstance(value, (LibraryObject, Instance, Method, Choice, Deferred)):
+        return found
     for _, option in options(value, using=resolved_so_far):
         if isinstance(option, Method):
             option = option.receiver

@@ -32,20 +32,30 @@ def exclusive(first: Guard, second: Guard) -> bool:
         return False
     if len(first) > len(second):
         first, second = second, first
-    for subject, value, holds in first:
-        if (subject, value, not holds) in second:
+    subjects = by_subject(second)
+    for subject, value, holds in first:  # noqa: SIM110 - a generator doubles the cost of the hottest loop
+        if subject in subjects and contradicts(value, holds, subjects[subject]):
             return True
-        if value is TRUTHY:
-            equal_to = _equalities(second)
-            if subject in equal_to and bool(equal_to[subject]) != holds:
+    return False
+
+
+def contradicts(value: Hashable, holds: bool, others: list[Condition]) -> bool:
+    """Whether a condition can't hold with these others on the same subject."""
+    for _, other, other_holds in others:
+        if other == value:
+            if other_holds != holds:
                 return True
-        elif holds and (
-            _equalities(second).get(subject, value) != value or Condition(subject, TRUTHY, not value) in second
-        ):
+        elif value is TRUTHY:
+            if other_holds and bool(other) != holds:
+                return True
+        elif holds and (other_holds != bool(value) if other is TRUTHY else other_holds):
             return True
     return False
 
 
 @lru_cache(maxsize=256)
-def _equalities(guard: Guard) -> dict[Hashable, Hashable]:
-    return {subject: value for subject, value, holds in guard if holds and value is not TRUTHY}
+def by_subject(guard: Guard) -> dict[Hashable, list[Condition]]:
+    found: dict[Hashable, list[Condition]] = {}
+    for condition in guard:
+        found.setdefault(condition.subject, []).append(condition)
+    return found

@@ -52,7 +52,7 @@ def narrowed_names(names: dict[str, Value], known: Guard) -> dict[str, Value]:
     return {
         name: narrow_for_good(value, known)
         for name, value in (names.items() if tested else ())
-        if isinstance(value, Choice | Deferred) and value.subject in tested
+        if isinstance(value, (Choice, Deferred)) and value.subject in tested
     }
 
 

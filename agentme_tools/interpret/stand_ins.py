@@ -4,7 +4,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.interpret.choices import options, resolve_if_loaded, resolved_so_far
 from agentme_tools.interpret.context import Class, Context
 from agentme_tools.interpret.objects import Access, Mapping, Sequence, StandIn, Usage
-from agentme_tools.interpret.values import Const, Value
+from agentme_tools.interpret.values import Choice, Const, Deferred, Value
 
 
 def mapping(context: Context, usage: Usage, place: Place, owner: Class | None = None) -> Mapping:
@@ -31,7 +31,9 @@ def note_escape(value: Value, place: Place) -> None:
 
 def parts_in(value: Value) -> list[tuple[Usage, tuple[str, ...]]]:
     """The parts of stand-ins that a value may be; the path `()` is the whole."""
-    found = []
+    found: list[tuple[Usage, tuple[str, ...]]] = []
+    if not isinstance(value, (StandIn, Mapping, Choice, Deferred)):
+        return found
     for _, option in options(value, using=resolved_so_far):
         if isinstance(option, StandIn):
             found.append((option.usage, option.path))

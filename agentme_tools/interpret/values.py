@@ -189,7 +189,7 @@ class Pending(Value):
 def parameters_of(value: Value) -> frozenset[syntax.Parameter]:
     if isinstance(value, Deferred) and value.result is not None:
         value = value.result
-    return value.parameters if isinstance(value, Unknown | Choice) else frozenset()
+    return value.parameters if isinstance(value, (Unknown, Choice)) else frozenset()
 
 
 def external(name: str, place: Place) -> Unknown:

@@ -3,11 +3,9 @@
 import os
 from collections.abc import Iterable
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
-from agentme_tools.errors import AgentmeError, did_you_mean
-from agentme_tools.lint.rule import Rule
+from agentme_tools.errors import did_you_mean
 
 ALL = "all"
 BUGS = "bugs"
@@ -45,17 +43,6 @@ def is_bug(rule: str) -> bool:
 
 def is_convention(rule: str) -> bool:
     return rule_groups().get(rule) in CONVENTION_GROUPS
-
-
-def load_rule(name: str) -> Rule:
-    if name not in rule_groups():
-        raise AgentmeError(describe_unknown(name))
-    rule: Rule = import_module(f"{__package__}.rules.{rule_groups()[name]}.{name.replace('-', '_')}").check
-    return rule
-
-
-def all_rules() -> list[Rule]:
-    return [load_rule(name) for name in rule_groups()]
 
 
 def is_selector(word: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from agentme_tools.lint import catalogue
-from agentme_tools.lint.rule import Example, Rule, shown_files, tidy
+from agentme_tools.lint.rule import Example, Rule, all_rules, load_rule, shown_files, tidy
 from agentme_tools.standard import first_version_with
 
 _LANGUAGES = {".py": "python fragment", ".md": "markdown", ".yml": "yaml", "": "make"}
@@ -28,7 +28,7 @@ def rule_markdown(rule: Rule, *, level: int = 1, in_docs: bool = False) -> str:
 
 def rule_list(groups: Sequence[str]) -> str:
     """The rules of some groups, as a plain table for a terminal."""
-    rules = [catalogue.load_rule(name) for name, own in catalogue.rule_groups().items() if own in groups]
+    rules = [load_rule(name) for name, own in catalogue.rule_groups().items() if own in groups]
     width = max((len(rule.name) for rule in rules), default=0)
     sections = []
     for name in groups:
@@ -38,7 +38,7 @@ def rule_list(groups: Sequence[str]) -> str:
 
 
 def rules_page() -> str:
-    rules = catalogue.all_rules()
+    rules = all_rules()
     parts = [
         "<!-- Generated from the rules by scripts/generate_docs.py. -->",
         "# Rules",

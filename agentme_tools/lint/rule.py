@@ -8,9 +8,12 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar, Unpack
 
+from agentme_tools.errors import AgentmeError
+from agentme_tools.lint.catalogue import describe_unknown, rule_groups
 from agentme_tools.lint.finding import Finding, Severity
 from agentme_tools.standard import NEWEST
 
@@ -134,6 +137,17 @@ def workflow_rule(
 def project_rule(**description: Unpack[Description]) -> Callable[[Callable[[Context], Iterable[Finding]]], Rule]:
     """Declare a rule whose `check` is called once. Any edit of a file that it reads runs all of it again."""
     return lambda check: Rule(check.__module__, check, None, **description)
+
+
+def load_rule(name: str) -> Rule:
+    if name not in rule_groups():
+        raise AgentmeError(describe_unknown(name))
+    rule: Rule = import_module(f"{__package__}.rules.{rule_groups()[name]}.{name.replace('-', '_')}").check
+    return rule
+
+
+def all_rules() -> list[Rule]:
+    return [load_rule(name) for name in rule_groups()]
 
 
 def shown_files(example: Example) -> dict[str, str]:

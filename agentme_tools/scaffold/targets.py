@@ -14,8 +14,9 @@ from agentme_tools.scaffold.layout import LANGGRAPH_CONFIG, module_name
 from agentme_tools.scaffold.names import component_for
 from agentme_tools.scaffold.plan import ScaffoldError
 from agentme_tools.workflow.model.agents import Agent
+from agentme_tools.workflow.model.provenance import Export
 from agentme_tools.workflow.model.schema import Field
-from agentme_tools.workflow.model.workflow import Export, Workflow
+from agentme_tools.workflow.model.workflow import Workflow
 
 MESSAGES = "messages"
 LAST_REPLY = "messages[-1]"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agentme_tools.lint import catalogue
+from agentme_tools.lint.rule import load_rule
 from tests.support.commands import HEADER, agentme, graph_with
 from tests.support.files import run_agentme, write_tree
 
@@ -122,9 +122,8 @@ def test_paths_are_relative_to_the_working_folder(monkeypatch):
 
 
 def test_a_crash_in_one_rule_loses_nothing_else(monkeypatch):
-    load_rule = catalogue.load_rule
     broken = load_rule("workflow-diagram")._replace(check=lambda path, context: 1 / 0)
-    monkeypatch.setattr(catalogue, "load_rule", lambda name: broken if name == broken.name else load_rule(name))
+    monkeypatch.setattr(f"{broken.module}.check", broken)
     write_tree(Path(), {"graph.py": BAD + "# agentme: ignore-file[workflow-diagram]\n"})
     result = agentme("lint", "--write-baseline", "accepted.json")
     assert result.exit_code == 2

@@ -1,6 +1,7 @@
 import pytest
 
-from agentme_tools.lint.catalogue import load_rule, rule_groups
+from agentme_tools.lint.catalogue import rule_groups
+from agentme_tools.lint.rule import load_rule
 from tests.support.lint import lint_files
 
 each_rule = pytest.mark.parametrize("name", rule_groups())

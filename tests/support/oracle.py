@@ -4,7 +4,8 @@ import warnings
 
 import pytest
 
-from agentme_tools.lint.catalogue import load_rule, rule_groups
+from agentme_tools.lint.catalogue import rule_groups
+from agentme_tools.lint.rule import load_rule
 from tests.support.recovery import run_project
 
 SILENT = (AssertionError, None)

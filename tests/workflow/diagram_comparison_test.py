@@ -3,7 +3,8 @@ import pytest
 from agentme_tools.workflow.diagrams.comparison import Comparison
 from agentme_tools.workflow.diagrams.mermaid import render_mermaid
 from agentme_tools.workflow.diagrams.readme import rename_edits
-from agentme_tools.workflow.model.workflow import END, START, Unresolved
+from agentme_tools.workflow.model.provenance import Unresolved
+from agentme_tools.workflow.model.workflow import END, START
 from tests.support.diagrams import PLACE, chart_of, readme_of, workflow_of
 
 

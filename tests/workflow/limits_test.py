@@ -44,7 +44,7 @@ def test_calls_that_go_too_deep_are_listed(argument):
     (workflow,) = workflows_of(chain(limits.CALL_DEPTH + 5, "return {}", argument) + GRAPH)
     call = f"return helper{limits.CALL_DEPTH}({argument})"
     assert gaps(workflow) == [(call, "`node` wasn't followed to its end: the calls go too deep")]
-    assert export_workflows([workflow])["workflows"][0]["complete"] is False
+    assert export_workflows([workflow], [])["workflows"][0]["complete"] is False
 
 
 def test_a_node_that_takes_too_many_steps_is_listed():

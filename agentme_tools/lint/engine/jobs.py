@@ -14,7 +14,7 @@ from agentme_tools.lint import catalogue
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.engine.results import Crash
 from agentme_tools.lint.finding import Finding, path_place
-from agentme_tools.lint.rule import Rule, Subjects
+from agentme_tools.lint.rule import Rule, Subjects, load_rule
 from agentme_tools.lint.settings import Settings
 from agentme_tools.source.project import Problem, Project
 
@@ -122,7 +122,7 @@ def _checked(kind: Subjects[Any], subject: Any) -> Checked:
 
 
 def _rules_of(groups: tuple[str, ...]) -> list[Rule]:
-    return [catalogue.load_rule(name) for name, group in catalogue.rule_groups().items() if group in groups]
+    return [load_rule(name) for name, group in catalogue.rule_groups().items() if group in groups]
 
 
 @cache

@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentme_tools.lint import catalogue
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.engine.jobs import Job, JobResult, jobs_for, run_job, run_rule
 from agentme_tools.lint.engine.results import ProjectResult, in_order
 from agentme_tools.lint.filters.scope import Scope
 from agentme_tools.lint.filters.suppressions import Suppressions
 from agentme_tools.lint.finding import Finding
+from agentme_tools.lint.rule import load_rule
 from agentme_tools.lint.settings import load_settings, selected_rules
 from agentme_tools.source.project import Project
 
@@ -102,7 +102,7 @@ class Linter:
             finding for result in results.values() for finding in result.findings if finding.rule in selected
         )
         for name in (name for name in _META_RULES if name in selected):
-            findings += kept(run_rule(catalogue.load_rule(name), [None], context, crashes))
+            findings += kept(run_rule(load_rule(name), [None], context, crashes))
             suppressions.finished_rules.add(name)
         checked = self._counts(results.values())
         return self._against_baseline(ProjectResult(context, self.rules, in_order(findings), crashes, *checked))

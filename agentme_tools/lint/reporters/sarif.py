@@ -8,12 +8,11 @@ from urllib.parse import quote
 from agentme_tools import __version__
 from agentme_tools.files.plain_text import shown_path
 from agentme_tools.files.text import Place
-from agentme_tools.lint.catalogue import load_rule
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.manual import rule_markdown
 from agentme_tools.lint.reporters.style import end_of
-from agentme_tools.lint.rule import Rule, tidy
+from agentme_tools.lint.rule import Rule, load_rule, tidy
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _BASE = "%SRCROOT%"

@@ -4,9 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from agentme_tools.lint.catalogue import is_bug, load_rule
+from agentme_tools.lint.catalogue import is_bug
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.reporters.style import paint
+from agentme_tools.lint.rule import load_rule
 
 
 def statistics_table(findings: Sequence[Finding], colour: bool) -> str:

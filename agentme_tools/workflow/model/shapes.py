@@ -318,6 +318,12 @@ class Shape:
             return "node"
         return "module" if context.run in context.world.module_runs.values() else "function"
 
+    @property
+    def is_made_for_script(self) -> bool:
+        """It is made under `if __name__ == "__main__":`, so importing its module doesn't make it."""
+        context = getattr(self.value, "made_in", None)
+        return context is not None and any(tested.value == "__main__" and tested.holds for tested in context.guard)
+
     def __repr__(self) -> str:
         detail = self.name or self.class_name or self.path or (self.constant if self.kind == "constant" else "")
         return f"Shape({self.kind} {detail!r})"

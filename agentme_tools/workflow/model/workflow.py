@@ -17,6 +17,7 @@ from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
 from agentme_tools.workflow.model import effects
 from agentme_tools.workflow.model.body import Body, Definition
 from agentme_tools.workflow.model.effects import Exit, Update, Write
+from agentme_tools.workflow.model.provenance import Export, Unresolved
 from agentme_tools.workflow.model.schema import Schema, schema_of
 from agentme_tools.workflow.model.setups import Setup
 from agentme_tools.workflow.model.shapes import Shape
@@ -256,20 +257,6 @@ class Invocation:
     def may_be_nested(self) -> bool:
         """As `inside_node`, or its config is passed on from elsewhere, and may be that of a node."""
         return any(config.kind != "dict" or not config.complete for config in self.configs) or self.inside_node
-
-
-class Unresolved(NamedTuple):
-    place: Place
-    reason: str
-    about: Literal["nodes", "edges", "routes"]
-    """What may be missing: nodes (and their edges), edges that the builder declares, or where a node goes next."""
-    source: str | None = None
-    """The node that the missing edges leave from, if that is known."""
-
-
-class Export(NamedTuple):
-    path: Path
-    name: str
 
 
 class Workflow:

@@ -12,11 +12,12 @@ from agentme_tools.workflow.model.body import Definition
 from agentme_tools.workflow.model.callbacks import Callback, WorkflowOf
 from agentme_tools.workflow.model.effects import spread_out
 from agentme_tools.workflow.model.middleware import Middleware, middleware_of
+from agentme_tools.workflow.model.provenance import Unresolved
 from agentme_tools.workflow.model.schema import Schema, schema_of
 from agentme_tools.workflow.model.setups import Given, Setup, is_made_part, setup_of
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.tools import Tool, loads_mcp_tools, tool_of
-from agentme_tools.workflow.model.workflow import Compilation, Mention, Node, Unresolved, Workflow
+from agentme_tools.workflow.model.workflow import Compilation, Mention, Node, Workflow
 
 _PARTS = ("tools", "middleware", "subagents", "state_schema")
 _INHERITED = ("model", "tools", "interrupt_on", "state_schema")

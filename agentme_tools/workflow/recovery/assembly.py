@@ -14,6 +14,7 @@ from agentme_tools.source import syntax
 from agentme_tools.workflow.libraries.langgraph import BUILDER_APIS, Builder
 from agentme_tools.workflow.model import callables
 from agentme_tools.workflow.model.effects import spread_out
+from agentme_tools.workflow.model.provenance import Unresolved
 from agentme_tools.workflow.model.setups import setup_of_call
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import (
@@ -25,7 +26,6 @@ from agentme_tools.workflow.model.workflow import (
     Edge,
     Mention,
     Node,
-    Unresolved,
     Workflow,
 )
 

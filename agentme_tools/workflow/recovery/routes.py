@@ -5,18 +5,9 @@ from collections.abc import Iterator
 from agentme_tools.files.text import Place
 from agentme_tools.interpret.guards import Guard
 from agentme_tools.workflow.model.effects import Exit, spread_out
+from agentme_tools.workflow.model.provenance import Unresolved
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.model.workflow import (
-    END,
-    Behaviour,
-    Branch,
-    Edge,
-    EdgeKind,
-    Mention,
-    Node,
-    Unresolved,
-    Workflow,
-)
+from agentme_tools.workflow.model.workflow import END, Behaviour, Branch, Edge, EdgeKind, Mention, Node, Workflow
 
 
 def add_routes(workflow: Workflow) -> None:

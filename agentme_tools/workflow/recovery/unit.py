@@ -17,10 +17,11 @@ from agentme_tools.workflow.libraries.agent_objects import AgentBuilder
 from agentme_tools.workflow.libraries.functional import EntrypointBuilder
 from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
 from agentme_tools.workflow.model.agents import Agent, Host
+from agentme_tools.workflow.model.provenance import Export
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.tools import Tool
 from agentme_tools.workflow.model.uses import UseLog
-from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Behaviour, Compilation, Export, Invocation, Workflow
+from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Behaviour, Compilation, Invocation, Workflow
 from agentme_tools.workflow.recovery import selection
 from agentme_tools.workflow.recovery.agents import AgentAssembler
 from agentme_tools.workflow.recovery.assembly import Assembly, interrupt_mentions
@@ -187,7 +188,7 @@ class Unit:
                 isinstance(value, Compiled)
                 and value.builder.place == builder.place
                 and is_alike(value.builder)
-                and not any(each.value == "__main__" and each.holds for each in value.made_in.guard)
+                and not Shape(value).is_made_for_script
             )
 
         return [

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from agentme_tools.lint.catalogue import load_rule, rule_groups
+from agentme_tools.lint.catalogue import rule_groups
+from agentme_tools.lint.rule import load_rule
 
 RECORDS = Path(__file__).parents[3] / ".xdrs"
 CONVENTIONS = [name for name in rule_groups() if load_rule(name).group in ("naming", "judge", "structure", "evals")]

@@ -8,13 +8,13 @@ from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.judge_examples import PREAMBLE
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.workflow.analysis.activity import CONSOLE_METHODS
+from agentme_tools.workflow.analysis.call_sites import CallSite, find_calls
 from agentme_tools.workflow.analysis.judges import Judge, judges_of
 from agentme_tools.workflow.analysis.verdicts import is_verdict
 from agentme_tools.workflow.model.body import Definition
 from agentme_tools.workflow.model.effects import Call
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Workflow
-from agentme_tools.workflow.recovery.call_sites import CallSite, find_calls
 
 _LOGGING = frozenset(
     """log_artifact log_assessment log_batch log_dict log_feedback log_metric log_metrics log_param log_params log_table

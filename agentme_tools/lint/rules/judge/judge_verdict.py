@@ -6,11 +6,11 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.judge_examples import PREAMBLE
 from agentme_tools.lint.rule import WORKFLOWS, file_rule
+from agentme_tools.workflow.analysis.call_sites import find_calls
 from agentme_tools.workflow.analysis.judges import judges_of
 from agentme_tools.workflow.analysis.verdict_literals import Fault, faults_of, verdict_faults
 from agentme_tools.workflow.analysis.verdicts import FINDING, VERDICT, returned_verdicts
 from agentme_tools.workflow.model.workflow import Node
-from agentme_tools.workflow.recovery.call_sites import find_calls
 
 _MAKERS = (VERDICT, FINDING, "from_findings", "model_validate")
 

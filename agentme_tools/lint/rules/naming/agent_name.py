@@ -7,10 +7,10 @@ from agentme_tools.lint.clauses import naming_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import file_rule
+from agentme_tools.workflow.analysis.call_sites import Block, CallSite, find_calls
 from agentme_tools.workflow.analysis.chat_models import runnables_in
 from agentme_tools.workflow.analysis.names import is_descriptive_agent_name
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS
-from agentme_tools.workflow.recovery.call_sites import Block, CallSite, find_calls
 
 _FACTORIES = ("create_deep_agent", "async_create_deep_agent")
 _AGENT_CLASS = re.compile(r"_*[A-Z][A-Za-z0-9]*Agent")

@@ -6,9 +6,9 @@ from agentme_tools.lint.clauses import structure_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import file_rule
+from agentme_tools.workflow.analysis.call_sites import CallSite, find_calls
 from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.recovery.call_sites import CallSite, find_calls
 
 _SHELL = "LocalShellBackend"
 _BACKENDS = ("FilesystemBackend", _SHELL)

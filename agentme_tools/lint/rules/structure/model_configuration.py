@@ -6,7 +6,7 @@ from agentme_tools.lint.clauses import prompt_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import file_rule
-from agentme_tools.workflow.recovery.call_sites import find_calls
+from agentme_tools.workflow.analysis.call_sites import find_calls
 
 _KEYLESS = ("ChatBedrock", "ChatBedrockConverse", "ChatOllama", "ChatVertexAI")
 _MAKERS = (

@@ -7,9 +7,9 @@ from agentme_tools.lint.clauses import prompt_clause
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import file_rule
+from agentme_tools.workflow.analysis.call_sites import find_calls
 from agentme_tools.workflow.model.schema import Field, Schema, schema_of
 from agentme_tools.workflow.model.shapes import Shape
-from agentme_tools.workflow.recovery.call_sites import find_calls
 
 _LIMIT = re.compile(r"(?i)\b(?:max(?:imum)?\.?|at most|under|up to|<) ?(?:\d+|\{[\w.]+\}) (?:words?|tokens?)")
 _SHORT = frozenset(

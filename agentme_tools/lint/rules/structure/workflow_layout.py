@@ -8,7 +8,6 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import project_rule
 from agentme_tools.workflow.analysis.names import workflow_subject
-from agentme_tools.workflow.libraries.langgraph import Compiled
 from agentme_tools.workflow.model.shapes import Shape
 
 _GRAPH = "graph = StateGraph(MessagesState).compile()"
@@ -60,9 +59,7 @@ def _workflow_folders(context: Context) -> list[Path]:
 
 
 def _is_only_set_in_main(graph: Shape) -> bool:
-    values = [option.value for option in graph.options]
-    guards = [each.made_in.guard if isinstance(each, Compiled) else () for each in values]
-    return all(any(each.value == "__main__" and each.holds for each in guard) for guard in guards)
+    return all(option.kind == "graph" and option.is_made_for_script for option in graph.options)
 
 
 def _unexposed(path: Path, context: Context) -> Iterator[Finding]:

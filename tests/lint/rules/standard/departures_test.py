@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from agentme_tools.lint.catalogue import all_rules
+from agentme_tools.lint.rule import all_rules
 from tests.support.commands import agentme
 from tests.support.lint import lint_files, write_project
 from tests.support.newest_project import EVAL, FILES, PACKAGE, PROMPT, WORKFLOW, edited
