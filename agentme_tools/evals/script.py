@@ -1,5 +1,6 @@
 """The command line of an eval's script."""
 
+import gc
 import os
 import signal
 import sys
@@ -95,7 +96,7 @@ def _run(
     if no_tracing:
         given["tracing"] = False
     try:
-        with _terminate_as_interrupt():
+        with _terminate_as_interrupt(), _fewer_collections():
             from agentme_tools.evals.reports.terminal import render_summary
             from agentme_tools.evals.runner import run_eval
 
@@ -128,3 +129,14 @@ def _terminate_as_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Imports and graphs allocate so much that Python's default spends a tenth of the CPU looking for cycles."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 20_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
