@@ -139,7 +139,7 @@ class Use(NamedTuple):
     """One thing that code does with a value."""
 
     style: str
-    """`attribute`, `item`, `contains`, `call`, `await`, `loop`, `unpack`, `operand`, `discard` or a `with`'s `exit`."""
+    """`attribute`, `item`, `contains`, `compare`, `call`, `await`, `loop`, `unpack`, `operand`, `discard` or `exit`."""
     subject: Value
     result: Value
     place: Place
@@ -147,7 +147,7 @@ class Use(NamedTuple):
     name: str = ""
     """That of the attribute or the operator, or the last one before a call's brackets."""
     arguments: Arguments = NO_ARGUMENTS
-    """A call's; an item's key; the parts that unpacking gives."""
+    """A call's; an item's key; the other side of an operator; the parts that unpacking gives."""
     receiver: Value | None = None
     """What a method is called on."""
 

@@ -209,6 +209,8 @@ def _comparison(frame: Frame, expression: syntax.Comparison) -> Value:
         return Unknown(place, *operands, kind="bool")
     if expression.operators[0] in ("In", "NotIn"):
         frame.note("contains", operands[1], operands[1], place, "", operands[0])
+    if expression.operators[0] in ("In", "NotIn", "Equal", "NotEqual"):
+        frame.note("compare", operands[0], operands[0], place, "", operands[1])
     outcome = conditions.compare(frame.context, expression.operators[0], operands[0], operands[1], place)
     return conditions.as_value(outcome, place, *operands)
 

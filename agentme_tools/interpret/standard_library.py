@@ -24,6 +24,7 @@ from agentme_tools.interpret.values import (
     Argument,
     Arguments,
     Const,
+    Module,
     NeverReturns,
     Partial,
     Pending,
@@ -293,6 +294,15 @@ def _update_wrapper(context: Context, wrapper: Value, arguments: Arguments, plac
     if isinstance(wrapper, Function | Partial):
         wrapper.wraps = arguments.value(1, "wrapped")
     return wrapper
+
+
+@_models("importlib.import_module")
+def _import_module(context: Context, arguments: Arguments, place: Place) -> Value | None:
+    """A relative name is taken to start at the calling file's package."""
+    name = text_of(arguments.value(0), context.guard) or ""
+    dotted = name.lstrip(".")
+    location = context.world.project.locate(place.path, dotted, len(name) - len(dotted)) if name else None
+    return location and Module(location, place)
 
 
 @_models("asyncio.run")

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret import blocks, expressions, limits, loops, statements
+from agentme_tools.interpret import blocks, expressions, functions, limits, loops, statements
 from agentme_tools.interpret.choices import resolve
 from agentme_tools.interpret.context import Class, Context, Fault, Frame, Function, Moment, Run, Scope
 from agentme_tools.interpret.library import Library
 from agentme_tools.interpret.objects import LibraryObject
-from agentme_tools.interpret.values import CutOff, Deferred, Module, Unknown, Value, external
+from agentme_tools.interpret.values import NO_ARGUMENTS, Const, CutOff, Deferred, Module, Unknown, Value, external
 from agentme_tools.source import syntax
 from agentme_tools.source.limits import allow_deep_recursion
 from agentme_tools.source.project import Project
@@ -150,6 +150,10 @@ class World:
             if location not in self._scopes and self._import_depth >= limits.IMPORT_DEPTH:
                 return CutOff(place, "the imports go too deep")
             found = scope and (scope.names.get(name) or self._from_stars(scope, name, place, {location}))
+            if not (found or submodule) and scope and isinstance(lazily := scope.names.get("__getattr__"), Function):
+                found = functions.run_function(
+                    self.new_context(), lazily, NO_ARGUMENTS.after(Const(name, place)), place
+                )
             if found and scope and name in scope.rebound and not getattr(resolve(found), "is_built_in_steps", False):
                 found = None
             return found or (Module(submodule, place) if submodule else Unknown(place))

@@ -1,11 +1,14 @@
 """Chains such as `prompt | model | parser`: their links, and what each link takes and gives."""
 
+import re
+
 from agentme_tools.files.text import Place
 from agentme_tools.workflow.analysis.chat_models import called_method, made_kind, runnables_in
 from agentme_tools.workflow.libraries.langchain_core import BINDING_METHODS, CONFIGURING_METHODS
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.uses import Use
 
+_NAMES_A_PROMPT = re.compile(r"(?i)(?:prompt|template|parser)\w*\.invoke$")
 _KEEPING_METHODS = CONFIGURING_METHODS | {"with_fallbacks"}
 
 
@@ -91,7 +94,14 @@ def configurable_ids(runnable: Shape) -> dict[str, Place] | None:
 
 
 def waits_for_model(call: Use) -> bool:
-    """Whether what a call runs is, or has as a link, a model, an agent or a graph."""
-    if call.receiver is None or call.subject.kind == "function":
+    """Whether a synchronous call runs a model, an agent or a graph, or is a node's `invoke` of anything unknown."""
+    is_async = any(use.style in ("await", "exit") or use.is_async_loop for use in call.of(call.result))
+    if call.receiver is None or is_async or call.subject.kind == "function":
         return False
-    return any(link.kind in ("model", "graph", "deep agent", "other agent") for link in runnables_in(call.receiver))
+    kinds = {link.kind for link in runnables_in(call.receiver)}
+    is_in_node = (
+        call.name == "invoke"
+        and call.may_be_in_callback
+        and not _NAMES_A_PROMPT.search(call.place.text.partition("(")[0])
+    )
+    return bool(kinds - {"plain", "unknown", "tool"}) or (is_in_node and "unknown" in kinds)

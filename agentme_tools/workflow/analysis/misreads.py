@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from agentme_tools.files.text import Place
+from agentme_tools.interpret.guards import Condition
 from agentme_tools.workflow.analysis.result_types import Type
+from agentme_tools.workflow.model.effects import spread_out
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.uses import Use
 
@@ -57,6 +59,8 @@ def misreads_of(start: Use, values: Iterable[Shape], given: Type | None) -> list
         misread
         for path, misread in walk.found.values()
         if not any(path[: len(probed)] == probed for probed in walk.probed) and not _is_tested(misread)
+        # A helper may serve several graphs, and look for the keys of each.
+        if misread.raises or len(misread.use.functions) <= len(start.functions)
     ]
 
 
@@ -66,6 +70,8 @@ def _is_tested(misread: Misread) -> bool:
     if misread.given.kind == "none":
         own = misread.use.subject.value.subject
         return any(subject == own or (isinstance(subject, tuple) and own in subject) for subject in subjects)
+    if misread.use.style in ("contains", "compare"):
+        return False
     key = ("constant", misread.member)
     return misread.cause == "member" and any(isinstance(subject, tuple) and key in subject for subject in subjects)
 
@@ -77,7 +83,8 @@ class _Walk:
         self.probed: set[_Path] = set()
         self._seen: set[tuple[object, _Path]] = set()
 
-    def visit(self, value: Shape, given: Type | None, path: _Path) -> None:
+    def visit(self, value: Shape, given: Type | None, path: _Path, when: Condition | None = None) -> None:
+        """Only the uses under the condition `when` count."""
         if given is None or (value.raw, path) in self._seen:
             return
         self._seen.add((value.raw, path))
@@ -87,7 +94,11 @@ class _Walk:
             uses = more
             for call in (use for use in uses if use.is_passed):
                 self._passed(call, given, path)
-        for use in uses:
+        for use in (use for use in uses if when is None or when in use.guard):
+            if use.style == "unpack" and given.data_by_mode and len(use.positional) == len(given.parts):
+                *_, mode, data = use.positional
+                for name, data_type in given.data_by_mode.items():
+                    self.visit(data, data_type, (*path, name), Condition(mode.raw.subject, name, True))
             for outcome in () if use.is_passed else _outcomes(use, given):
                 if isinstance(outcome, Misread):
                     self.found[outcome.place] = (path, outcome)
@@ -125,12 +136,19 @@ def _outcomes(use: Use, given: Type) -> Iterator[_Outcome]:
         yield from _of_attribute(use, given)
     elif use.style in ("item", "contains") and (key := use.argument(0)):
         yield from _of_item(use, given, key)
-    elif use.style == "loop" and given.kind == "list":
-        yield "[]", use.result, given.parts[0]
+    elif use.style == "loop" and (given.kind == "list" or given.has_node_keys):
+        yield "[]", use.result, given.parts[0] if given.parts else _key_type(given)
+    elif use.style == "compare" and given.kind == "text" and given.has_node_keys:
+        for name, _ in spread_out(use.positional[0].so_far):
+            yield from _of_key(use, given, name.text)
     elif use.style == "unpack":
         yield from _of_unpacking(use, given)
     elif use.style == "call" or (use.style == "operand" and given.kind == "object" and _adds_text(use)):
         yield Misread("type", use, given)
+
+
+def _key_type(given: Type) -> Type:
+    return given._replace(kind="text", noun="the name of a node")
 
 
 def _adds_text(use: Use) -> bool:
@@ -142,7 +160,9 @@ def _of_awaitable(use: Use, given: Type) -> Iterator[_Outcome]:
         yield "await", use.result, given.parts[0]
     elif use.style == "attribute" and (use.name in _AWAITABLE_ATTRIBUTES or use.name.startswith(("_", "cr_"))):
         return
-    elif use.style not in ("exit", "discard", "call") or (use.style == "discard" and given.kind == "coroutine"):
+    elif use.style not in ("exit", "discard", "call", "compare") or (
+        use.style == "discard" and given.kind == "coroutine"
+    ):
         yield Misread("await", use, given)
 
 
@@ -157,7 +177,10 @@ def _of_stream(use: Use, given: Type) -> Iterator[_Outcome]:
 
 def _of_attribute(use: Use, given: Type) -> Iterator[_Outcome]:
     name = use.name
-    if given.kind != "dict" and name in given.members:
+    if given.kind == "dict" and given.has_node_keys and name == "items":
+        pairs = Type("list", "a view of pairs", (Type("tuple", "a pair `(node, update)`", (_key_type(given), None)),))
+        yield from (("items", call.result, pairs) for call in use.of(use.result) if call.style == "call")
+    elif given.kind in ("object", "tuple") and name in given.members:
         yield name, use.result, given.members[name]
     elif given.kind == "dict" and name == "get":
         for call in (call for call in use.of(use.result) if call.style == "call"):
@@ -175,7 +198,7 @@ def _of_attribute(use: Use, given: Type) -> Iterator[_Outcome]:
 def _of_item(use: Use, given: Type, key: Shape) -> Iterator[_Outcome]:
     index = key.constant
     if use.style == "contains":
-        yield from _of_key(use, given, key.text) if given.has_node_keys else ()
+        yield from _of_key(use, given, key.text) if given.has_node_keys and given.kind == "dict" else ()
     elif given.kind == "dict" and not isinstance(index, int):
         yield from _of_key(use, given, key.text)
     elif given.kind in ("dict", "object") or key.text is not None:

@@ -49,6 +49,8 @@ def prompt_calls_in(calls: list[Use], read: ReadFile) -> Iterator[PromptCall]:
 
 
 def _filling(call: Use, receiver: Shape, given: Values | Shape, read: ReadFile) -> Iterator[PromptCall]:
+    if call.name == "format" and receiver.kind == "unknown":
+        receiver = call.receivers_default or receiver
     found = [template_of(links_of(option)[0], read) for option in receiver.options]
     if call.name in ("format", "format_map"):
         found = [known or string_template(option, read) for known, option in zip(found, receiver.options, strict=True)]

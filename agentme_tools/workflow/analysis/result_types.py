@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from agentme_tools.workflow.analysis.chains import binding_of, is_chat_model, is_text_model, links_of
@@ -39,6 +39,9 @@ class Type(NamedTuple):
     from_model: bool = False
     """It is a message or a model's answer, and not a part of what a graph gives."""
     has_node_keys: bool = False
+    """`members` are the names of nodes: a dict's keys, or what a text can be."""
+    data_by_mode: Mapping[str, Type | None] = {}
+    """For a chunk of several modes, what its last part is when the part before that names a mode."""
 
 
 MESSAGE = Type("object", "a message object", from_model=True)
@@ -154,25 +157,27 @@ def _chunk_type(invocation: Invocation, channels: Channels) -> Type | None:
     if nested and not isinstance(nested.constant, bool):
         return None
     prefix = ["namespace"] if nested and nested.constant else []
+    # A subgraph's chunks have its own nodes and state.
+    names = None if prefix else invocation.outline.streamed_names
+    runs_graphs = any(node.behaviour.kind in ("subgraph", "agent") for node in invocation.outline.nodes)
+    metadata = Type("dict", "a dict of metadata", (), {"langgraph_node": _node_name(None if runs_graphs else names)})
+    by_mode = {
+        "messages": Type("tuple", "a pair `(message, metadata)`", (MESSAGE, metadata)),
+        "values": None if prefix else _state_type(invocation, channels, None),
+        "updates": _node_name(names)._replace(kind="dict", noun="a dict of updates by node"),
+    }
     if mode and mode.kind == "list":
-        return _tuple_type([*prefix, "mode", "data"], None)
-    name = mode.text if mode else None if invocation.inside_node else "updates"
+        return _tuple_type([*prefix, "mode", "data"], None)._replace(data_by_mode=by_mode)
+    name = mode.text if mode else None if invocation.use.may_be_in_callback else "updates"
     if name is None:
         return None
-    data = None
-    if name == "messages":
-        data = Type("tuple", "a pair `(message, metadata)`", (MESSAGE, None))
-    elif name == "values" and not prefix:
-        data = _state_type(invocation, channels, None)
-    elif name == "updates":
-        data = _updates_type(None if prefix else invocation.outline.streamed_names)
-    return _tuple_type([*prefix, "data"], data) if prefix else data
+    return _tuple_type([*prefix, "data"], by_mode.get(name)) if prefix else by_mode.get(name)
 
 
 def _tuple_type(names: list[str], last: Type | None) -> Type:
     return Type("tuple", f"a tuple `({', '.join(names)})`", (*(None for _ in names[1:]), last))
 
 
-def _updates_type(nodes: Iterable[str] | None) -> Type:
+def _node_name(nodes: list[str] | None) -> Type:
     members = dict.fromkeys([*(nodes or ()), "__interrupt__", "__metadata__"])
-    return Type("dict", "a dict of updates by node", (), members, nodes is not None, has_node_keys=True)
+    return Type("text", "the name of a node", (), members, nodes is not None, has_node_keys=True)

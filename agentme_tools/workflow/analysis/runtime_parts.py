@@ -1,22 +1,30 @@
-"""Where a workflow's nodes, tools and hooks use the `context` or the `store` that a run is given."""
+"""Where a workflow's nodes, tools and hooks use the `context`, the `store` or the config that a run is given."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
 from agentme_tools.workflow.analysis.misreads import Misread, misreads_of
 from agentme_tools.workflow.analysis.result_types import Type
+from agentme_tools.workflow.libraries.langchain_core import CONFIG_KEYS
+from agentme_tools.workflow.model.signature import Parameter
 from agentme_tools.workflow.model.uses import Use
 from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 Part = Literal["context", "store"]
 ABSENT = Type("none", "`None`")
+_MENTIONS = {
+    "context": re.compile(r"\.context\b"),
+    "store": re.compile(r"\.store\b|get_store|\bstore\s*[:,)=]"),
+}
+_CONFIG = Type("dict", "the config", (), dict.fromkeys(CONFIG_KEYS), is_closed=True)
 
 
 def misreads_of_part(workflow: Workflow, part: Part, given: Type | None) -> Iterator[Misread]:
-    """Those of a workflow and its subgraphs, if the part has this type."""
-    for behaviour in _behaviours_within(workflow):
+    """Those of a workflow, if the part has this type."""
+    for behaviour in _behaviours_within(workflow) if part == "context" else workflow.callbacks:
         definition = behaviour.definition
-        if definition is None or part not in definition.place.file.text:
+        if definition is None or not _MENTIONS[part].search(definition.place.file.text):
             continue
         uses = [use for use in behaviour.log.named("attribute", [part]) if _is_runtime(use)]
         values = [use.result for use in uses]
@@ -30,17 +38,28 @@ def misreads_of_part(workflow: Workflow, part: Part, given: Type | None) -> Iter
             yield from misreads_of(uses[0], values, given)
 
 
+def misreads_of_config(behaviour: Behaviour, configurable: Type | None = None) -> list[Misread]:
+    """Those of the `RunnableConfig` that a node or a tool is given, if its `configurable` has this type."""
+    parameters = behaviour.signature.parameters if behaviour.signature and not behaviour.is_wrapped else []
+    place = next((parameter.place for parameter in parameters if _is_config(parameter, behaviour)), None)
+    reads = (use for style in ("item", "attribute") for use in behaviour.log.named(style)) if place else ()
+    first = next((use for use in reads if place and use.is_on(place) and not use.functions[1:]), None)
+    given = _CONFIG._replace(members={**_CONFIG.members, "configurable": configurable})
+    return misreads_of(first, [first.subject], given) if first else []
+
+
+def _is_config(parameter: Parameter, behaviour: Behaviour) -> bool:
+    hint = parameter.annotation_place
+    return "RunnableConfig" in hint.text if hint else parameter.name == "config" and behaviour.part == "node"
+
+
 def _behaviours_within(workflow: Workflow) -> Iterator[Behaviour]:
+    """Those of its subgraphs too, if it declares a context to pass on to them."""
     pending = [workflow]
     for graph in pending:
-        for behaviour in (*(node.behaviour for node in graph.nodes), *(branch.router for branch in graph.branches)):
+        for behaviour in graph.callbacks:
             yield behaviour
-            subgraph = behaviour.subgraph
-            if (
-                subgraph
-                and subgraph not in pending
-                and not any("store" in made.options for made in subgraph.compilations)
-            ):
+            if workflow.context_schema and (subgraph := behaviour.subgraph) and subgraph not in pending:
                 pending.append(subgraph)
 
 

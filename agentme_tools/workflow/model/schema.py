@@ -295,3 +295,13 @@ def _kind_of(owner: Class) -> str:
     if classes.extends(owner, "pydantic", "BaseModel"):
         return "pydantic"
     return "dataclass" if classes.is_record(owner) else "class"
+
+
+def field_default(holder: Shape, name: str) -> Shape | None:
+    """The default of a field of an object, or of a parameter or a `Runtime[...]`'s context whose class is declared."""
+    runtime = holder.parent.annotation if holder.step == "context" and holder.parent else None
+    declared = runtime.argument(0) if runtime else holder.annotation or holder
+    schema = schema_of(declared) if declared and declared.owner else None
+    default = schema.fields[name].default if schema and name in schema.fields else None
+    is_described = default and (default.name or "").endswith((".field()", ".Field()"))
+    return default.argument(0, "default") if default and is_described else default

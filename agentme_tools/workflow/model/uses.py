@@ -14,6 +14,7 @@ from agentme_tools.interpret.context import Function, Run
 from agentme_tools.interpret.objects import RecordedCall, Sequence, StandIn
 from agentme_tools.interpret.values import Choice, Const, Deferred, Unknown, Value
 from agentme_tools.workflow.libraries.langgraph import Compiled
+from agentme_tools.workflow.model.schema import field_default
 from agentme_tools.workflow.model.shapes import Shape
 
 _CALLBACK_DECORATOR = re.compile(r"(?:\w+\.)*(?:tool|task|entrypoint)\b")
@@ -107,6 +108,12 @@ class Use:
         return self._made.subject if isinstance(self._made.subject, Function) else None
 
     @property
+    def receivers_default(self) -> Shape | None:
+        """For a method of `settings.prompt`: the default that the class of `settings` declares for that field."""
+        read = self._log.giving(self._made.receiver) if self._made.receiver else None
+        return read and field_default(read.subject, read.name)
+
+    @property
     def calls_task(self) -> bool:
         """Whether it calls a `@task`. Another file is read to tell only if it names one."""
         callee = self._made.subject
@@ -167,6 +174,12 @@ class UseLog:
     def named(self, style: str, names: Collection[str] | None = None) -> Iterator[Use]:
         """The uses of one style, by default whatever their name. Those logged during the iteration are included."""
         return (Use(made, self) for made in self._made if made.style == style and (names is None or made.name in names))
+
+    def giving(self, value: Value) -> Use | None:
+        """The read of an attribute that gave a value."""
+        return next(
+            (Use(made, self) for made in self._made if made.result is value and made.style == "attribute"), None
+        )
 
     def giving_state(self, path: tuple[str, ...]) -> list[Use]:
         """The reads of one part of the state."""

@@ -364,6 +364,11 @@ class Workflow:
         return all(gap.about != "nodes" for gap in self.unresolved)
 
     @property
+    def callbacks(self) -> list[Behaviour]:
+        """What its nodes and its routers do."""
+        return [*(node.behaviour for node in self.nodes), *(branch.router for branch in self.branches)]
+
+    @property
     def streamed_names(self) -> list[str] | None:
         """The names under which its updates are streamed, if they are all known."""
         handles_errors = any(node.error_handler for node in self.nodes)

@@ -61,8 +61,7 @@ class Survey:
     def calls(self) -> list[Use]:
         """Those that its functions make, and those that its workflows' nodes, tools and hooks make anywhere."""
         own = [call for log in self._logs for call in log.named("call")]
-        bodies = [node.behaviour for workflow in self.workflows for node in workflow.nodes]
-        bodies += [branch.router for workflow in self.workflows for branch in workflow.branches]
+        bodies = [body for workflow in self.workflows for body in workflow.callbacks]
         return [*own, *(call for body in bodies for call in body.log.named("call") if _is_news(call))]
 
     @cached_property

@@ -20,7 +20,8 @@ from agentme_tools.workflow.model.prompts import Template
         place of a dict, and a `MessagesPlaceholder` takes only a list.
 
         The template may be a constant of another module, be joined from pieces, or be read from a file whose path
-        starts at `__file__`. The rule is silent where some of the values' names can't be known.
+        starts at `__file__`. One that can be configured is checked by its default. The rule is silent where some of the
+        values' names can't be known.
     """,
     bad="""
         prompt = ChatPromptTemplate([("system", "You advise gardeners in {season}."), ("human", "Care for {plant}?")])

@@ -1,11 +1,14 @@
 from collections.abc import Iterator
 
+from agentme_tools.errors import did_you_mean
 from agentme_tools.lint.call_subjects import INVOCATIONS
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE
-from agentme_tools.workflow.analysis.runtime_parts import ABSENT, misreads_of_part
+from agentme_tools.workflow.analysis.result_types import Type
+from agentme_tools.workflow.analysis.runtime_parts import ABSENT, misreads_of_config, misreads_of_part
+from agentme_tools.workflow.model.known import THREAD_KEYS
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Invocation
 
 _EXAMPLE = """
@@ -26,9 +29,9 @@ _EXAMPLE = """
 @subject_rule(
     INVOCATIONS,
     severity="error",
-    summary="A graph that reads `runtime.context` is run without `context=`.",
+    summary="A graph is run without the context, or the key of `configurable`, that it reads.",
     explanation="""
-        Without that argument `runtime.context` is `None`, even if every field of the `context_schema` has a default,
+        Without `context=`, `runtime.context` is `None`, even if every field of the `context_schema` has a default,
         and whatever the config holds. A graph that is invoked inside a node or a tool inherits its caller's.
 
         The rule is silent where the code tests for `None` first. It is a warning where a handler catches the error,
@@ -40,8 +43,32 @@ _EXAMPLE = """
 )
 def check(invocation: Invocation, context: Context) -> Iterator[Finding]:
     call = invocation.use
-    if call.name not in INVOKING_METHODS or "context" in call.keywords or not call.complete:
+    if call.name in INVOKING_METHODS and call.complete:
+        yield from _missing_keys(invocation)
+        yield from () if "context" in call.keywords else _missing_context(invocation)
+
+
+def _missing_keys(invocation: Invocation) -> Iterator[Finding]:
+    parts = [*invocation.configs, *filter(None, (config.get("configurable") for config in invocation.configs))]
+    if any(part.kind != "dict" or not part.complete or part.is_filled_elsewhere for part in parts):
         return
+    keys = [*THREAD_KEYS, *(key.text for part in parts for key, _ in part.entries if key.text)]
+    given = Type("dict", "`configurable`", (), dict.fromkeys(keys), is_closed=True)
+    for behaviour in invocation.outline.callbacks:
+        for read in misreads_of_config(behaviour, given):
+            if read.given is given and read.cause == "member" and read.raises and not invocation.inside_node:
+                is_sure = invocation.use.in_script and not read.use.in_try and read.use.guard <= behaviour.shape.guard
+                yield Finding(
+                    invocation.place,
+                    f"This call's config has no `{read.member}`, so reading it from `configurable` raises KeyError.",
+                    f'Pass `{{"configurable": {{"{read.member}": ...}}}}`.{did_you_mean(str(read.member), keys)}',
+                    [Related(read.place, "it is read here")],
+                    None if is_sure else "warning",
+                )
+
+
+def _missing_context(invocation: Invocation) -> Iterator[Finding]:
+    call = invocation.use
     reads = [misread.use for misread in misreads_of_part(invocation.outline, "context", ABSENT)]
     if not reads or invocation.may_be_nested:
         return

@@ -20,7 +20,8 @@ _KEYS_SHOWN = 6
         `get_state(...).values`, and for the fields of a model's structured answer. By default `stream` gives updates,
         whose keys are the names of nodes and not those of the state.
 
-        `.get()` and `in` raise nothing but never find the key: that is a warning.
+        `.get()` and `in` raise nothing but never find the key: that is a warning. So is comparing the name of a
+        streamed node with one that the graph lacks, such as `agent` for the `model` of `create_agent`.
     """,
     bad="""
         graph = StateGraph(order_state).add_node(load_step).add_edge(START, "load_step").compile()
@@ -39,6 +40,9 @@ def check(misread: Misread, context: Context) -> Iterator[Finding]:
     known = [key for key in given.members if not key.startswith("__")]
     shown = ", ".join(f"`{key}`" for key in known[:_KEYS_SHOWN]) + (" and others" if known[_KEYS_SHOWN:] else "")
     cure = did_you_mean(member, known).strip() or f"It has {shown}."
+    if given.kind == "text":
+        yield Finding(misread.place, f"No node is called `{member}`, so this never matches.", cure, severity="warning")
+        return
     if given.has_node_keys:
         cure += ' For the whole state, pass `stream_mode="values"`.'
     error = "KeyError" if given.kind == "dict" else "AttributeError"

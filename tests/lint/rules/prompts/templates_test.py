@@ -78,6 +78,18 @@ from tests.support.prompts import PREAMBLE, cases, check
         def fill(template, plant): return template.format(plant=plant)  # error: prompt-variable (KeyError)
         fill("{plant} in {season}", "ferns")
     """,
+    default_of_a_setting="""
+        from langgraph.runtime import Runtime
+        @dataclass
+        class Settings:
+            system_prompt: str = field(default="It is {now}.")
+            @classmethod
+            def of(cls, config): return cls(**config.get("own", {}))
+        def node(state, runtime: Runtime[Settings]):
+            runtime.context.system_prompt.format(time="noon")  # error: prompt-variable
+        def ask(config): Settings.of(config).system_prompt.format(time="noon")  # error: prompt-variable (KeyError)
+        ask({})
+    """,
     dict_in_place_of_keywords="""
         ChatPromptTemplate([("human", "{a}")]).format_messages({"a": 1})  # error: prompt-variable (TypeError)
     """,

@@ -72,6 +72,15 @@ SQLITE = """
     + """
         graph.invoke({}, context=Shop())
     """,
+    thread_read_from_the_top_of_the_config="""
+        def node(state, config): return {"text": config["thread_id"]}  # error: config-access (KeyError)
+        one_node(node).invoke({}, THREAD)
+    """,
+    key_that_the_config_of_a_call_lacks="""
+        def node(state, config: RunnableConfig): return {"text": config["configurable"]["user"]}
+        one_node(node).invoke({}, {"user": "u"})
+        one_node(node).invoke({}, THREAD)  # error: missing-context (KeyError)
+    """,
     store_parameter="""
         def node(state, store): store.put(("a",), "b", {})
         builder = StateGraph(State).add_node(node).add_edge(START, "node")
@@ -94,7 +103,15 @@ SQLITE = """
         """,
     },
     async_node_behind_a_wrapper={
-        "shop.py": """
+        "shops/__init__.py": """
+            import importlib
+            LAZY = {"Shop": ".shop"}
+            def __getattr__(name):
+                if name not in LAZY:
+                    raise AttributeError(name)
+                return getattr(importlib.import_module(LAZY[name], __name__), name)
+        """,
+        "shops/shop.py": """
             class Shop:
                 def __init__(self): self.graph = one_node(self.fetch)
                 async def fetch(self, state): return {}
@@ -102,7 +119,7 @@ SQLITE = """
                 def _run(self, method, values): return method(values)
         """,
         "graph.py": """
-            from shop import Shop
+            from shops import Shop
             def search(): return Shop().invoke(x=1)  # error: async-node-sync-call (TypeError)
             search()
         """,
@@ -179,6 +196,14 @@ def test_calling(case):
     node_of_the_old_agent="""
         agent = create_agent(fake())
         assert any("agent" in chunk for chunk in agent.stream(HI))  # warning: result-key (AssertionError)
+    """,
+    name_that_no_streamed_node_has="""
+        for mode, data in create_agent(fake()).stream(HI, stream_mode=["messages", "updates"]):
+            if mode == "messages":
+                token, metadata = data
+                print(metadata["langgraph_node"] == "agent")  # warning: result-key
+            elif mode == "updates":
+                print([node in ("model", "tool") for node, update in data.items()])  # warning: result-key
     """,
     token_without_its_metadata="""
         for token in create_agent(fake()).stream(HI, stream_mode="messages"):

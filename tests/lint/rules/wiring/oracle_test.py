@@ -16,6 +16,7 @@ FAILURES = {
     "blocking-call": SILENT,
     "call-option": SILENT,
     "change-after-compile": SILENT,
+    "config-access": (KeyError, "shop"),
     "context-field": (TypeError, "not subscriptable"),
     "duplicate-node": (ValueError, "already present"),
     "endless-loop": (GraphRecursionError, None),
