@@ -6,7 +6,6 @@ from pathlib import Path
 
 SOURCE_FOLDERS = (Path("lib/src"), Path("src"), Path("lib"), Path())
 WORKFLOWS = Path("app/workflows")
-LANGGRAPH_CONFIG = Path("langgraph.json")
 CONNECTOR = "adapters.connectors.chat_model"
 NOT_PRODUCT_CODE = {"tests", "test", "evals", "examples", "docs", "scripts", "src", "lib"}
 

@@ -1,6 +1,5 @@
 """Finding what an eval should call, without importing any of it."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,12 +9,13 @@ from pathlib import Path
 from agentme_tools.conventions import is_test_code, name_words
 from agentme_tools.lint.context import Context, open_projects
 from agentme_tools.scaffold.importing import USUAL_ANSWERS, USUAL_INPUTS
-from agentme_tools.scaffold.layout import LANGGRAPH_CONFIG, module_name
+from agentme_tools.scaffold.layout import module_name
 from agentme_tools.scaffold.names import component_for
 from agentme_tools.scaffold.plan import ScaffoldError
 from agentme_tools.workflow.model.agents import Agent
 from agentme_tools.workflow.model.provenance import Export
 from agentme_tools.workflow.model.schema import Field
+from agentme_tools.workflow.model.server import CONFIG_NAME, ServedGraph, served_graphs
 from agentme_tools.workflow.model.workflow import Workflow
 
 MESSAGES = "messages"
@@ -62,16 +62,17 @@ class Target:
 
 def choose_target(root: Path, wanted: Sequence[str], given: str | None, notes: list[str]) -> Target | None:
     """The target that was given, else the one that has a `wanted` name, else the project's only one."""
-    served = _served_graphs(root)
-    reference = None if given is None else served.get(given) or _checked_reference(root, given)
     (context,) = open_projects([root])
+    served = _served_graphs(context)
+    by_key = {graph.name: reference for reference, graph in served.items()}
+    reference = None if given is None else by_key.get(given) or _checked_reference(root, given)
     targets, parts = _targets_in(context, served)
     if reference:
         found = next((target for target in (*targets, *parts) if reference in target.references), Target(()))
         return replace(found, references=(reference,))
 
     named = [_named(targets, name) for name in wanted]
-    in_config = [target for target in targets if target.names[0] in served]
+    in_config = [target for target in targets if target.names[0] in by_key]
     candidates = next(filter(None, [*named, in_config]), targets)
     if len(candidates) == 1 and candidates[0].references:
         notes.append(f"The target is {candidates[0].reference}.")
@@ -91,7 +92,7 @@ def _named(targets: list[Target], name: str) -> list[Target]:
     return exact or [target for target in targets if _stem(name) and _stem(name) in map(_stem, target.names)]
 
 
-def _targets_in(context: Context, served: Mapping[str, str]) -> tuple[list[Target], list[Target]]:
+def _targets_in(context: Context, served: Mapping[str, ServedGraph]) -> tuple[list[Target], list[Target]]:
     """The workflows and agents that stand alone or that langgraph.json names, and those that are parts of others."""
     found = [graph for graph in (*context.workflows, *context.recovery.agents) if _is_product_code(graph, context)]
     exposed = [(graph, _references(exports, context)) for graph in found for exports in _instances(graph, context)]
@@ -99,7 +100,7 @@ def _targets_in(context: Context, served: Mapping[str, str]) -> tuple[list[Targe
     whole: dict[object, Target] = {}
     parts = []
     for graph, references in exposed:
-        keys = [name for name, reference in served.items() if reference in references]
+        keys = [served[reference].name for reference in references if reference in served]
         target = _as_target(graph, references, keys)
         # Finding parents reads every node's code, which is wasted where no graph can be named anyway.
         if not keys and is_any_exposed and (graph.is_nested or (isinstance(graph, Agent) and not references)):
@@ -108,8 +109,8 @@ def _targets_in(context: Context, served: Mapping[str, str]) -> tuple[list[Targe
             whole.setdefault(references or graph, target)
     known = {reference for target in whole.values() for reference in target.references}
     unread = [
-        Target(() if _is_factory(reference, context) else (reference,), (name,))
-        for name, reference in served.items()
+        Target((reference,) if _is_callable_target(entry, context) else (), (entry.name,))
+        for reference, entry in served.items()
         if reference not in known
     ]
     return [*whole.values(), *unread], parts
@@ -137,27 +138,21 @@ def _as_target(graph: Workflow, references: tuple[str, ...], keys: list[str]) ->
     return Target(references, (*keys, graph.name), "workflow", *fields)
 
 
-def _is_factory(reference: str, context: Context) -> bool:
+def _is_callable_target(graph: ServedGraph, context: Context) -> bool:
     """A server calls a function to get its graph, where an eval would call it with each input."""
-    module, _, attribute = reference.partition(":")
-    files = (path for path in context.project.files if module_name(context.root, path) == module)
-    shapes = (context.recovery.unit(path).module_names(path).get(attribute) for path in files)
-    return any(shape and shape.kind == "function" for shape in shapes)
+    shape = context.recovery.unit(graph.path).module_names(graph.path).get(graph.variable)
+    return shape is None or shape.kind != "function"
 
 
-def _served_graphs(root: Path) -> dict[str, str]:
-    """The `MODULE:ATTR` of each graph of langgraph.json, by its name there. Faults in that file are the linter's."""
-    try:
-        graphs = dict(json.loads((root / LANGGRAPH_CONFIG).read_bytes())["graphs"])
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return {}
-    served = {}
-    for name, entry in graphs.items():
-        place, _, attribute = str(entry.get("path") if isinstance(entry, dict) else entry).rpartition(":")
-        module = module_name(root, Path(os.path.normpath(root / place))) if place.endswith(".py") else place
-        if module and all(part.isidentifier() for part in f"{module}.{attribute}".split(".")):
-            served[name] = f"{module}:{attribute}"
-    return served
+def _served_graphs(context: Context) -> dict[str, ServedGraph]:
+    """Those of langgraph.json whose files exist, by their `MODULE:ATTR`."""
+    config = context.text_file(context.root / CONFIG_NAME)
+    return {
+        f"{module}:{graph.variable}": graph
+        for graph in (served_graphs(config, context.project) if config else ())
+        if graph.path.is_file() and graph.variable.isidentifier()
+        if (module := graph.module or module_name(context.root, graph.path))
+    }
 
 
 def _checked_reference(root: Path, given: str) -> str:

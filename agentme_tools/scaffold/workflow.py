@@ -6,11 +6,13 @@ from pathlib import Path
 
 from agentme_tools.errors import did_you_mean
 from agentme_tools.files.project_standard import project_standard
-from agentme_tools.scaffold.layout import LANGGRAPH_CONFIG, WORKFLOWS, Package, find_packages, ty_skips_langgraph
+from agentme_tools.scaffold.layout import WORKFLOWS, Package, find_packages, ty_skips_langgraph
 from agentme_tools.scaffold.names import workflow_name, workflow_values
 from agentme_tools.scaffold.plan import Plan, ScaffoldError
 from agentme_tools.scaffold.rendering import render_tree
+from agentme_tools.workflow.model.server import CONFIG_NAME
 
+LANGGRAPH_CONFIG = Path(CONFIG_NAME)
 CONNECTORS = Path("adapters/connectors")
 
 

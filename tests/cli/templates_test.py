@@ -73,6 +73,7 @@ def test_a_deleted_sample_is_named_only_in_langgraph_json(tmp_path, template, sa
     files = {path: content for path, content in snapshot(root).items() if not path.startswith(".xdrs")}
     assert [path for path, content in files.items() if sample.encode() in (content or b"")] == ["langgraph.json"]
     assert "no eval to run" in run("make", "eval", cwd=root, status=2)
+    assert f"There is no module `help_desk.app.workflows.{sample}" in agentme("lint", cwd=root).stdout
     config = json.loads((root / "langgraph.json").read_text())
     del config["graphs"][f"{sample}_workflow"]
     (root / "langgraph.json").write_text(json.dumps(config))

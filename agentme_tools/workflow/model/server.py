@@ -18,10 +18,12 @@ class ServedGraph(NamedTuple):
     variable: str
     place: Place
     """Its entry in the config."""
+    module: str | None = None
+    """Set where the entry names a module, and not a file."""
 
 
-def served_graphs(config: SourceFile) -> Iterator[ServedGraph]:
-    """Those that are given as the path of a Python file. The server itself says what else is wrong with a config."""
+def served_graphs(config: SourceFile, project: Project) -> Iterator[ServedGraph]:
+    """Those in a Python file, or in a module of the project. The server says what else is wrong with a config."""
     try:
         graphs = json.loads(config.text)["graphs"].items()
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -29,15 +31,29 @@ def served_graphs(config: SourceFile) -> Iterator[ServedGraph]:
     for name, entry in graphs:
         spelled = entry.get("path") if isinstance(entry, dict) else entry
         file, _, variable = spelled.rpartition(":") if isinstance(spelled, str) else ("", "", "")
-        if file.endswith(".py") and not file.startswith("/"):
+        module = None if file.endswith(".py") or "/" in file else file
+        if module:
+            path = project.locate(config.path, module) or _where_it_would_be(module, config.path, project)
+        else:
+            is_relative_file = file.endswith(".py") and not file.startswith("/")
+            path = Path(os.path.normpath(config.path.parent / file)) if is_relative_file else None
+        if path and path.suffix == ".py":
             start = max(config.text.find(spelled), 0)
-            path = Path(os.path.normpath(config.path.parent / file))
-            yield ServedGraph(name, path, variable, Place(config, start, start + len(spelled)))
+            yield ServedGraph(name, path, variable, Place(config, start, start + len(spelled)), module)
 
 
 def served_near(project: Project, path: Path) -> list[ServedGraph]:
     """The entries of each config in a file's folder, or above it."""
     folders = [folder for folder in path.parents if folder.is_relative_to(project.root)]
     configs = (project.text_file(folder / CONFIG_NAME) for folder in folders)
-    served = (graph for config in configs if config for graph in served_graphs(config))
+    served = (graph for config in configs if config for graph in served_graphs(config, project))
     return [graph for graph in served if project.is_source(graph.path)]
+
+
+def _where_it_would_be(module: str, config: Path, project: Project) -> Path | None:
+    """For a missing module of one of the project's packages. Any other may be installed."""
+    top, *below = module.split(".")
+    package = (
+        project.locate(config, top) if top.isidentifier() and below and all(map(str.isidentifier, below)) else None
+    )
+    return package.parent.joinpath(*below).with_suffix(".py") if package and package.name == "__init__.py" else None

@@ -11,7 +11,7 @@ _GRAPH = 'graph = StateGraph(order_state).add_node(load_step).add_edge(START, "l
 
 @project_rule(
     severity="error",
-    summary="`langgraph.json` names a file or a variable that doesn't exist.",
+    summary="`langgraph.json` names a file, a module or a variable that doesn't exist.",
     explanation="""
         LangGraph's server imports each entry of `graphs` when it starts, and stops if one is missing. Nothing else
         refers to these names, so a file that is moved or a graph that is renamed shows only then.
@@ -26,7 +26,7 @@ def check(context: Context) -> Iterator[Finding]:
     above = {parent for folder in folders for parent in folder.parents if parent.is_relative_to(project.root)}
     for folder in sorted(folders | above):
         config = context.text_file(folder / CONFIG_NAME) if CONFIG_NAME in project.listing(folder) else None
-        for served in served_graphs(config) if config else ():
+        for served in served_graphs(config, project) if config else ():
             if fault := _fault(served, context):
                 what, cure = fault
                 yield Finding(served.place, f"{what}, so the server can't load `{served.name}`.", cure)
@@ -36,6 +36,8 @@ def _fault(served: ServedGraph, context: Context) -> tuple[str, str] | None:
     """What is missing, and the cure."""
     project, path = context.project, served.path
     if path.name not in project.listing(path.parent):
+        if served.module:
+            return f"There is no module `{served.module}`", "Correct the entry, or remove it if its graph is gone."
         return f"There is no file `{path.name}` at this path", f"Give the path from the folder of `{CONFIG_NAME}`."
     if project.uses_name(path, [served.variable, "__getattr__"]) or project.mentions(path, ["import *"]):
         return None
