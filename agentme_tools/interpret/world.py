@@ -116,6 +116,7 @@ class World:
         else:
             source = self._module(dotted, statement.level, place)
             scope.names[statement.alias or statement.name] = self._imported(source, statement.name, place)
+            scope.typing_only.discard(statement.alias or statement.name)
 
     def _module(self, dotted: str, level: int, place: Place) -> Module | Unknown:
         location = self.project.locate(place.path, dotted, level)

@@ -130,6 +130,12 @@ class HookBody(Callback):
         return Arguments([Argument(state, self.place), Argument(runtime, self.place)], {})
 
     @property
+    def may_replace_state(self) -> bool:
+        """Whether it may hand the model or the tool a state with keys of its own."""
+        text = self._function.facts.lazy_body.text if self._function and self.part == "wrapper" else ""
+        return ".override(" in text and re.search(r"[(,]\s*state=", text) is not None
+
+    @property
     def has_loop(self) -> bool:
         return self._function is not None and bool(_LOOP.search(self._function.facts.lazy_body.text))
 

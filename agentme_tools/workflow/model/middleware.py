@@ -141,7 +141,7 @@ def _of_instance(instance: Instance, workflow_of: WorkflowOf) -> Middleware:
 
     def own(name: str) -> Given | None:
         is_set = any(name in facts.stores for facts in classes.method_facts(owner).values())
-        if not (is_set or classes.find_member(owner, name)):
+        if not (is_set or name in instance.attributes or classes.find_member(owner, name)):
             return None
         value = attributes.attribute(context, instance, name, owner.place)
         return given(Argument(value, value.place), context.guard)

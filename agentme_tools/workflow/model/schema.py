@@ -169,14 +169,15 @@ class Field:
 
 
 def unresolvable_name(hint: syntax.Expr, scope: Scope) -> Place | None:
-    """A name in a postponed hint that doesn't exist when the hint is read: a local one, or one for type checkers."""
+    """A name in a hint that doesn't exist when the hint is read: a local one, or one for type checkers."""
+    module = scope.module
     quoted = [part for part in syntax.walk(hint) if isinstance(part, syntax.Quoted)]
-    for part in syntax.walk(hint if scope.module.postpones_annotations else quoted):
-        holder = scope.holder_of(part.id) if isinstance(part, syntax.Name) else None
-        if isinstance(part, syntax.Name) and holder:
-            is_global = part.id in scope.module.names and part.id not in scope.module.typing_only
-            if not is_global and not hasattr(builtins, part.id):
-                return Place(scope.file, part.start, part.end)
+    postponed = list(syntax.walk(hint if module.postpones_annotations else quoted))
+    for name in (part for part in syntax.walk(hint) if isinstance(part, syntax.Name)):
+        is_local = name in postponed and name.id not in module.names and scope.holder_of(name.id) is not None
+        is_for_checkers = name.id in module.typing_only and (name in postponed or scope.holder_of(name.id) is module)
+        if (is_local or is_for_checkers) and not hasattr(builtins, name.id):
+            return Place(scope.file, name.start, name.end)
     return None
 
 

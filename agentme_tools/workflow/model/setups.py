@@ -1,5 +1,6 @@
 """A call that sets up a graph, an agent, a tool or a middleware, with its arguments by name."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from agentme_tools.workflow.libraries.agent_objects import (
 from agentme_tools.workflow.libraries.api import Api
 from agentme_tools.workflow.model.effects import Slot
 from agentme_tools.workflow.model.shapes import Shape
+
+_ADAPTS = re.compile(r"except \(?TypeError\b|\bsignature\(|__version__")
 
 
 class Given(NamedTuple):
@@ -50,7 +53,8 @@ class Given(NamedTuple):
                 complete &= not element.spread
                 shapes = [] if element.spread else element.shape.options
                 found += (self.part(shape)._replace(slot=(option.value, index)) for shape in shapes)
-        return found, complete
+        # A class's empty list is mostly there for its subclasses to fill.
+        return found, complete and (bool(found) or not self.place.text.startswith(("self.", "cls.")))
 
 
 class Setup(NamedTuple):
@@ -62,6 +66,8 @@ class Setup(NamedTuple):
     """The positional arguments that it has no parameter for."""
     complete: bool
     """False after a `*` or `**` of something unknown."""
+    adapts: bool = False
+    """The code around it finds out what the installed release takes."""
 
 
 def given(argument: Argument, guard: Guard) -> Given:
@@ -74,8 +80,9 @@ def is_made_part(shape: Shape) -> bool:
 
 
 def setup_of(made: Configured) -> Setup:
-    arguments = made.arguments._replace(keywords=made.options)
-    return setup_of_call(made.api, arguments, made.place, made.made_in.guard)
+    arguments, stack = made.arguments._replace(keywords=made.options), made.made_in.stack
+    adapts = _ADAPTS.search(stack[-1].function.facts.lazy_body.text if stack else made.place.file.text) is not None
+    return setup_of_call(made.api, arguments, made.place, made.made_in.guard)._replace(adapts=adapts)
 
 
 def setup_of_call(api: Api, arguments: Arguments, place: Place, guard: Guard) -> Setup:

@@ -139,7 +139,7 @@ class AgentAssembler:
         is_dynamic = middleware.hooks_of("wrap_tool_call") and middleware.hooks_of("wrap_model_call")
         is_renamed = middleware.setup and middleware.setup.api.tools and "tool_name" in middleware.setup.options
         host.tools_known &= middleware.is_known and not (is_dynamic or is_renamed)
-        host.state.complete &= middleware.is_known
+        host.state.complete &= middleware.is_known and not any(hook.body.may_replace_state for hook in middleware.hooks)
 
     def _add_tools(self, host: Host, tools: Given | None, *, is_from_middleware: bool = False) -> None:
         if tools is not None and isinstance(tools.shape.value, ToolNodeObject):
@@ -200,7 +200,7 @@ def _add_own_state(agent: Agent) -> None:
             agent.state.kind = own.kind if is_react else "typed dict"
     else:
         agent.state.add_library_keys(langchain_agents.REACT_STATE if is_react else "messages", agent.place)
-        agent.state.complete &= agent.setup.complete
+        agent.state.complete &= given.entries()[1] if given else agent.setup.complete
     _add_keys(agent, "structured_response" if is_react else langchain_agents.AGENT_STATE)
     agent.state.complete &= not any(name.endswith("_model_hook") for name in agent.setup.options)
 

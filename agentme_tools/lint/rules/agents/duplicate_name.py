@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -42,7 +43,7 @@ def check(agent: Agent, context: Context) -> Iterator[Finding]:
     if agent.factory == "create_deep_agent":
         yield from _built_in(agent, context)
         named = [(name, given) for name, given in named if name not in known.DEEP_MIDDLEWARE]
-    for name, first, second in _repeats(named):
+    for name, first, second in _repeats(named, is_whole=agent.middleware_known):
         yield Finding(
             second.place,
             f"The agent has two middleware named `{name}`, so making it raises AssertionError.",
@@ -58,11 +59,18 @@ def check(agent: Agent, context: Context) -> Iterator[Finding]:
         yield Finding(second.place, message, "Rename one.", [Related(first.place, "the first")], "warning")
 
 
-def _repeats(named: list[tuple[str | None, Given]]) -> Iterator[tuple[str, Given, Given]]:
+def _repeats(named: list[tuple[str | None, Given]], *, is_whole: bool = True) -> Iterator[tuple[str, Given, Given]]:
     for (name, first), (other, second) in combinations(named, 2):
         is_repeat = name == other and first.slot != second.slot
-        if name and is_repeat and certainly_together([first.shape.guard, second.shape.guard]):
+        guards = [first.shape.guard, second.shape.guard]
+        is_plain = is_whole and guards[0] == guards[1]
+        if name and is_repeat and certainly_together(guards) and (is_plain or not _may_weed_out(second)):
             yield name, first, second
+
+
+def _may_weed_out(entry: Given) -> bool:
+    """Whether code in its file may test for what the list already has."""
+    return re.search(r"isinstance\(|\btype\(|__class__|\.name\b", entry.place.file.text) is not None
 
 
 def _built_in(agent: Agent, context: Context) -> Iterator[Finding]:

@@ -105,5 +105,7 @@ def _advice(owner: str, name: str, place: Place, context: Context) -> str | None
 
 def _is_tested(owner: str, name: str, place: Place) -> bool:
     text = place.file.text
-    may_be_a_message = (owner == "ModelResponse" or name == "get") and "isinstance(" in text
-    return may_be_a_message or bool(re.search(rf"""(?:has|get|set)attr\([^()]*["']{name}["']|\.{name}\s*=[^=]""", text))
+    may_be_another_type = (owner in ("ModelResponse", "ToolCall") or name == "get") and "isinstance(" in text
+    return may_be_another_type or bool(
+        re.search(rf"""(?:has|get|set)attr\([^()]*["']{name}["']|\.{name}\s*=[^=]""", text)
+    )

@@ -28,6 +28,7 @@ _PROMPTS = ("prompt", "system_prompt")
         `add_node` and a few classes ignore the argument instead.
 
         Where releases differ, the project's lock file or requirements decide, and the rule is silent if they don't.
+        So it is where the code catches TypeError, or inspects a signature.
     """,
     bad="""
         agent = create_agent(model, prompt="You track orders.")
@@ -40,7 +41,7 @@ _PROMPTS = ("prompt", "system_prompt")
 )
 def check(setup: Setup, context: Context) -> Iterator[Finding]:
     api = setup.api
-    for name, option in setup.options.items():
+    for name, option in () if setup.adapts else setup.options.items():
         if name in api.keywords and name not in api.added:
             continue
         if verdict := _refusal(name, setup, context):

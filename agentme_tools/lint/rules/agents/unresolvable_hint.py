@@ -17,9 +17,9 @@ from agentme_tools.workflow.model.workflow import Workflow
     severity="error",
     summary="A type hint of a tool or of a state names something that doesn't exist when it is read.",
     explanation="""
-        LangGraph and LangChain evaluate these hints at run time. With quotes or
-        `from __future__ import annotations`, a name that is imported only under `TYPE_CHECKING`, or defined in a
-        function, raises NameError. Linters that move imports into such a block cause this.
+        LangGraph and LangChain evaluate these hints at run time. With quotes, `from __future__ import annotations` or
+        Python 3.14, a name that is imported only under `TYPE_CHECKING`, or defined in a function, then raises
+        NameError. Linters that move imports into such a block cause this.
     """,
     bad='''
         if TYPE_CHECKING:
