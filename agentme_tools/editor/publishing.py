@@ -3,6 +3,9 @@
 import asyncio
 import gc
 import logging
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from lsprotocol import types
@@ -16,6 +19,7 @@ from agentme_tools.lint.finding import Finding
 
 _PAUSE_SECONDS = 0.002
 """Long enough to read the changes that piled up during the last check, so that only the newest text is checked."""
+_SECONDS_WITHOUT_PAUSE = 0.05
 _IDLE_SECONDS = 20
 
 log = logging.getLogger(__name__)
@@ -33,42 +37,54 @@ class Publisher:
     def soon(self, project: OpenProject, *edited: Path) -> None:
         """The `edited` files get their diagnostics even if those are the same, as the sign that they were checked."""
         self._due.setdefault(project, set()).update(edited)
+        self._later(_PAUSE_SECONDS, partial(self._advance, self._steps()))
+
+    def _later(self, seconds: float, work: Callable[[], None]) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._check)
+        self._timer = asyncio.get_running_loop().call_later(seconds, work)
 
-    def _check(self) -> None:
-        due, self._due = self._due, {}
-        is_first = not self._published.keys() >= due.keys()
-        for project, edited in due.items():
-            self._publish(project, self._findings(project), edited)
+    def _advance(self, steps: Iterator[None]) -> None:
+        """Messages are read between the steps, and one that changes a file starts them anew."""
+        pause_at = time.monotonic() + _SECONDS_WITHOUT_PAUSE
+        for _ in steps:
+            if time.monotonic() > pause_at:
+                return self._later(_PAUSE_SECONDS, partial(self._advance, steps))
+        return self._later(_IDLE_SECONDS, _collect_all)
+
+    def _steps(self) -> Iterator[None]:
+        is_first = not self._published.keys() >= self._due.keys()
+        for project, edited in list(self._due.items()):
+            try:
+                for early in project.check_in_steps(edited):
+                    if early:
+                        self._publish(project, early.findings, edited, only_edited=True)
+                    yield
+                findings = project.result.findings
+                faults = {crash.description: crash.error for crash in project.result.crashes}
+            except Exception as error:
+                findings = []
+                faults = {str(error) if isinstance(error, AgentmeError) else f"the linter crashed: {error!r}": error}
+            self._tell_of(faults, project)
+            self._publish(project, findings, self._due.pop(project))
         # The collector is off, since it would look through every project's model in the middle of a check.
-        if is_first:
-            _collect_all()
-        else:
-            gc.collect()
-        self._timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, _collect_all)
+        (_collect_all if is_first else gc.collect)()
 
-    def _findings(self, project: OpenProject) -> list[Finding]:
-        faults: dict[str, Exception] = {}
-        findings: list[Finding] = []
-        try:
-            findings = project.result.findings
-            faults = {crash.description: crash.error for crash in project.result.crashes}
-        except Exception as error:
-            faults[str(error) if isinstance(error, AgentmeError) else f"the linter crashed: {error!r}"] = error
+    def _tell_of(self, faults: dict[str, Exception], project: OpenProject) -> None:
         for text in faults.keys() - self._told.get(project, set()):
             log.error(text, exc_info=None if isinstance(faults[text], AgentmeError) else faults[text])
             self._server.window_show_message(types.ShowMessageParams(types.MessageType.Error, f"agentme: {text}"))
         self._told[project] = set(faults)
-        return findings
 
-    def _publish(self, project: OpenProject, findings: list[Finding], edited: set[Path]) -> None:
+    def _publish(
+        self, project: OpenProject, findings: list[Finding], edited: set[Path], only_edited: bool = False
+    ) -> None:
         now: dict[Path, list[Finding]] = {}
         for finding in findings:
             now.setdefault(finding.place.path, []).append(finding)
-        before, self._published[project] = self._published.get(project, {}), now
-        differing = {path for path in {*now, *before} if now.get(path) != before.get(path)}
+        before = self._published.get(project, {})
+        differing = set() if only_edited else {path for path in {*now, *before} if now.get(path) != before.get(path)}
+        self._published[project] = before if only_edited else now
         for path in (*sorted(differing - edited), *sorted(edited)):
             # A project inside this one has its own settings, and speaks for its own open files.
             is_ours = path not in self._workspace.documents or self._workspace.project_of(path) is project

@@ -1,6 +1,7 @@
 """The projects that the open files belong to, each with its linter and its unsaved text."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,8 +9,10 @@ from agentme_tools.files.plain_text import decode_text
 from agentme_tools.files.project_root import find_project_root
 from agentme_tools.files.text import SourceError, SourceFile, decode_python
 from agentme_tools.lint.engine import Linter, ProjectResult
+from agentme_tools.lint.engine.jobs import Job
 from agentme_tools.lint.settings import load_settings
 
+_SECONDS_WORTH_AN_EARLY_WORD = 0.2
 _SETTINGS_FILES = ("pyproject.toml", "lib/pyproject.toml", ".gitignore", ".xdrs")
 
 
@@ -19,6 +22,7 @@ class OpenProject:
         self.overlay: dict[Path, bytes] = {}
         self._linter: Linter | None = None
         self._result: ProjectResult | None = None
+        self._seconds: dict[Job, float] = {}
         self._stamps: dict[Path, tuple[int, int] | None] = {}
 
     @property
@@ -32,6 +36,23 @@ class OpenProject:
         """What `agentme lint` would give if the open files were saved."""
         self._result = self._result or self.linter.check(self.overlay)
         return self._result
+
+    def check_in_steps(self, edited: Collection[Path]) -> Iterator[ProjectResult | None]:
+        """Work towards `result` a job at a time. Once those about the edited files are done, give what is known."""
+        linter = self.linter
+        stale = [] if self._result else linter.stale_jobs(self.overlay)
+        near = [job for job in stale if linter.is_about(job, edited)]
+        far = [job for job in stale if job not in near]
+        # Where the rest is quick, or was never timed, an early word would only make the marks flicker.
+        speaks_early = near and sum(self._seconds.get(job, 0) for job in far) > _SECONDS_WORTH_AN_EARLY_WORD
+        for job in (*near, *far):
+            if self._result:  # A request couldn't wait.
+                return
+            started = time.thread_time()
+            linter.run(job)
+            self._seconds[job] = time.thread_time() - started
+            yield linter.result() if speaks_early and job is near[-1] else None
+        self._result = self._result or linter.result()
 
     def set_text(self, path: Path, text: str | None) -> None:
         """None goes back to what is on disk."""

@@ -5,6 +5,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from agentme_tools.editor import workspace
 from tests.support.applications import EDITS, edited
 from tests.support.commands import agentme
 from tests.support.editor import editor_on, findings_of_lint
@@ -99,3 +100,14 @@ async def test_a_crash_in_one_request_is_logged_and_the_server_goes_on(root):
         editor.client.text_document_did_open(types.DidOpenTextDocumentParams(untitled))
         await editor.replace(NODES, '"notes"', '"note"')
         assert editor.marks(NODES) == [("undeclared-write", '"note"')]
+
+
+async def test_where_the_rest_is_slow_the_edited_file_is_answered_first(root, monkeypatch):
+    monkeypatch.setattr(workspace, "_SECONDS_WORTH_AN_EARLY_WORD", 0)
+    write_tree(root, {"orders/server.py": "from orders import graph\nfrom orders.nodes import load\ngraph.invoke({})"})
+    project, path = workspace.OpenProject(root), root / "orders" / "graph.py"
+    list(project.check_in_steps([]))
+    project.set_text(path, path.read_text().replace('START, "load"', 'START, "lode"'))
+    [early] = filter(None, project.check_in_steps([path]))
+    rules = [{finding.rule for finding in result.findings} for result in (early, project.result)]
+    assert "unknown-node" in rules[0] and rules[1] - rules[0] == {"missing-thread-id"}

@@ -1,7 +1,7 @@
 """One project's linter. It can live for as long as an editor does, and redoes only the jobs that an edit bears on."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -39,18 +39,36 @@ class Linter:
         self.rules = selected_rules(self.settings, choice.select, choice.ignore)
         self.project = Project(root, paths, exclude=self.settings.exclude)
         self._baseline = self.settings.baseline if choice.baseline is None else choice.baseline
-        self._done: dict[Job, tuple[JobResult, Context]] = {}
+        self._done: dict[Job, tuple[JobResult, Context] | None] = {}
+        self._stale: set[Job] = set()
 
     def check(self, overlay: Mapping[Path, bytes] | None = None) -> ProjectResult:
         """The findings, with `overlay` read in place of the files on disk. They can be fixed."""
-        project = self.project = self.project.overlaid(overlay or {})
-        done, self._done = self._done, {}
-        for job in jobs_for(self.rules, self._homes()):
-            known = done.get(job)
-            is_current = known and project.adopt(known[1].project)
-            self._done[job] = known if known and is_current else run_job(job, project, self.settings)
-        units = {job.path: context for job, (result, context) in self._done.items() if job.path and any(result)}
-        return self._report({job: result for job, (result, _) in self._done.items() if any(result)}, units)
+        for job in self.stale_jobs(overlay or {}):
+            self.run(job)
+        return self.result()
+
+    def stale_jobs(self, overlay: Mapping[Path, bytes]) -> list[Job]:
+        """Take up this text, and give what `run` has to do for `result` to be whole. `check` does all three."""
+        project = self.project = self.project.overlaid(overlay)
+        self._done = {job: self._done.get(job) for job in jobs_for(self.rules, self._homes())}
+        self._stale = {job for job, done in self._done.items() if not (done and project.adopt(done[1].project))}
+        return [job for job in self._done if job in self._stale] if self._stale else []
+
+    def run(self, job: Job) -> None:
+        self._done[job] = run_job(job, self.project, self.settings)
+        self._stale.discard(job)
+
+    def is_about(self, job: Job, paths: Collection[Path]) -> bool:
+        """Whether a job is that of one of these files, or last time had a workflow with a node in one."""
+        names, done = set(map(str, paths)), self._done[job]
+        return job.path in paths or (done is not None and any(names & set(one.files) for one in done[0].checked))
+
+    def result(self) -> ProjectResult:
+        """Without the findings of jobs that are still stale."""
+        current = {job: done for job, done in self._done.items() if done and any(done[0]) and job not in self._stale}
+        units = {job.path: context for job, (_, context) in current.items() if job.path}
+        return self._report({job: result for job, (result, _) in current.items()}, units)
 
     def reread(self, paths: Iterable[Path]) -> None:
         """Take note that these files or folders changed on disk. New settings need a new `Linter`."""
@@ -95,7 +113,8 @@ class Linter:
                 project.note_problem(problem)
         crashes = [crash for result in results.values() for crash in result.crashes if crash.rule in {"", *selected}]
         suppressions.text_files += (path for result in results.values() for path in result.text_files)
-        suppressions.finished_rules = selected - set(_META_RULES) - {crash.rule for crash in crashes}
+        finished = set() if self._stale else selected
+        suppressions.finished_rules = finished - set(_META_RULES) - {crash.rule for crash in crashes}
         suppressions.unchecked_files += (problem.place.path for _, problem in problems)
         suppressions.unchecked_files += (crash.place.path for crash in crashes if crash.place and not crash.rule)
         findings = kept(
