@@ -17,6 +17,8 @@ from tests.benchmarks.workspace import CACHE, ROOT, Workspace, compile_our_bytec
 
 BENCHMARKS = {
     "small": (LintRows, LintRows.small_file),
+    "applications": (LintRows, LintRows.applications),
+    "editor": (LintRows, LintRows.editor),
     "corpus": (LintRows, LintRows.corpus),
     "fixes": (LintRows, LintRows.fixes),
     "eval": (EvalRows, EvalRows.thousand_rows),
@@ -27,6 +29,7 @@ BENCHMARKS = {
     "hanging-store": (EvalRows, EvalRows.hanging_store),
     "10x-lines": (LintRows, LintRows.ten_corpora),
     "10x-nodes": (LintRows, LintRows.large_graph),
+    "10x-parallel": (LintRows, LintRows.parallel_graph),
     "10x-rows": (EvalRows, EvalRows.many_rows),
 }
 

@@ -33,7 +33,14 @@ def write_into(page: Path, results: str) -> None:
 def _row_cells(row: Row | LimitRow) -> list[str]:
     if isinstance(row, LimitRow):
         counts = ", ".join(f"{count} {name}" for name, count in row.counts.items())
-        return [row.work, counts, "", "", f"{row.limit} each", "yes" if row.holds else "**no**"]
+        return [
+            row.work,
+            counts,
+            "",
+            "",
+            f"{row.limit}{' each' * (len(row.counts) > 1)}",
+            "yes" if row.holds else "**no**",
+        ]
     target = "none" if row.target is None else f"{row.target:g}" + (f", {row.megabytes} MB" if row.megabytes else "")
     if row.failed:
         return [row.work, "", "", "", target, "**failed**"]
