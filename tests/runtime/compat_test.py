@@ -14,7 +14,7 @@ from langgraph.graph import START, StateGraph
 
 from agentme_tools import workflow_run
 from agentme_tools.runtime import compat
-from agentme_tools.runtime.compat import cpython, mlflow_state
+from agentme_tools.runtime.compat import cpython, mlflow_state, mlflow_traces
 from agentme_tools.runtime.runs import store
 from agentme_tools.testing.edge_recorder import EdgeRecorder
 from tests.runtime.graphs import OK, evaluate_sync, single, totals
@@ -126,6 +126,12 @@ def test_a_graph_whose_edges_cannot_be_watched_still_runs(remove, warnings):
     with EdgeRecorder(lambda filename: filename.endswith("graphs.py")).recording():
         assert [single().invoke({})["evaluate_a_result"] for _ in range(2)] == [OK, OK]
     assert len(warnings()) == 1
+
+
+def test_a_tracer_and_telemetry_of_another_shape(remove, warnings):
+    remove("mlflow.telemetry", "set_telemetry_client")
+    mlflow_state.read_telemetry_switch_again()
+    assert (mlflow_traces.open_spans_of(object()), len(warnings())) == ([], 2)
 
 
 def test_python_without_its_exit_hooks(monkeypatch, warnings):

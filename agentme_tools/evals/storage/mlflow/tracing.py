@@ -67,7 +67,7 @@ class MlflowTracing(Tracing):
         if "IPython" not in sys.modules:  # or it tries to import that for each trace
             import mlflow
 
-            mlflow.tracing.disable_notebook_display()
+            mlflow.tracing.disable_notebook_display()  # type: ignore[no-untyped-call]
         # At exit it announces a long flush, of a queue that is empty by then.
         logging.getLogger("mlflow.tracing.export.async_export_queue").setLevel(logging.WARNING)
         self._ids = (run_id, experiment_id)
