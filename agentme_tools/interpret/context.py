@@ -103,6 +103,8 @@ class Class(Value):
         self.bases = NO_ARGUMENTS
         self.decorators: list[Value] = []
         self.declared: dict[str, Declared] = {}
+        self.views: dict[Hashable, Any] = {}
+        """What the layers above have worked out from it, kept for as long as it lives."""
 
 
 class Run:

@@ -1,7 +1,7 @@
 """Which keys of the state a run can read before any node has written them."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from agentme_tools.workflow.analysis.supersteps import Supersteps
 from agentme_tools.workflow.model.effects import Read
 from agentme_tools.workflow.model.guards import ALWAYS, Guard, certainly_together
 from agentme_tools.workflow.model.workflow import START, Behaviour, Edge, Workflow
+
+_EVERY_KEY = -1
 
 
 class EarlyRead(NamedTuple):
@@ -22,6 +24,17 @@ class EarlyRead(NamedTuple):
     """Every run makes it before any write. Otherwise only some do."""
     shortcut: Edge | None
     """The choice that leads past the nodes which write the key, if any do."""
+
+
+class _KeySets(NamedTuple):
+    """For each node, a set of keys as the bits of a number, so that all keys are followed in one pass."""
+
+    written_by: Counter[str]
+    before: Counter[str]
+    """Those that a node before it may write."""
+    after: Counter[str]
+    unwritten: Counter[str]
+    """Those that some path to it doesn't write."""
 
 
 class _Arrival(NamedTuple):
@@ -49,8 +62,8 @@ def strict_reads(behaviour: Behaviour) -> list[Read]:
 
 
 class DataFlow:
-    def __init__(self, workflow: Workflow) -> None:
-        self._workflow, self._channels, self._steps = workflow, Channels(workflow), Supersteps(workflow)
+    def __init__(self, workflow: Workflow, channels: Channels, steps: Supersteps) -> None:
+        self._workflow, self._channels, self._steps = workflow, channels, steps
         self._always = frozenset.intersection(*(edge.guard for edge in workflow.edges)) if workflow.edges else ALWAYS
 
     @cached_property
@@ -60,7 +73,26 @@ class DataFlow:
         for read in self._needs() if self._workflow.nodes_known else ():
             if self._channels.takes_one_value(read.key):
                 needs.setdefault(read.key, []).append(read)
-        return [read for key, reads in needs.items() for read in self._early(key, reads)]
+        bits = {key: 1 << position for position, key in enumerate(needs)}
+        keys = self._key_sets(bits)
+        suspects = {
+            key: [read for read in reads if keys.unwritten[read.node_name] & bits[key]] for key, reads in needs.items()
+        }
+        return [read for key, reads in suspects.items() if reads for read in self._early(reads, bits[key], keys)]
+
+    def _key_sets(self, bits: dict[str, int]) -> _KeySets:
+        workflow, writes = self._workflow, Counter[str]()
+        for node in workflow.nodes if bits else ():
+            for behaviour in node.behaviours:
+                writes[node.name] |= _written_by(behaviour, bits)
+        forward = [(edge.source, edge.target) for edge in workflow.edges]
+        backward = [(target, source) for source, target in reversed(forward)]
+        return _KeySets(
+            writes,
+            _spread(forward, {}, lambda name, keys: keys | writes[name]),
+            _spread(backward, {}, lambda name, keys: keys | writes[name]),
+            _spread(forward, {START: _EVERY_KEY}, lambda name, keys: keys & ~writes[name]),
+        )
 
     def _needs(self) -> Iterator[EarlyRead]:
         workflow, channels = self._workflow, self._channels
@@ -77,35 +109,34 @@ class DataFlow:
                 required = (field for field in given.fields.values() if field.default is None and field.is_argument)
                 yield from (EarlyRead(field.name, name, behaviour, field.place, True, None) for field in required)
 
-    def _early(self, key: str, reads: list[EarlyRead]) -> Iterator[EarlyRead]:
-        writers = {node.name for node in self._workflow.nodes if any(_may_write(part, key) for part in node.behaviours)}
-        arrivals = self._arrivals(key, writers)
-        written = self._workflow.reachable_from(*writers)
+    def _early(self, reads: list[EarlyRead], bit: int, keys: _KeySets) -> Iterator[EarlyRead]:
+        arrivals = self._arrivals(reads[0].key, {read.node_name for read in reads}, bit, keys)
         for read in reads:
             arrival = arrivals.get(read.node_name)
-            if arrival is None or (read.behaviour.is_router and read.node_name in writers):
+            if arrival is None or (read.behaviour.is_router and keys.written_by[read.node_name] & bit):
                 continue
             choices = arrival.choices
             if read.is_certain and not choices:
                 yield read
-            elif read.node_name not in written:
+            elif not keys.before[read.node_name] & bit:
                 yield read._replace(is_certain=False)
-            elif read.is_certain and len(choices) == 1 and choices[0].source not in written:
+            elif read.is_certain and len(choices) == 1 and not keys.before[choices[0].source] & bit:
                 # Two choices, or one in a loop, may depend on each other so that no run takes this way.
                 yield read._replace(is_certain=False, shortcut=choices[0])
 
-    def _arrivals(self, key: str, writers: set[str]) -> dict[str, _Arrival]:
+    def _arrivals(self, key: str, readers: set[str], bit: int, keys: _KeySets) -> dict[str, _Arrival]:
         workflow = self._workflow
-        before_writers = self._leading_to(writers)
         found = {START: _Arrival((), frozenset())}
         pending = deque([START])
         while pending:
             name = pending.popleft()
-            if name in writers or not workflow.exits_known(name):
+            if keys.written_by[name] & bit or not workflow.exits_known(name):
                 continue
             # Past the first step of parallel branches, one of them may have written the key.
-            is_racing = name in self._forking and name in before_writers
+            is_racing = name in self._forking and keys.after[name] & bit
             for edge in workflow.outgoing.get(name, ()):
+                if is_racing and edge.target not in readers:
+                    continue
                 if (arrival := self._over(edge, found[name], key)) is None:
                     continue
                 if edge.target not in found or len(arrival.choices) < len(found[edge.target].choices):
@@ -121,14 +152,6 @@ class DataFlow:
             return None
         is_choice = edge.kind != "static" or not edge.guard <= self._always
         return _Arrival((*arrival.choices[:2], edge) if is_choice else arrival.choices, guards)
-
-    def _leading_to(self, names: set[str]) -> set[str]:
-        found, pending = set[str](), list(names)
-        while pending:
-            sources = {edge.source for edge in self._workflow.incoming.get(pending.pop(), ())} - found
-            found |= sources
-            pending += sources
-        return found
 
     @cached_property
     def _forking(self) -> set[str]:
@@ -147,11 +170,24 @@ class DataFlow:
         return keys
 
 
-def _may_write(behaviour: Behaviour, key: str) -> bool:
+def _written_by(behaviour: Behaviour, bits: dict[str, int]) -> int:
     is_changed_elsewhere = any(not path for path, _ in behaviour.escapes)
-    return any(
-        not update.complete
-        or (update.carries_state and is_changed_elsewhere)
-        or any(write.key == key for write in update.writes)
-        for update in behaviour.updates
-    )
+    if any(not update.complete or (update.carries_state and is_changed_elsewhere) for update in behaviour.updates):
+        return _EVERY_KEY
+    return sum({bits.get(write.key, 0) for write in behaviour.writes})
+
+
+def _spread(edges: list[tuple[str, str]], start: dict[str, int], carry: Callable[[str, int], int]) -> Counter[str]:
+    """Pass sets of keys along edges until none grows. `carry` gives what leaves a node that was reached by some."""
+    reached, targets = Counter(start), dict[str, list[str]]()
+    for source, target in edges:
+        targets.setdefault(source, []).append(target)
+    pending = deque(targets)
+    while pending:
+        source = pending.popleft()
+        keys = carry(source, reached[source])
+        for target in targets.get(source, ()):
+            if keys & ~reached[target]:
+                reached[target] |= keys
+                pending.append(target)
+    return reached

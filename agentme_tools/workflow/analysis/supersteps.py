@@ -113,7 +113,8 @@ class Supersteps:
                     awaited.discard(name)
             done |= {running.name: running for running in step}
             # What one branch does alone is the matter of its own forks, unless it may still reach another's node.
-            if not awaited and len({running.branches for running in step}) == 1:
+            common = frozenset.intersection(*(running.branches for running in step))
+            if common and not any(common.isdisjoint(done[name].branches) for name in awaited):
                 return
             going_on = (running for running in step if runs[running.name] == 1)  # A repeat leads to nothing new.
             step = self._merged([after for running in going_on for after in self._after(running, done, joined)])

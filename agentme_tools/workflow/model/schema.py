@@ -267,6 +267,13 @@ def schema_of(shape: Shape) -> Schema | None:
         return schema
     if not isinstance(value, Class):
         return None
+    if Schema not in value.views:
+        value.views[Schema] = _of_class(value)
+    known: Schema = value.views[Schema]
+    return known
+
+
+def _of_class(value: Class) -> Schema:
     schema = Schema(value.name, value.place, _kind_of(value), value)
     for ancestor in reversed(classes.lineage(value)):
         if not isinstance(ancestor, Class):

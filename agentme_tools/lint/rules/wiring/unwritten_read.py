@@ -11,6 +11,7 @@ from agentme_tools.lint.rules.wiring._shared import (
 )
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.analysis.data_flow import DataFlow, EarlyRead, strict_reads
+from agentme_tools.workflow.analysis.supersteps import Supersteps
 from agentme_tools.workflow.model.effects import is_command
 from agentme_tools.workflow.model.workflow import UPDATING_METHODS, Invocation, Node, Workflow
 
@@ -51,22 +52,23 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     if channels.is_one_dict:
         yield from _dropped_by_a_node(workflow)
     if not any(name.startswith(("interrupt_", "**")) for made in workflow.compilations for name in made.options):
-        for read in _first_of_each(context.shared(DataFlow, workflow).early_reads):
+        for read in _early_reads(workflow, context):
             yield from _not_passed(read, workflow)
     for node in workflow.nodes:
         given = channels.input_of(node.behaviour, node.name) if node.name not in channels.sent_to else None
         subgraph = node.behaviour.subgraph if given and given.complete else None
         if given and subgraph and subgraph.schema and subgraph.schema.fields.keys() - given.fields.keys():
-            for read in _first_of_each(context.shared(DataFlow, subgraph).early_reads):
+            for read in _early_reads(subgraph, context):
                 if read.key not in given.fields:
                     cause = Related(node.place, "it runs as a subgraph here")
                     yield _finding(read, f"the parent's `{given.name}` doesn't have it", cause, read.is_certain)
 
 
-def _first_of_each(reads: list[EarlyRead]) -> list[EarlyRead]:
+def _early_reads(workflow: Workflow, context: Context) -> list[EarlyRead]:
     """One for each key, a certain one if there is any."""
+    flow = DataFlow(workflow, context.shared(Channels, workflow), context.shared(Supersteps, workflow))
     first: dict[str, EarlyRead] = {}
-    for read in sorted(reads, key=lambda read: not read.is_certain):
+    for read in sorted(flow.early_reads, key=lambda read: not read.is_certain):
         first.setdefault(read.key, read)
     return list(first.values())
 
