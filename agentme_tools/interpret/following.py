@@ -24,6 +24,8 @@ def must_run(context: Context, callee: Function | Class | Deferred, arguments: A
         return callee.cheap and ((for_effect and is_building(context)) or callee.name in methods.MUTATORS)
     if not isinstance(callee, Function):
         return False
+    if for_effect and callee.receiver is not None and _is_given_built_object([callee.receiver]):
+        return True
     if callee.receiver is not None and callee.facts.stores and isinstance(callee.receiver, Instance):
         return for_effect or is_building(context)
     may_change = callee.facts.name == "__init__" or any(isinstance(each, Mutable) for each in arguments.values)
@@ -51,7 +53,9 @@ def refusal(context: Context, function: Function, given: list[Value], place: Pla
         return context.cut_off(place, "the calls go too deep")
     if context.trace is None and len(context.stack) >= limits.HELPER_DEPTH and function.facts.name != "__init__":
         recent = [*(activation.function for activation in context.stack[-limits.HELPER_DEPTH :]), function]
-        if not any(_builds(context, caller) for caller in recent) and not _is_given_built_object(given):
+        running = context.world.library.running_methods
+        leads_on = any(_builds(context, caller) or not running.isdisjoint(caller.facts.calls) for caller in recent)
+        if not leads_on and not _is_given_built_object(given):
             return CutOff(place, "the calls go too deep")
     return None
 

@@ -8,6 +8,10 @@ from agentme_tools.interpret.guards import Condition
 from agentme_tools.interpret.objects import Instance, Mapping, Sequence
 from agentme_tools.interpret.values import Arguments, Const, Deferred, Partial, Unknown, Value
 
+_COLLECTIONS = tuple(f"builtins.{name}" for name in ("str", "list", "tuple", "dict", "set"))
+_TYPE_MODULES = ("builtins.", "collections.", "types.", "typing.")
+"""A plain function is an instance of no other module's class."""
+
 
 def isinstance_test(context: Context, arguments: Arguments, place: Place) -> Value | None:
     value, wanted = arguments.value(0), arguments.value(1)
@@ -34,8 +38,10 @@ def _is_instance(value: Value, kind: Value) -> bool | None:
         return kind in classes.lineage(value.owner)
     if isinstance(value, Const) and value.value is None and value.firm and not _may_admit_none(kind):
         return False
+    if isinstance(value, Function) and not value.decorators and isinstance(kind, Unknown) and kind.name:
+        return None if kind.name.startswith(_TYPE_MODULES) and kind.name not in _COLLECTIONS else False
     name = (kind.name or "").removeprefix("builtins.") if isinstance(kind, Unknown) else ""
-    if name not in ("str", "list", "tuple", "dict", "set"):
+    if f"builtins.{name}" not in _COLLECTIONS:
         return None
     if isinstance(value, Const):
         return name == "str" and isinstance(value.value, str)

@@ -15,16 +15,19 @@ Part = Literal["context", "store"]
 ABSENT = Type("none", "`None`")
 _MENTIONS = {
     "context": re.compile(r"\.context\b"),
-    "store": re.compile(r"\.store\b|get_store|\bstore\s*[:,)=]"),
+    "store": re.compile(r"\.store\b|get_store|\bstore\."),
 }
+_READS_CONFIG = re.compile(r"""config(?:\[|\.get\()(?!["']configurable)|config\.(?!get\()""")
+_READS_CONFIGURABLE = re.compile(r"""["']configurable["']""")
 _CONFIG = Type("dict", "the config", (), dict.fromkeys(CONFIG_KEYS), is_closed=True)
 
 
 def misreads_of_part(workflow: Workflow, part: Part, given: Type | None) -> Iterator[Misread]:
     """Those of a workflow, if the part has this type."""
     for behaviour in _behaviours_within(workflow) if part == "context" else workflow.callbacks:
-        definition = behaviour.definition
-        if definition is None or not _MENTIONS[part].search(definition.place.file.text):
+        # Only what hooks and tools are handed is followed into their helpers.
+        home = behaviour.definition if behaviour.part != "node" else None
+        if not _MENTIONS[part].search(home.place.file.text if home else behaviour.text):
             continue
         uses = [use for use in behaviour.log.named("attribute", [part]) if _is_runtime(use)]
         values = [use.result for use in uses]
@@ -40,7 +43,8 @@ def misreads_of_part(workflow: Workflow, part: Part, given: Type | None) -> Iter
 
 def misreads_of_config(behaviour: Behaviour, configurable: Type | None = None) -> list[Misread]:
     """Those of the `RunnableConfig` that a node or a tool is given, if its `configurable` has this type."""
-    parameters = behaviour.signature.parameters if behaviour.signature and not behaviour.is_wrapped else []
+    is_read = (_READS_CONFIGURABLE if configurable else _READS_CONFIG).search(behaviour.text)
+    parameters = behaviour.signature.parameters if is_read and behaviour.signature and not behaviour.is_wrapped else []
     place = next((parameter.place for parameter in parameters if _is_config(parameter, behaviour)), None)
     reads = (use for style in ("item", "attribute") for use in behaviour.log.named(style)) if place else ()
     first = next((use for use in reads if place and use.is_on(place) and not use.functions[1:]), None)

@@ -148,6 +148,11 @@ class Body:
         _ = self._trace
         return UseLog(self._run)
 
+    @property
+    def text(self) -> str:
+        """The source of its function's body, which costs nothing to search."""
+        return self._function.facts.lazy_body.text if self._function else ""
+
     def may_read(self, key: str) -> bool:
         """Whether a file that it runs through reads a key or an attribute of this name, or declares such a field."""
         paths = dict.fromkeys(use.place.path for use in self.log.named("call"))

@@ -20,6 +20,10 @@ PATTERN = (
 )
 """And it matches this, as does the body of each function that makes one."""
 
-CALLS = GRAPH_METHODS | FORMATTING_METHODS | TEMPLATE_MAKERS | {*BINDING_METHODS, "with_config", *AGENT_NAMES}
+CALLS = GRAPH_METHODS | FORMATTING_METHODS | TEMPLATE_MAKERS | {*BINDING_METHODS, "with_config"}
 """A function that calls one of these is looked at for how it calls graphs, models and prompts."""
+RUNS_GRAPH = rf"\.(?:{'|'.join(sorted(GRAPH_METHODS))})\("
+_PLAIN_CALLS = "|".join(sorted(CALLS - {"format", "with_config"}))
+CALL_PATTERN = rf"\b(?:{_PLAIN_CALLS})\(|\.format\(\s*(?:\w+\s*=|\*\*|\))|\.with_config\([^()]*configurable"
+"""And it matches this, which leaves out what is formatted only by position."""
 CALL_NAMES = (*sorted(CALLS), "StateGraph", "entrypoint")

@@ -135,6 +135,11 @@ class Use:
         return any(stand_ins.parts_in(value) for value in (first, *items) if value)
 
     @property
+    def has_known_argument(self) -> bool:
+        """Whether it passes anything but unknown parameters and what is derived from them."""
+        return any(not isinstance(value, Unknown) or value.name for value in self._made.arguments.values)
+
+    @property
     def passes_graph(self) -> bool:
         """Whether it gives a compiled graph to the project's own code. No other file is read to tell."""
         is_own = isinstance(self._made.subject, Function | Deferred)

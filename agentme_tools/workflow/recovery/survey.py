@@ -13,23 +13,16 @@ from agentme_tools.interpret.objects import Instance, RecordedCall
 from agentme_tools.interpret.values import NO_ARGUMENTS
 from agentme_tools.interpret.world import World
 from agentme_tools.source import syntax
-from agentme_tools.workflow.libraries.langchain_core import (
-    BINDING_METHODS,
-    FORMATTING_METHODS,
-    RUNNING_METHODS,
-    TEMPLATE_MAKERS,
-)
+from agentme_tools.workflow.libraries.agent_objects import AgentBuilder
+from agentme_tools.workflow.libraries.langchain_core import FORMATTING_METHODS, RUNNING_METHODS, TEMPLATE_MAKERS
 from agentme_tools.workflow.libraries.langgraph import GRAPH_METHODS, INVOKING_METHODS, STATE_METHODS, Builder, Compiled
 from agentme_tools.workflow.model import seeds
 from agentme_tools.workflow.model.uses import Use, UseLog
 from agentme_tools.workflow.model.workflow import Invocation, Workflow
 from agentme_tools.workflow.recovery.exploration import Explorer
 
-_RUNS_GRAPH = re.compile(rf"\.(?:{'|'.join(sorted(GRAPH_METHODS))})\(").pattern
-_OTHER_CALLS = sorted({*BINDING_METHODS, *TEMPLATE_MAKERS, *FORMATTING_METHODS, "with_config"} - {"format"})
-_FILLS_OR_BINDS = rf"\.format\(\s*(?:\w+\s*=|\*\*|\))|\b(?:{'|'.join(_OTHER_CALLS)}|create_(?:deep_)?agent)\("
 _NAMES_A_PROMPT = re.compile(r"prompt|template|instruction", re.IGNORECASE)
-_MAKES_GRAPH = frozenset({"compile", "create_agent", "create_react_agent", "create_deep_agent"})
+_MAKES_GRAPH = frozenset({"compile", *seeds.AGENT_NAMES})
 
 
 class Survey:
@@ -50,7 +43,7 @@ class Survey:
 
     @cached_property
     def _runs_graph(self) -> bool:
-        return not self._is_test and self._world.project.matches(self._path, _RUNS_GRAPH)
+        return not self._is_test and self._world.project.matches(self._path, seeds.RUNS_GRAPH)
 
     @cached_property
     def workflows(self) -> list[Workflow]:
@@ -62,6 +55,12 @@ class Survey:
         """Those that its functions make, and those that its workflows' nodes, tools and hooks make anywhere."""
         own = [call for log in self._logs for call in log.named("call")]
         bodies = [body for workflow in self.workflows for body in workflow.callbacks]
+        agents = (
+            made for made in self._world.made(AgentBuilder) if made.place.path == self._path and not self._is_test
+        )
+        own += [
+            UseLog(made.made_in.run).recorded(made.calls[0]._replace(method=made.made_by.api.name)) for made in agents
+        ]
         return [*own, *(call for body in bodies for call in body.log.named("call") if _is_news(call))]
 
     @cached_property
@@ -74,13 +73,19 @@ class Survey:
         """The calls on compiled graphs that its functions make, also by way of other files' wrappers."""
         builders = list(self._world.made(Builder)) if self._logs else []
         made = [(graph, call) for builder in builders for graph, call in builder.invocations]
-        found = (self._invocation_of(graph, call) for graph, call in made if call.context.run in self._runs)
+        # A graph that is built in many ways is called once for each, and these calls are all alike.
+        distinct = {
+            (graph.place, call.place, *(outer.place for outer in call.context.stack)): (graph, call)
+            for graph, call in reversed(made)
+            if call.context.run in self._runs
+        }
+        found = (self._invocation_of(graph, call) for graph, call in reversed(distinct.values()))
         return [invocation for invocation in found if invocation]
 
     @cached_property
     def _logs(self) -> list[UseLog]:
         project = self._world.project
-        if self._is_test or not (self.workflows or self._runs_graph or project.matches(self._path, _FILLS_OR_BINDS)):
+        if self._is_test or not (self.workflows or project.matches(self._path, seeds.CALL_PATTERN)):
             return []
         if self.workflows or self._runs_graph:
             self._explorer()  # It makes the files that build graphs eager.
@@ -93,7 +98,7 @@ class Survey:
         log = self._runs[run] = UseLog(run)
         defined = list(run.defined)
         for call in log.named("call"):
-            is_helper = call.function and _is_wanted(call.function.facts) and (call.positional or call.keywords)
+            is_helper = call.function and call.has_known_argument and _is_wanted(call.function.facts)
             if call.name in GRAPH_METHODS or is_helper or call.passes_graph:
                 call.follow()
         for definition in defined:
@@ -147,14 +152,16 @@ class Survey:
 
 
 def _is_wanted(function: syntax.Function) -> bool:
-    return not seeds.CALLS.isdisjoint(function.calls)
+    return not seeds.CALLS.isdisjoint(function.calls) and bool(re.search(seeds.CALL_PATTERN, function.lazy_body.text))
 
 
 def _is_news(call: Use) -> bool:
     """Whether a callback's call may show more than it does in the survey of its own file."""
     if call.name in RUNNING_METHODS:
         return call.is_given_state or (call.async_function is not None and not call.in_async_function)
-    return call.name not in seeds.CALLS or bool(call.functions[1:]) or call.is_given_state
+    if call.name in FORMATTING_METHODS | TEMPLATE_MAKERS:
+        return bool(call.functions[1:]) or call.is_given_state
+    return call.name not in seeds.CALLS and call.name not in seeds.AGENT_NAMES
 
 
 def _only_handles_state(function: syntax.Function) -> bool:

@@ -46,7 +46,7 @@ def check(call: Use, context: Context) -> Iterator[Finding]:
         how, made = found
         message = f"What `{how}` gives has no `{call.name}`, so this raises AttributeError."
         yield Finding(call.place, message, _CURES[how], elsewhere(made, "it is made here", call.place))
-    elif call.name in _AGENT_FACTORIES and (call.subject.name or "").startswith(("langchain.", "deepagents.")):
+    elif call.name in _AGENT_FACTORIES and (call.outside_callee or "").startswith(("langchain.", "deepagents.")):
         model, tools, place = call.argument(0, "model"), call.argument(1, "tools"), call.argument_place(0, "model")
         binds = call.name == "create_deep_agent" or call.argument(None, "response_format") or (tools and tools.elements)
         if binds and model and (found := wrapper_around_model(model)):
