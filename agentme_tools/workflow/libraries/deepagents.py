@@ -7,8 +7,8 @@ SYSTEM_PROMPT_SINCE = (0, 1)
 """Before it, a subagent's instructions were its `prompt`."""
 OPTIONAL_PROMPT_SINCE = (0, 7)
 BACKEND_INSTANCES_SINCE = (0, 7)
-OPTIONAL_MIDDLEWARE_SINCE = (0, 5)
-"""Before it, the built-in middleware could be neither left out nor replaced."""
+REPLACES_MIDDLEWARE_SINCE = (0, 7)
+"""Before it, a middleware with the name of a built-in one was a duplicate."""
 
 _IN = "deepagents.middleware."
 _FILES = Api(

@@ -68,6 +68,11 @@ def is_middleware_class(shape: Shape) -> bool:
     return any(name.startswith(("langchain", "deepagents")) and name.endswith("Middleware") for name in names)
 
 
+def is_middleware(shape: Shape) -> bool:
+    is_instance = shape.kind == "object" and is_middleware_class(shape)
+    return is_instance or isinstance(shape.value, HookObject | MiddlewareObject)
+
+
 def middleware_of(shape: Shape, workflow_of: WorkflowOf) -> Middleware | None:
     value = shape.value
     if isinstance(value, HookObject):

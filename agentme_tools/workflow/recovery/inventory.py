@@ -17,7 +17,6 @@ from agentme_tools.workflow.libraries.agent_objects import (
     AgentBuilder,
     Configured,
     HookObject,
-    MiddlewareObject,
     ToolNodeObject,
     ToolObject,
 )
@@ -25,7 +24,7 @@ from agentme_tools.workflow.model import seeds
 from agentme_tools.workflow.model.agents import Agent, Host
 from agentme_tools.workflow.model.body import Definition
 from agentme_tools.workflow.model.callbacks import WorkflowOf
-from agentme_tools.workflow.model.middleware import Middleware, is_middleware_class
+from agentme_tools.workflow.model.middleware import Middleware, is_middleware, is_middleware_class
 from agentme_tools.workflow.model.releases import has_own_copy
 from agentme_tools.workflow.model.setups import Setup, setup_of
 from agentme_tools.workflow.model.shapes import Shape
@@ -53,30 +52,26 @@ class Inventory:
     @cached_property
     def _runs(self) -> list[Run]:
         """Evaluate the top level, and each function in which one of these is made."""
-        project = self._world.project
-        module = project.module(self._path) if project.matches(self._path, seeds.PATTERN) else None
-        if module is None or (
-            "deepagents" in module.file.text and has_own_copy(project, "deepagents", self._path.parent)
-        ):
+        project, path = self._world.project, self._path
+        module = project.module(path) if project.matches(path, seeds.PATTERN) else None
+        text = module.file.text if module else ""
+        if not text or ("deepagents" in text and has_own_copy(project, "deepagents", path.parent)):
             return []
-        aliases = [alias for name, alias in re.findall(r"(\w+) as (\w+)", module.file.text) if name in seeds.NAMES]
-        names, pattern = {*seeds.NAMES, *aliases}, "|".join([seeds.PATTERN, *(rf"\b{alias}\b" for alias in aliases)])
-        is_test = is_test_code(self._path, project.root)
+        aliases = [alias for name, alias in re.findall(r"(\w+) as (\w+)", text) if name in seeds.NAMES]
+        pattern = re.compile("|".join([seeds.PATTERN, *(rf"\b{alias}\b" for alias in aliases)]))
+        names, is_test_file = {*seeds.NAMES, *aliases}, is_test_code(path, project.root)
 
         def makes_one(function: syntax.Function) -> bool:
             # A test shows its own faults when it is run, and may mean them.
-            return not (is_test and function.name.startswith("test")) and bool(
-                re.search(pattern, function.lazy_body.text)
-            )
+            is_test = is_test_file and function.name.startswith("test")
+            return not is_test and pattern.search(function.lazy_body.text) is not None
 
         runs = self._enter(makes_one, lambda call: call.name in names)
         # A class's body, and a decorator that another module passes on, are evaluated only when they are needed.
-        for made in [made for run in runs for made in run.defined if made.place.path == self._path]:
+        for made in [made for run in runs for made in run.defined if made.place.path == path]:
             if isinstance(made, Class):
                 classes.members(made)
-            elif any(
-                re.match(pattern, f"@{module.file.text[each.start : each.end]}") for each in made.facts.decorators
-            ):
+            elif any(pattern.match(f"@{text[written.start : written.end]}") for written in made.facts.decorators):
                 resolve(made.scope.names.get(made.facts.name, made))
         return runs
 
@@ -101,11 +96,9 @@ class Inventory:
     @cached_property
     def agents(self) -> list[Agent]:
         """With their subagents. Where callers pass a function its tools or middleware, each gives an agent."""
-        explorer = self._explorer() if self._runs else None
-        for builder, agent in self._built() if explorer else ():
-            entry = explorer and explorer.entry_of.get(builder.made_in.run)
-            if explorer and entry and agent.depends_on_caller:
-                explorer.enter_callers(entry)
+        for builder, agent in self._built():
+            if agent.depends_on_caller and (entry := self._explorer().entry_of.get(builder.made_in.run)):
+                self._explorer().enter_callers(entry)
         distinct: dict[object, Agent] = {}
         for _, agent in self._built():
             contents = (agent.place, *sorted(agent.tool_names), *agent.state.fields, len(agent.middleware))
@@ -162,16 +155,14 @@ class Inventory:
     def middleware_variables(self) -> list[Definition]:
         """The names at its top level that it assigns a new middleware to."""
         scope = self._world.scope_of(self._path) if self._runs else None
-        module = self._world.project.module(self._path) if scope else None
-        found = []
-        for statement in module.facts.body if module else ():
-            name = _defined_name(statement, module.file.text) if module else None
-            if scope and name and name.id in scope.names:
-                shape = Shape(scope.names[name.id])
-                is_object = isinstance(shape.value, MiddlewareObject | HookObject)
-                if is_object or (shape.kind == "object" and is_middleware_class(shape)):
-                    found.append(Definition(name.id, Place(scope.file, name.start, name.end)))
-        return found
+        if not (scope and (module := self._world.project.module(self._path))):
+            return []
+        names = filter(None, (_defined_name(statement, module.file.text) for statement in module.facts.body))
+        return [
+            Definition(name.id, Place(scope.file, name.start, name.end))
+            for name in names
+            if name.id in scope.names and is_middleware(Shape(scope.names[name.id]))
+        ]
 
     @cached_property
     def called_tools(self) -> list[Tool]:

@@ -26,7 +26,7 @@ from agentme_tools.workflow.model.setups import Given
         and `ToolCallLimitMiddleware` add their type or tool to the name. Two subagents of one name raise ValueError.
         Of two tools, the later one silently replaces the first, which is a warning.
 
-        Before deepagents 0.5, a deep agent's own middleware counts too.
+        Before deepagents 0.7, a deep agent's own middleware counts too, unless a harness profile may leave it out.
     """,
     bad="""
         limits = [ModelCallLimitMiddleware(run_limit=5), ModelCallLimitMiddleware(thread_limit=50)]
@@ -74,13 +74,18 @@ def _may_weed_out(entry: Given) -> bool:
 
 
 def _built_in(agent: Agent, context: Context) -> Iterator[Finding]:
-    since = known.OPTIONAL_MIDDLEWARE_SINCE
+    since = known.REPLACES_MIDDLEWARE_SINCE
     for entry in agent.middleware:
         is_built_in = entry.part.name in known.EARLY_MIDDLEWARE and agent.parent is None
-        if is_built_in and releases(context, "deepagents", agent.place).all_before(since):
+        if is_built_in and releases(context, "deepagents", agent.place).all_before(since) and not _has_profile(context):
             yield Finding(
                 entry.given.place,
                 f"A deep agent already has a `{entry.part.name}`. Before deepagents {dotted(since)}, a second one "
                 f"raises AssertionError.",
                 "Leave it out, or upgrade deepagents.",
             )
+
+
+def _has_profile(context: Context) -> bool:
+    paths = (context.path, *context.project.imports_passed_on(context.path))
+    return any(context.project.matches(path, "HarnessProfile") for path in paths)

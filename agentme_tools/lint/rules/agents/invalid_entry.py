@@ -9,7 +9,7 @@ from agentme_tools.lint.rules.agents._shared import (
     releases,
 )
 from agentme_tools.lint.subjects import SETUPS
-from agentme_tools.workflow.model.middleware import is_middleware_class
+from agentme_tools.workflow.model.middleware import is_middleware
 from agentme_tools.workflow.model.setups import Given, Setup, is_made_part
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.tools import is_tool_class, loads_mcp_tools
@@ -67,8 +67,8 @@ def _is_unawaited(shape: Shape, context: Context) -> bool:
 
 
 def _is_single(shape: Shape) -> bool:
-    is_instance = shape.kind == "object" and (is_tool_class(shape) or is_middleware_class(shape))
-    return is_instance or shape.kind == "function" or is_made_part(shape)
+    is_instance = shape.kind == "object" and is_tool_class(shape)
+    return is_instance or shape.kind == "function" or is_made_part(shape) or is_middleware(shape)
 
 
 def _nested(shape: Shape) -> tuple[str, str] | None:
