@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from agentme_tools.files.text import SourceFile
+from agentme_tools.files.text import Place, SourceFile
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -34,6 +34,10 @@ def shown_path(path: Path) -> str:
         return os.path.relpath(path).replace(os.sep, "/")
     except ValueError:  # on another drive
         return path.as_posix()
+
+
+def place_fields(place: Place) -> dict[str, object]:
+    return {"path": shown_path(place.path), "line": place.line, "column": place.column}
 
 
 def counted(count: int, noun: str) -> str:

@@ -95,6 +95,7 @@ class Project(FileTree):
         search = re.compile(pattern.encode()).search
         return bool(search(self._searchable(path)) and search(self._code(path)))
 
+    @question()
     def names_used(self, path: Path, names: frozenset[bytes]) -> set[bytes]:
         """Those of many names that `uses_name` would find."""
         found = searching.words_in(self._searchable(path), names)

@@ -53,9 +53,9 @@ def structure_of(text: str) -> str:
 
 
 def docstring_of(body: str) -> str | None:
-    """The string that a body starts with, as it is written."""
+    """The string that a body starts with, as it is written but for its line ends."""
     found = _DOCSTRING.match(body)
-    return found[1].strip(found[1][0]) if found else None
+    return re.sub(r"\r\n?", "\n", found[1].strip(found[1][0])) if found else None
 
 
 def comments_in(text: str) -> list[Span]:

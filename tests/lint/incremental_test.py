@@ -87,10 +87,10 @@ def test_only_the_jobs_that_read_an_edit_are_done_again(root, monkeypatch):
     path.write_text(path.read_text().replace('"total"', '"totl"'))
     long_lived.check({path: path.read_bytes()})
     assert path.with_name("review.py") in done and all(job and job.parent == path.parent for job in done)
-    in_memory = sorted(done)
+    in_memory = {path, *done}
     done.clear()
     lint([root])
-    assert sorted(done) == in_memory
+    assert set(done) == in_memory
     done.clear()
     lint([root]), long_lived.check({path: path.read_bytes()})
     assert done == []

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
+from itertools import chain
 
 from agentme_tools.files.cache import CacheEntry
 from agentme_tools.lint.engine.jobs import Job, JobResult, run_job, subjects_in
@@ -15,10 +16,10 @@ from agentme_tools.lint.settings import Settings
 from agentme_tools.source.project import Project
 
 _JOBS_WORTH_A_PROCESS = 4
-_CHUNKS_PER_PROCESS = 4
+_CHUNKS_PER_PROCESS = 8
 _OBJECTS_BEFORE_COLLECTING = 1_000_000
 
-_shared: tuple[Sequence[Job], Project, Settings]
+_shared: tuple[list[list[Job]], Project, Settings]
 """What a worker inherits from the process that forks it."""
 
 
@@ -47,7 +48,7 @@ def run_batch(
 
 
 def _name(job: Job) -> str:
-    return str(job.path or job.groups[0])
+    return f"{job.path or ''}:{job.groups[0]}"
 
 
 def _run(job: Job, project: Project, settings: Settings) -> tuple[JobResult, JobRecord | None]:
@@ -73,12 +74,16 @@ def _run_in_workers(jobs: Sequence[Job], project: Project, settings: Settings) -
     for module in ("source.lowering.statements", "source.modules", "workflow.recovery.project"):
         import_module(f"agentme_tools.{module}")
     project.importers(project.root)
-    _shared = heavy, project, settings
-    # Neighbouring files import the same modules, so a worker that takes them together parses less.
-    chunk = max(1, len(heavy) // (workers * _CHUNKS_PER_PROCESS))
+    # Graphs cost most, so they go first and one by one. Other files that lie side by side import the same modules,
+    # so a worker that takes them together parses less.
+    graphs = [job for job in heavy if job.path and project.mentions(job.path, ["add_node"])]
+    others = [job for job in heavy if job not in graphs]
+    size = len(others) // (workers * _CHUNKS_PER_PROCESS) + 1
+    chunks = [*([job] for job in graphs), *(others[start : start + size] for start in range(0, len(others), size))]
+    _shared = chunks, project, settings
     with suppress(OSError, BrokenExecutor), ProcessPoolExecutor(workers, get_context("fork"), _start_worker) as pool:
-        records = pool.map(_work, range(len(heavy)), chunksize=chunk)
-        return {job: record for job, record in zip(heavy, records, strict=True) if record}
+        records = zip(chain(*chunks), chain(*pool.map(_work, range(len(chunks)))), strict=True)
+        return {job: record for job, record in records if record}
     return {}
 
 
@@ -86,6 +91,6 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # The parent says that the run was interrupted.
 
 
-def _work(index: int) -> JobRecord | None:
-    jobs, project, settings = _shared
-    return _run(jobs[index], project, settings)[1]
+def _work(index: int) -> list[JobRecord | None]:
+    chunks, project, settings = _shared
+    return [_run(job, project, settings)[1] for job in chunks[index]]

@@ -18,6 +18,9 @@ from agentme_tools.lint.rule import Rule, Subjects, load_rule
 from agentme_tools.lint.settings import Settings
 from agentme_tools.source.project import Problem, Project
 
+_ONLY_PARSES = (catalogue.META,)
+"""The job of a file that was named: all of it must parse."""
+
 
 class Job(NamedTuple):
     groups: tuple[str, ...]
@@ -44,12 +47,13 @@ class JobResult(NamedTuple):
     crashes: Sequence[Crash] = ()
 
 
-def jobs_for(rules: Iterable[str], files: Iterable[Path]) -> list[Job]:
+def jobs_for(rules: Iterable[str], files: Iterable[Path], named: Iterable[Path]) -> list[Job]:
     """The bug rules always run, and first, so that no convention rule can bear on their findings."""
     selected = {catalogue.rule_groups()[name] for name in rules} - {catalogue.META}
     every_group = tuple(group for group in catalogue.GROUPS if group != catalogue.META)
     groups = catalogue.BUG_GROUPS if selected <= set(catalogue.BUG_GROUPS) else every_group
-    return [*(Job(groups, path) for path in files), *(Job((group,), None) for group in sorted(selected))]
+    parsing = (Job(_ONLY_PARSES, path) for path in named)
+    return [*parsing, *(Job(groups, path) for path in files), *(Job((group,), None) for group in sorted(selected))]
 
 
 def subjects_in(job: Job, project: Project) -> list[Subjects[Any]]:
@@ -90,6 +94,9 @@ def _blames_product_for_test(subject: Path, blamed: Path, root: Path) -> bool:
 
 
 def _run(job: Job, context: Context) -> JobResult:
+    if job.path and job.groups == _ONLY_PARSES:
+        context.project.whole_module(job.path)
+        return JobResult(problems=context.project.problems)
     crashes: list[Crash] = []
     found: dict[Subjects[Any] | None, Sequence[Any]] = {None: [None]} if job.path is None else {}
     kinds = subjects_in(job, context.project) if job.path else []

@@ -51,7 +51,7 @@ class Linter:
     def stale_jobs(self, overlay: Mapping[Path, bytes]) -> list[Job]:
         """Take up this text, and give what `run` has to do for `result` to be whole. `check` does all three."""
         project = self.project = self.project.overlaid(overlay)
-        self._done = {job: self._done.get(job) for job in jobs_for(self.rules, self._homes())}
+        self._done = {job: self._done.get(job) for job in jobs_for(self.rules, self._homes(), project.named_files)}
         self._stale = {job for job, done in self._done.items() if not (done and project.adopt(done[1].project))}
         return [job for job in self._done if job in self._stale] if self._stale else []
 
@@ -79,7 +79,7 @@ class Linter:
         from agentme_tools.lint.engine.batch import run_batch
 
         homes = cache(lambda: set(self._homes()))
-        jobs = jobs_for(self.rules, self.project.files)
+        jobs = jobs_for(self.rules, self.project.files, self.project.named_files)
         results = run_batch(
             jobs, self.project, self.settings, lambda job: not job.path or job.path in homes(), use_cache=use_cache
         )
@@ -105,8 +105,6 @@ class Linter:
                 one for one in found if not suppressions.silence(one) and scope.reports(one) and not scope.ignores(one)
             ]
 
-        for path in project.named_files:
-            project.whole_module(path)
         problems = [(job.path, problem) for job, result in results.items() for problem in result.problems]
         for home, problem in problems:
             if not project.checked_files.isdisjoint((home, problem.place.path)):

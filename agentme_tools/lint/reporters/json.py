@@ -2,10 +2,10 @@
 
 import json
 
+from agentme_tools.files.plain_text import place_fields
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.reporters.style import end_of
-from agentme_tools.workflow.diagrams.export import place_fields
 
 
 def report(result: LintResult, colour: bool) -> str:

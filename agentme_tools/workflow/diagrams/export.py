@@ -2,18 +2,13 @@
 
 from collections.abc import Iterable
 
-from agentme_tools.files.plain_text import shown_path
-from agentme_tools.files.text import Place
+from agentme_tools.files.plain_text import place_fields
 from agentme_tools.workflow.model.agents import Agent
 from agentme_tools.workflow.model.workflow import Workflow
 
 
 def export_workflows(workflows: Iterable[Workflow], agents: Iterable[Agent]) -> dict[str, object]:
     return {"version": 1, "workflows": list(map(_workflow, workflows)), "agents": list(map(_agent, agents))}
-
-
-def place_fields(place: Place) -> dict[str, object]:
-    return {"path": shown_path(place.path), "line": place.line, "column": place.column}
 
 
 def _workflow(workflow: Workflow) -> dict[str, object]:
