@@ -136,8 +136,6 @@ def plan_golden(settings: Settings, standard: Standard, setup: Setup) -> tuple[G
         [name for name in types if name not in compared], approaches, criteria, setup.scorers, rows
     )
     whole = [row for row in setup.dataset.rows if chosen == ALL_TYPES or chosen in entry_of(row).types]
-    listed = criteria.types_with_thresholds() if chosen == ALL_TYPES else []
-    unmeasured = [name for name in listed if name in standard.test_types and name not in every_type]
     plan = GoldenPlan(
         dataset=replace(setup.dataset, rows=tuple(_unwrapped(row, settings.output_key) for row in rows)),
         types=types,
@@ -149,10 +147,7 @@ def plan_golden(settings: Settings, standard: Standard, setup: Setup) -> tuple[G
         approaches=approaches,
         repeat_count=criteria.repeat_count if REPEATABILITY in types else 1,
         convergence_tolerance=settings.convergence_tolerance,
-        notes=(
-            *unknown_groups,
-            *(f"`{name}` has a threshold and no entry, so nothing is known about it." for name in unmeasured),
-        ),
+        notes=(*unknown_groups, *criteria.idle_thresholds(standard, every_type)),
     )
     return plan, setup._replace(scorers=scorers)
 

@@ -120,6 +120,13 @@ def test_the_script_needs_a_type_and_its_constants_count_without_being_passed(mi
     assert "F1 of functional is 0.80, under its threshold of 0.90." in capsys.readouterr().out
 
 
+def test_a_threshold_that_holds_nothing_is_pointed_out(mixed, monkeypatch, capsys):
+    source = "EVAL_MIN_ACCURACY_SMOK = 1\nEVAL_MIN_F1_BIAS = 1\nEVAL_MIN_RECALL = 1\n"
+    run_script(mixed, source, "--type=smoke", monkeypatch=monkeypatch)
+    printed = capsys.readouterr().out
+    assert all(text in printed for text in ("Did you mean `smoke`?", "`bias` has a threshold and no", "RECALL is not"))
+
+
 @pytest.mark.parametrize(
     ("expected", "output", "settings", "result"),
     [

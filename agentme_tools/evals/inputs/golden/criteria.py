@@ -1,7 +1,7 @@
 """A golden eval's thresholds and scoring parameters: its script's arguments, and the standard's constants."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,8 +30,16 @@ class Criteria:
         was_left_out = bool(self._by_type("accuracy"))
         return 1.0 if accuracy is None and (f1 is None or was_left_out) else accuracy, f1
 
-    def types_with_thresholds(self) -> list[str]:
-        return sorted({*self._by_type("accuracy"), *self._by_type("f1")} - {DEFAULT})
+    def idle_thresholds(self, standard: Standard, types: Collection[str]) -> Iterator[str]:
+        """A sentence on each threshold that holds nothing, in a dataset with these types."""
+        for name in sorted({*self._by_type("accuracy"), *self._by_type("f1")} - {DEFAULT, *types}):
+            if name in standard.test_types:
+                yield f"`{name}` has a threshold and no entry, so nothing is known about it."
+            elif hint := did_you_mean(name, standard.test_types):
+                yield f"A constant sets a threshold for `{name}`, which is no test type.{hint}"
+        for name in self.constants:
+            if name.startswith(("EVAL_MIN_PRECISION", "EVAL_MIN_RECALL")):
+                yield f"{name} is not enforced: only accuracy and F1 have thresholds."
 
     @property
     def repeat_count(self) -> int:
