@@ -48,9 +48,9 @@ def command(
     from agentme_tools.evals.inputs.dataset import Record
     from agentme_tools.evals.storage.mlflow.reading_store import project_around, reading_store
     from agentme_tools.evals.storage.mlflow.saved_traces import TracedRequests
-    from agentme_tools.scaffold.adding_rows import GrowingDataset, find_eval
-    from agentme_tools.scaffold.importing import import_rows
-    from agentme_tools.scaffold.trace_rows import rows_of
+    from agentme_tools.scaffold.evals.adding_rows import GrowingDataset, find_eval
+    from agentme_tools.scaffold.evals.importing import import_rows
+    from agentme_tools.scaffold.evals.trace_rows import rows_of
 
     root = project_around(Path.cwd())
     folder = find_eval(root, name)

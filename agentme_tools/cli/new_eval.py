@@ -46,7 +46,7 @@ def command(
     """
     from agentme_tools.cli.scaffolding import for_shell, print_advice, print_files
     from agentme_tools.files.project_root import find_project_root
-    from agentme_tools.scaffold.evaluation import EvalRequest, plan_eval
+    from agentme_tools.scaffold.evals.new_eval import EvalRequest, plan_eval
     from agentme_tools.scaffold.layout import installs_itself
 
     root = find_project_root(Path.cwd())

@@ -7,7 +7,7 @@ from typing import Any
 
 from agentme_tools.evals.inputs.config import EDITOR_SCHEMA
 from agentme_tools.evals.inputs.dataset import infer_schema
-from agentme_tools.scaffold.eval_files import EVALS, FIRST_PORT, SCHEMA_COPY, EvalDesign, render_eval
+from agentme_tools.scaffold.evals.eval_files import EVALS, FIRST_PORT, SCHEMA_COPY, EvalDesign, render_eval
 from agentme_tools.scaffold.layout import CONNECTOR
 from agentme_tools.scaffold.names import component_for, package_name, workflow_name, workflow_values
 from agentme_tools.scaffold.plan import Plan, ScaffoldError

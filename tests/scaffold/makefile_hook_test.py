@@ -1,7 +1,7 @@
 import pytest
 
 from agentme_tools.lint.makefiles import reaches
-from agentme_tools.scaffold.makefile_hook import plan_hook
+from agentme_tools.scaffold.evals.makefile_hook import plan_hook
 from agentme_tools.scaffold.plan import Plan
 from tests.support.files import write_tree
 from tests.support.scaffolds import run

@@ -20,11 +20,11 @@ from agentme_tools.evals.model.golden import GOLDEN_FOLDER, is_golden
 from agentme_tools.evals.model.row import UNFILLED, Row, is_unfilled
 from agentme_tools.files.plain_text import counted
 from agentme_tools.files.project_standard import project_standard
-from agentme_tools.scaffold.converting import script_settings
-from agentme_tools.scaffold.golden_entries import golden_files
+from agentme_tools.scaffold.evals.converting import script_settings
+from agentme_tools.scaffold.evals.golden_entries import golden_files
+from agentme_tools.scaffold.evals.trace_rows import InputForm
 from agentme_tools.scaffold.plan import Plan, ScaffoldError
 from agentme_tools.scaffold.rendering import json_text
-from agentme_tools.scaffold.trace_rows import InputForm
 from agentme_tools.standard import NEWEST, standard_for
 
 

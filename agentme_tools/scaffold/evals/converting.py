@@ -10,7 +10,7 @@ from agentme_tools.evals.inputs.config import CONFIG_FILE
 from agentme_tools.evals.inputs.dataset import SCHEMA_FILE, load_dataset
 from agentme_tools.evals.model.results import REPORT_NAME
 from agentme_tools.evals.model.row import Row
-from agentme_tools.scaffold.eval_files import EvalDesign
+from agentme_tools.scaffold.evals.eval_files import EvalDesign
 from agentme_tools.scaffold.plan import ScaffoldError
 from agentme_tools.scaffold.rendering import read_tree
 from agentme_tools.standard import Standard

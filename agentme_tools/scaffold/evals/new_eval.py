@@ -12,14 +12,14 @@ from agentme_tools.conventions import EVAL_PREFIX
 from agentme_tools.evals.inputs.config import EDITOR_SCHEMA
 from agentme_tools.evals.inputs.dataset import infer_schema
 from agentme_tools.files.project_standard import project_standard
-from agentme_tools.scaffold.converting import convert_eval
-from agentme_tools.scaffold.eval_files import EVALS, FIRST_PORT, SCHEMA_COPY, EvalDesign, render_eval
-from agentme_tools.scaffold.importing import import_rows
+from agentme_tools.scaffold.evals.converting import convert_eval
+from agentme_tools.scaffold.evals.eval_files import EVALS, FIRST_PORT, SCHEMA_COPY, EvalDesign, render_eval
+from agentme_tools.scaffold.evals.importing import import_rows
+from agentme_tools.scaffold.evals.makefile_hook import plan_hook
+from agentme_tools.scaffold.evals.targets import LAST_REPLY, MESSAGES, Target, choose_target
 from agentme_tools.scaffold.layout import find_packages, installs_itself, ports_in_use
-from agentme_tools.scaffold.makefile_hook import plan_hook
 from agentme_tools.scaffold.names import component_name, eval_folder_name
 from agentme_tools.scaffold.plan import Plan, ScaffoldError
-from agentme_tools.scaffold.targets import LAST_REPLY, MESSAGES, Target, choose_target
 from agentme_tools.standard import Standard
 
 OPEN_SCHEMA = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from agentme_tools.evals.inputs.config import EDITOR_SCHEMA
 from agentme_tools.evals.inputs.dataset import SCHEMA_FILE
-from agentme_tools.scaffold.golden_entries import golden_files, types_in
+from agentme_tools.scaffold.evals.golden_entries import golden_files, types_in
 from agentme_tools.scaffold.rendering import json_text, render_tree
 from agentme_tools.standard import Standard
 

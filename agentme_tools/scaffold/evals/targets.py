@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentme_tools.conventions import is_test_code, name_words
 from agentme_tools.lint.context import Context, open_projects
-from agentme_tools.scaffold.importing import USUAL_ANSWERS, USUAL_INPUTS
+from agentme_tools.scaffold.evals.importing import USUAL_ANSWERS, USUAL_INPUTS
 from agentme_tools.scaffold.layout import module_name
 from agentme_tools.scaffold.names import component_for
 from agentme_tools.scaffold.plan import ScaffoldError
