@@ -29,8 +29,8 @@ def served_graphs(config: SourceFile, project: Project) -> Iterator[ServedGraph]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return
     for name, entry in graphs:
-        spelled = entry.get("path") if isinstance(entry, dict) else entry
-        file, _, variable = spelled.rpartition(":") if isinstance(spelled, str) else ("", "", "")
+        spelled = str(entry.get("path") if isinstance(entry, dict) else entry)
+        file, _, variable = spelled.rpartition(":")
         module = None if file.endswith(".py") or "/" in file else file
         if module:
             path = project.locate(config.path, module) or _where_it_would_be(module, config.path, project)
