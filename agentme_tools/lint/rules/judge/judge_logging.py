@@ -53,7 +53,8 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         behaviour = judge.node.behaviour
         if judge.is_decorated or all(each.kind not in ("stored", "bare") for each in judge.outcomes):
             continue
-        if any(map(_is_opaque, behaviour.decorators)):
+        wrappers = (wrapper for wrapper in behaviour.decorators if not wrapper.is_from("mlflow", "trace", "trace()"))
+        if any(map(_is_opaque, wrappers)):
             continue
         if any(_may_log(call, judge) for call in behaviour.calls(None)) or _is_logged_later(judge, workflow, context):
             continue
