@@ -16,6 +16,8 @@ from agentme_tools.scaffold.rendering import read_tree
 from agentme_tools.standard import Standard
 
 _CARRIED = {"target": str, "input_key": str, "output_key": str, "min_accuracy": float | int, "min_f1": float | int}
+_STRICTEST: dict[str, Any] = {"min_accuracy": 1.0, "min_f1": None}
+"""For thresholds that the script doesn't state as numbers: a conversion must not lower one."""
 _WRITTEN_ANEW = ("prepare", "judge_model", "model_name", "stand_in")
 
 
@@ -43,7 +45,7 @@ def convert_eval(given: Path, standard: Standard, notes: list[str]) -> EvalDesig
         about=re.sub(r"(?m)\A# .*|^## How to read it(?s:.*?)(?=^## |\Z)", "", readme).strip() + "\n",
         evaluators=re.sub(r"\A# yaml-language-server.*\n", "", evaluators) or None,
         copied=copied,
-        **({"min_accuracy": 1.0, "min_f1": None} | script_settings(script, notes) if script else {}),
+        **(_STRICTEST | script_settings(script, notes) if script else {}),
     )
 
 
