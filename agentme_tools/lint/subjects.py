@@ -31,9 +31,7 @@ ALL_SETUPS: Subjects[Setup] = Subjects(
 MIDDLEWARE_VARIABLES: Subjects[Definition] = Subjects(
     NAMES, lambda context: context.unit.inventory.middleware_variables
 )
-CALLED_TOOLS: Subjects[Tool] = Subjects(
-    (*_WITH_GRAPHS, "invoke", "ainvoke"), lambda context: context.unit.inventory.called_tools
-)
+CALLED_TOOLS: Subjects[Tool] = Subjects(NAMES, lambda context: context.unit.inventory.called_tools)
 HOSTS: Subjects[Host] = Subjects(_WITH_GRAPHS, lambda context: context.unit.hosts)
 WITH_NODES: Subjects[Workflow] = Subjects((*_WITH_GRAPHS, "entrypoint"), lambda context: context.unit.with_nodes)
 """For a rule that holds for hooks, tools and entrypoints as it does for a graph's nodes."""

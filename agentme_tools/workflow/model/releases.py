@@ -9,7 +9,7 @@ from agentme_tools.workflow.libraries.api import DESCRIBED_RELEASES, Version
 
 _NEWEST: Version = (10**6,)
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
-_LISTS = ("requirements.txt", "pyproject.toml")
+_LISTS = ("requirements.txt", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "environment.yml")
 _BOUND = re.compile(r"(==|>=|<=|~=|!=|[<>^~])?\s*(\d+(?:\.\d+)*)")
 
 
@@ -58,8 +58,11 @@ def _declared(project: Project, distribution: str, start: Path) -> Releases | No
         if locked := re.findall(rf'(?im)^name = "{name}"\s+version = "(\d+(?:\.\d+)*)', read(path)):
             versions = [_parsed(text) for text in locked]
             return Releases(min(versions), _next_after(max(versions)))
-    requirement = re.compile(rf"""(?im)(?:^\s*|["']){name}(?:\[.*?\])?(?![-\w.])(?:\s*=\s[^"']*["'])?([^"';#\n]*)""")
-    for path in (folder / file for folder in folders for file in _LISTS):
+    requirement = re.compile(
+        rf"""(?im)(?:^[ \t-]*|^Requires-Dist: |["']){name}(?:\[.*?\])?(?![-\w.])(?:\s*=\s[^"']*["'])?([^"';#\n]*)"""
+    )
+    unpacked = [f"{entry}/METADATA" for entry in sorted(project.listing(project.root)) if entry.endswith(".dist-info")]
+    for path in (*(folder / file for folder in folders for file in _LISTS), *map(project.root.joinpath, unpacked)):
         if specifiers := requirement.findall(read(path)):
             return max(map(_allowed_by, specifiers), key=lambda releases: releases.oldest)
     return None

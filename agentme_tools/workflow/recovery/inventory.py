@@ -8,7 +8,7 @@ from pathlib import Path
 from agentme_tools.conventions import is_test_code
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import calls, classes
-from agentme_tools.interpret.choices import resolve
+from agentme_tools.interpret.choices import resolve, resolved_so_far
 from agentme_tools.interpret.context import Class, Run, Use
 from agentme_tools.interpret.values import NO_ARGUMENTS
 from agentme_tools.interpret.world import World
@@ -32,9 +32,6 @@ from agentme_tools.workflow.model.tools import Tool, is_tool_class, tool_nodes_i
 from agentme_tools.workflow.model.workflow import Workflow
 from agentme_tools.workflow.recovery.agents import AgentAssembler
 from agentme_tools.workflow.recovery.exploration import Explorer
-
-_DECORATED_TOOL = r"@(?:\w+\.)*tool\b"
-_TOOL_NAME = re.compile(rf"(?m)^(?:{_DECORATED_TOOL}(?s:.*?)^(?:async )?def (\w+)|(\w+) = (?:Structured)?[Tt]ool[.(])")
 
 
 class Inventory:
@@ -66,7 +63,7 @@ class Inventory:
             is_test = is_test_file and function.name.startswith("test")
             return not is_test and pattern.search(function.lazy_body.text) is not None
 
-        runs = self._enter(makes_one, lambda call: call.name in names)
+        runs = self._enter(path, makes_one, lambda call: call.name in names)
         # A class's body, and a decorator that another module passes on, are evaluated only when they are needed.
         for made in [made for run in runs for made in run.defined if made.place.path == path]:
             if isinstance(made, Class):
@@ -75,12 +72,14 @@ class Inventory:
                 resolve(made.scope.names.get(made.facts.name, made))
         return runs
 
-    def _enter(self, is_wanted: Callable[[syntax.Function], bool], is_made: Callable[[Use], bool]) -> list[Run]:
-        """Evaluate the top level and some functions, and make some of their calls that would wait otherwise."""
-        runs = self._explorer().enter_where(is_wanted)
-        runs = [*filter(None, [self._world.module_runs.get(self._path)]), *runs]
+    def _enter(
+        self, path: Path, is_wanted: Callable[[syntax.Function], bool], is_made: Callable[[Use], bool]
+    ) -> list[Run]:
+        """Evaluate a file's top level and some functions, and make some of their calls that would wait otherwise."""
+        runs = self._explorer().enter_where(is_wanted, path)
+        runs = [*filter(None, [self._world.module_runs.get(path)]), *runs]
         for use in [use for run in runs for use in run.uses]:
-            if use.style == "call" and use.place.path == self._path and is_made(use):
+            if use.style == "call" and use.place.path == path and is_made(use):
                 resolve(use.result)
         return runs
 
@@ -166,20 +165,21 @@ class Inventory:
 
     @cached_property
     def called_tools(self) -> list[Tool]:
-        """The tools that its own code calls, wherever they are defined."""
+        """The tools of its top level that its own code, or that of the files which import them, calls."""
         project = self._world.project
-        if is_test_code(self._path, project.root):
-            return []
-        homes = [self._path, *project.imports_passed_on(self._path)]
-        homes = [path for path in homes if project.matches(path, rf"{_DECORATED_TOOL}|= (?:Structured)?[Tt]ool[.(]")]
-        names = sorted({"".join(found) for path in homes for found in _TOOL_NAME.findall(project.shown(path).text)})
-        call = rf"(?<![\w.])(?<!def )(?:{'|'.join(names)})(?:\.a?invoke)?\("
-        if names and project.matches(self._path, call):
-            search = re.compile(call).search
-            self._enter(
-                lambda function: bool(search(function.lazy_body.text)), lambda use: bool(re.match(call, use.place.text))
-            )
-        called = [made for made in self._world.made(ToolObject) if made.calls]
+        scope = self._world.scope_of(self._path) if self.tools else None
+        own = set(self._made(ToolObject))
+        names = sorted(name for name, value in scope.names.items() if resolved_so_far(value) in own) if scope else []
+        users = [self._path, *project.importers(self._path, tuple(names))] if names else []
+        call = re.compile(rf"(?<!def )\b(?:{'|'.join(names)})(?:\.a?invoke)?\(")
+        for user in users:
+            if not is_test_code(user, project.root) and project.matches(user, call.pattern):
+                self._enter(
+                    user,
+                    lambda function: call.search(function.lazy_body.text) is not None,
+                    lambda use: call.search(use.place.text.partition("(")[0] + "(") is not None,
+                )
+        called = [made for made in self._world.made(ToolObject) if made.calls and made in own]
         return [tool for made in called if (tool := self._assembler.tool(Shape(made)))]
 
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from agentme_tools.conventions import is_test_code
 from agentme_tools.errors import did_you_mean
 from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
@@ -44,7 +45,7 @@ from agentme_tools.workflow.model.tools import Tool, ToolCall
 )
 def check(tool: Tool, context: Context) -> Iterator[Finding]:
     for call in tool.calls:
-        if call.place.path == context.path:
+        if not is_test_code(call.place.path, context.root):
             for place, message, cure in islice(_faults(tool, call, context), 1):
                 yield Finding(place, message, cure, [Related(tool.place, "the tool")])
 

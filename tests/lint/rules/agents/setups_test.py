@@ -166,6 +166,8 @@ def required(specifier):
         (required(""), []),
         ({"pyproject.toml": '[tool.poetry.dependencies]\ndeepagents = "^0.7.1"\n'}, ["error"]),
         ({"requirements.txt": "langchain\ndeepagents==0.4.12  # pinned\n"}, []),
+        ({"setup.py": "setup(install_requires=['deepagents==0.4.12'])"}, []),
+        ({"desk-1.0.dist-info/METADATA": "Requires-Dist: deepagents>=0.7.1\n"}, ["error"]),
         ({}, ["warning"]),
     ],
 )

@@ -1,4 +1,5 @@
 from tests.support.agents import cases, check
+from tests.support.lint import fired
 
 
 @cases(
@@ -189,6 +190,12 @@ def test_making_a_tool(case):
         def t(x, call: Annotated[str, InjectedToolCallId]): return "ok"  # error: tool-injection (TypeError)
         create_agent(calling("t", x=1), [t]).invoke(QUESTION)
     """,
+    store_that_the_agent_lacks="""
+        from langchain.tools import InjectedStore
+        @tool
+        def t(store: Annotated[Any, InjectedStore]): "Remember."
+        create_agent(calling("t"), [t]).invoke(QUESTION)  # error: missing-store (ValueError)
+    """,
     optional_inside_annotated={
         "hints.py": "State = Annotated[dict | None, InjectedState]",
         "graph.py": """
@@ -343,3 +350,11 @@ LOOP = """
 )
 def test_tools_of_a_graph(case):
     check(case)
+
+
+def test_a_call_is_found_in_a_file_that_names_no_library():
+    files = {
+        "tools.py": "from langchain.tools import tool\n@tool\ndef find(x: int): 'Find.'",
+        "report.py": "import tools\ndef report(): return tools.find(x=1)",
+    }
+    assert fired(files, "direct-tool-call", preamble="", paths=["report.py"]) == ["tools.find(x=1)"]
