@@ -61,7 +61,7 @@ def _first_that_holds(frame: Frame, arms: Iterable[_Arm]) -> None:
     for decide, body in arms:
         if rest is None:
             break
-        frame.scope.names, frame.context = rest.names, frame.context._replace(guard=rest.guard)
+        frame.scope.names, frame.context = rest.names, frame.context.guarded_by(rest.guard)
         when_true, when_false = decide()
         if when_true is not None and when_false is None and rest is start:
             return frame.execute(body)

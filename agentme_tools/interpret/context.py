@@ -184,6 +184,7 @@ class Evaluator(Protocol):
     """How each kind of statement and expression is evaluated."""
     objects: list[Unknown]
     faults: list[Fault]
+    cut_offs: dict[Place, str]
     module_runs: dict[Path, Run]
     eager_functions: set[syntax.Function]
 
@@ -213,12 +214,15 @@ class Context(NamedTuple):
     moment: Moment | None = None
 
     def under(self, guard: Guard) -> Context:
-        return self if guard <= self.guard else self._replace(guard=self.guard | guard)
+        return self if guard <= self.guard else self.guarded_by(self.guard | guard)
+
+    def guarded_by(self, guard: Guard) -> Context:
+        return Context(self.world, self.run, guard, self.stack, self.catches, self.repeated, self.trace, self.moment)
 
     def cut_off(self, place: Place, reason: str = "following it takes too many steps") -> CutOff:
         """Note that a budget ran out at `place`. Gives the value that stands for what wasn't followed."""
         if reason not in self.run.cut_offs.values():
-            self.run.cut_offs[place] = reason
+            self.run.cut_offs[place] = self.world.cut_offs[place] = reason
         return CutOff(place, reason)
 
     def note_fault(self, place: Place, error: Exception) -> None:

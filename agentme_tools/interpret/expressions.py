@@ -20,7 +20,7 @@ from agentme_tools.interpret.choices import (
 from agentme_tools.interpret.context import Context, Frame, Use
 from agentme_tools.interpret.guards import ALWAYS, Guard
 from agentme_tools.interpret.objects import Item, Mapping, Sequence
-from agentme_tools.interpret.values import Argument, Arguments, Const, Deferred, Unknown, Value
+from agentme_tools.interpret.values import Argument, Arguments, Choice, Const, Deferred, Unknown, Value
 from agentme_tools.source import syntax
 
 
@@ -43,7 +43,7 @@ def _name(frame: Frame, expression: syntax.Name) -> Value:
         changed = Unknown(frame.place(expression))
         changed.identity = (holder, name)
         return changed
-    return narrow(value, context.guard)
+    return narrow(value, context.guard) if isinstance(value, Choice) else value
 
 
 def _formatted_string(frame: Frame, expression: syntax.FString) -> Value:

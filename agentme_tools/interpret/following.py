@@ -12,11 +12,12 @@ LOGGING_METHODS = ("debug", "info", "warning", "error", "exception", "critical",
 
 
 def must_run(context: Context, callee: Function | Class | Deferred, arguments: Arguments, for_effect: bool) -> bool:
-    if _is_given_built_object(arguments.values):
+    given = arguments.values
+    if _is_given_built_object(given):
         return True
     if context.trace is not None:
-        return _must_run_in_trace(context, callee, arguments, for_effect)
-    if context.world.is_eager(callee) or _follows_stand_in(arguments.values):
+        return _must_run_in_trace(context, callee, given, for_effect)
+    if context.world.is_eager(callee) or _follows_stand_in(given):
         return True
     if not context.run.follows_effects:
         return isinstance(callee, Function) and callee.facts.name == "__init__"
@@ -28,7 +29,7 @@ def must_run(context: Context, callee: Function | Class | Deferred, arguments: A
         return True
     if callee.receiver is not None and callee.facts.stores and isinstance(callee.receiver, Instance):
         return for_effect or is_building(context)
-    may_change = callee.facts.name == "__init__" or any(isinstance(each, Mutable) for each in arguments.values)
+    may_change = callee.facts.name == "__init__" or any(isinstance(value, Mutable) for value in given)
     return for_effect and (may_change or is_building(context) or not methods.MUTATORS.isdisjoint(callee.facts.calls))
 
 
@@ -65,9 +66,9 @@ def _is_given_built_object(given: list[Value]) -> bool:
 
 
 def _must_run_in_trace(
-    context: Context, callee: Function | Class | Deferred, arguments: Arguments, for_effect: bool
+    context: Context, callee: Function | Class | Deferred, arguments: list[Value], for_effect: bool
 ) -> bool:
-    given = [*arguments.values, *filter(None, [getattr(callee, "receiver", None)])]
+    given = [*arguments, *filter(None, [getattr(callee, "receiver", None)])]
     if _follows_stand_in(given):
         return True
     if not isinstance(callee, Function):

@@ -1,13 +1,13 @@
 """Every budget of evaluation and of what is derived from it. They count steps, not time, and hold for one query."""
 
-# Work. Where one of these runs out, `Context.cut_off` notes the place, and the workflow lists it as unresolved.
+# Work. Where one of these runs out, `Context.cut_off` notes the place, which is then listed as unresolved.
 STEPS_PER_RUN = 400_000
 STEPS_PER_TRACE = 20_000
 """For a callback's body, and again for each call in it whose result is asked for later."""
 STEPS_PER_INVOKER = 4_000
-"""For a function that is entered only to see how it runs a graph."""
+"""For a function that is entered only to see how it runs a library's object."""
 STEPS_PER_SURVEY = 10_000
-"""For a function that is looked at for its calls of graphs, models and prompts. Past it, these are unknown."""
+"""For a function that is looked at for its calls of libraries. Past it, these are unknown."""
 OVERDRAFT = 6_000
 """Once the steps are spent no call is entered; after this many more, no loop or alternative is followed either."""
 STEPS_PER_ROUND = 15

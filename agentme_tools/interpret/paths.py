@@ -23,7 +23,7 @@ def here(frame: Frame) -> list[Path]:
 def follow(frame: Frame, start: Path, guard: Guard, body: Callable[[], object]) -> list[Path]:
     """Evaluate `body` from `start` under one more condition. Gives the path that comes out, if one does."""
     frame.scope.names, frame.alive = dict(start.names), True
-    frame.context = frame.context._replace(guard=start.guard | guard)
+    frame.context = frame.context.guarded_by(start.guard | guard)
     body()
     return here(frame)
 
@@ -42,7 +42,7 @@ def join(frame: Frame, start: Path, paths: Iterable[Path], returns_before: int) 
         ends = [Path(each.guard, each.names | narrowed_names(each.names, each.guard - guard)) for each in ends]
     elif len(ends) > 1 and guard <= start.guard and len(frame.returns) > returns_before:
         guard |= {fresh_condition()}
-    frame.context = frame.context._replace(guard=guard)
+    frame.context = frame.context.guarded_by(guard)
     frame.scope.names = merged_names(ends, guard)
 
 

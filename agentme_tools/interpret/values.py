@@ -99,8 +99,9 @@ class Unknown(Value):
 
     def __init__(self, place: Place, *sources: Value, kind: str | None = None) -> None:
         self.place, self.kind = place, kind
-        if sources:
-            self.parameters = frozenset().union(*map(parameters_of, sources))
+        for source in sources:
+            if found := parameters_of(source):
+                self.parameters = self.parameters | found if self.parameters else found
 
     @property
     def subject(self) -> Hashable:
@@ -199,7 +200,7 @@ def external(name: str, place: Place) -> Unknown:
 
 
 def derived(parent: Value, step: str, place: Place, arguments: Arguments = NO_ARGUMENTS) -> Unknown:
-    value = Unknown(place, parent, *arguments.values)
+    value = Unknown(place, parent) if arguments is NO_ARGUMENTS else Unknown(place, parent, *arguments.values)
     value.parent, value.step, value.arguments = parent, step, arguments
     if isinstance(parent, Unknown) and parent.name:
         value.is_distinct = parent.is_distinct

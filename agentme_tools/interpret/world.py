@@ -31,6 +31,8 @@ class World:
         self.project, self.library, self.rules = project, library, _RULES
         self.objects: list[Unknown] = []
         self.faults: list[Fault] = []
+        self.cut_offs: dict[Place, str] = {}
+        """Those of every run."""
         self.eager_files: set[Path] = set()
         """Importing one of these can change a library's object, so it is followed at once."""
         self.eager_names: set[str] = set(library.building_methods)

@@ -1,10 +1,13 @@
 """Deep code is followed, and what a budget or a fault of ours cuts off is listed with its place."""
 
+import json
+
 import pytest
 
 from agentme_tools.interpret import limits, methods
 from agentme_tools.workflow.diagrams.export import export_workflows
-from tests.support.lint import lint_files
+from tests.support.commands import agentme
+from tests.support.lint import lint_files, write_project
 from tests.support.recovery import PREAMBLE, workflows_of
 
 GRAPH = 'graph = StateGraph(State).add_node("node", helper0).add_edge(START, "node").compile()\n'
@@ -79,3 +82,22 @@ def test_an_exception_of_ours_costs_only_its_workflow(monkeypatch, faulty):
     first, second = workflows_of({"first.py": faulty, "second.py": "second = StateGraph(State).add_node(a)"})
     assert [reason.rpartition(": ")[2] for _, reason in gaps(first)] == ["agentme failed on it (KeyError)"]
     assert (list(second.by_name), second.complete) == (["a"], True)
+
+
+def test_lint_lists_a_caller_that_was_cut_off(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    caller = "def main():\n    for n in range(9000):\n        total = n + n\n    graph.invoke({})\n"
+    write_project(tmp_path, chain(0, "return {}") + GRAPH + caller, PREAMBLE)
+    for _ in ("fresh", "cached"):
+        (gap,) = json.loads(agentme("lint", "--select", "bugs", "--format", "json").stdout)["unresolved"]
+        assert (gap["path"], gap["reason"]) == ("graph.py", "following it takes too many steps")
+    assert f"first at graph.py:{gap['line']}" in agentme("lint", "--select", "bugs").output
+
+
+def test_lint_names_the_place_of_an_exception_of_ours(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(methods, "call_method", lambda *_: {}["fault"])
+    faulty = 'StateGraph(State).add_node("n", lambda state: {"x": "a".upper()}).add_edge(START, "n")'
+    write_project(tmp_path, {"faulty.py": faulty, "graph.py": chain(0, 'return {"y": 1}') + GRAPH}, PREAMBLE)
+    result = agentme("lint", "--select", "bugs", "--no-cache")
+    assert (result.exit_code, "undeclared-write" in result.stdout, "faulty.py:" in result.stderr) == (2, True, True)

@@ -45,6 +45,8 @@ class JobResult(NamedTuple):
     text_files: Sequence[Path] = ()
     """The files other than sources that a rule read; they may hold suppressions."""
     crashes: Sequence[Crash] = ()
+    cut_offs: Sequence[Problem] = ()
+    """Where a budget ran out."""
 
 
 def jobs_for(rules: Iterable[str], files: Iterable[Path], named: Iterable[Path]) -> list[Job]:
@@ -111,7 +113,8 @@ def _run(job: Job, context: Context) -> JobResult:
         findings += run_rule(rule, found.get(rule.subjects, ()), context, crashes)
     crashes += [Crash("", *fault) for fault in context.recovery.faults] if kinds else []
     checked = [_checked(kind, subject) for kind in kinds if kind.noun for subject in found[kind]]
-    return JobResult(findings, checked, context.project.problems, context.project.text_files_read, crashes)
+    cut_offs = [Problem(*cut_off) for cut_off in context.recovery.cut_offs.items()] if kinds else []
+    return JobResult(findings, checked, context.project.problems, context.project.text_files_read, crashes, cut_offs)
 
 
 def _find(kind: Subjects[Any], context: Context, crashes: list[Crash]) -> Sequence[Any]:

@@ -122,7 +122,10 @@ class Linter:
             findings += kept(run_rule(load_rule(name), [None], context, crashes))
             suppressions.finished_rules.add(name)
         checked = self._counts(results.values())
-        return self._against_baseline(ProjectResult(context, self.rules, in_order(findings), crashes, *checked))
+        cut = {(found.place.path, found.place.start): found for result in results.values() for found in result.cut_offs}
+        cut_offs = [cut[path, start] for path, start in sorted(cut) if path in project.checked_files]
+        result = ProjectResult(context, self.rules, in_order(findings), crashes, *checked, cut_offs)
+        return self._against_baseline(result)
 
     def _counts(self, results: Iterable[JobResult]) -> tuple[Counter[str], Counter[str]]:
         asked = set(map(str, self.project.checked_files))

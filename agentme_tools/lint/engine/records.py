@@ -37,8 +37,16 @@ def record_of(result: JobResult, view: Project) -> JobRecord:
 
     record = JobRecord(reads=view.reads_as_text())
     if any(result):
-        problems = [[span(place), reason] for place, reason in result.problems]
-        record["result"] = [list(map(plain, result.findings)), result.checked, problems, [*map(str, result.text_files)]]
+        problems, cut_offs = (
+            [[span(place), why] for place, why in found] for found in (result.problems, result.cut_offs)
+        )
+        record["result"] = [
+            list(map(plain, result.findings)),
+            result.checked,
+            problems,
+            [*map(str, result.text_files)],
+            cut_offs,
+        ]
     return record
 
 
@@ -55,10 +63,11 @@ def result_of(record: JobRecord, project: Project) -> JobResult:
         fix = None if is_safe is None else EditFix("", (), is_safe)
         return Finding(place(*span), message, advice, places, severity, fix, rule)
 
-    findings, checked, problems, text_files = record.get("result") or ((), (), (), ())
+    findings, checked, problems, text_files, cut_offs = record.get("result") or ((), (), (), (), ())
     return JobResult(
         [finding(*fields) for fields in findings],
         [Checked(*fields) for fields in checked],
         [Problem(place(*span), reason) for span, reason in problems],
         [Path(name) for name in text_files],
+        cut_offs=[Problem(place(*span), reason) for span, reason in cut_offs],
     )

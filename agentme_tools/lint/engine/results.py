@@ -1,13 +1,14 @@
 """What a check gives."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agentme_tools.files.plain_text import shown_path
 from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
+from agentme_tools.source.project import Problem
 
 
 class Crash(NamedTuple):
@@ -36,6 +37,8 @@ class ProjectResult(NamedTuple):
     """How many workflows, agents and tools there were, by that noun."""
     partial: Counter[str]
     """Those of them that have something unresolved."""
+    cut_offs: Sequence[Problem] = ()
+    """Where a budget ran out, so that a fault beyond may be missed."""
     accepted: int = 0
     """Findings that the baseline holds."""
     outdated: int = 0
@@ -46,6 +49,7 @@ class LintResult:
     def __init__(self, projects: list[ProjectResult]) -> None:
         self.projects = projects
         self.findings = in_order(finding for project in projects for finding in project.findings)
+        self.cut_offs = [cut_off for project in projects for cut_off in project.cut_offs]
         self.crashes = [crash for project in projects for crash in project.crashes]
 
     @property

@@ -9,7 +9,10 @@ from agentme_tools.lint.reporters.style import end_of
 
 
 def report(result: LintResult, colour: bool) -> str:
-    return json.dumps({"version": 1, "findings": [_fields(finding) for finding in result.findings]}, indent=2) + "\n"
+    report = {"version": 1, "findings": [_fields(finding) for finding in result.findings]}
+    if result.cut_offs:
+        report["unresolved"] = [{**place_fields(place), "reason": reason} for place, reason in result.cut_offs]
+    return json.dumps(report, indent=2) + "\n"
 
 
 def _fields(finding: Finding) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from agentme_tools.files.plain_text import counted
+from agentme_tools.files.plain_text import counted, shown_path
 from agentme_tools.lint.catalogue import BUGS, expand, is_bug, is_convention
 from agentme_tools.lint.engine import LintResult
 from agentme_tools.lint.reporters.style import paint
@@ -27,6 +27,10 @@ def summary(result: LintResult, colour: bool, *, offer_fixes: bool = True) -> st
             lines.append("The rules for bugs found nothing.")
     if partial := sum(project.partial["workflow"] for project in result.projects):
         lines.append(f"{counted(partial, 'workflow')} could be read only in part: `agentme graph` says where.")
+    if result.cut_offs:
+        first = result.cut_offs[0].place
+        where = f"{counted(len(result.cut_offs), 'place')}, first at {shown_path(first.path)}:{first.line}"
+        lines.append(f"Code was too long or too deep to follow in {where}. `--format json` lists each.")
     if accepted:
         lines.append(f"The baseline hides {counted(accepted, 'finding')}.")
     if outdated := sum(project.outdated for project in result.projects):

@@ -173,7 +173,7 @@ class Body:
         try:
             traced = self._returns_traced() if self.followed else unknown
         except Exception as error:
-            self._context._replace(run=self._run).note_fault(self.place, error)
+            Context(self._context.world, self._run).note_fault(self.place, error)
             return unknown
         if self._is_transparent or not self.followed:
             return traced
@@ -280,7 +280,7 @@ class Body:
     def _may_lead_to(self, callee: Value, names: Collection[str]) -> bool:
         project = self._context.world.project
         if len(self._trace.calls) > limits.CALLS_PER_TRACE:
-            self._run.cut_offs.setdefault(self.place, "it makes too many calls")
+            Context(self._context.world, self._run).cut_off(self.place, "it makes too many calls")
             return False
         if isinstance(callee, Deferred):
             home = callee.home

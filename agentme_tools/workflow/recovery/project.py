@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from agentme_tools.files.text import Place
 from agentme_tools.interpret.context import Fault
 from agentme_tools.source.project import Project
 from agentme_tools.workflow.model.agents import Agent
@@ -29,6 +30,11 @@ class Recovery:
         if path not in self._units:
             self._units[path] = Unit(self.project, path, self.workflows_using)
         return self._units[path]
+
+    @property
+    def cut_offs(self) -> dict[Place, str]:
+        """Where a budget has run out so far, and why: in a workflow, a caller, or a value that a rule asked for."""
+        return {place: reason for unit in self._units.values() for place, reason in unit.world.cut_offs.items()}
 
     @property
     def faults(self) -> list[Fault]:
