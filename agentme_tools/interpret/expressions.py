@@ -73,7 +73,7 @@ def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, s
             value = calls.call(
                 frame.context, callee, given, place, for_effect=for_effect and link is expression.links[-1]
             )
-            if for_effect and name in methods.MUTATORS and receiver:
+            if receiver and ((for_effect and name in methods.MUTATORS) or name == "setdefault"):
                 _change_later(resolved_so_far(receiver), value)
             made = Use("call", callee, value, place, frame.context, name, given, receiver)
             frame.context.run.uses.append(made)
@@ -84,8 +84,15 @@ def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, s
             whole, index = value, frame.evaluate(link.index)
             pick = partial(_subscript, index=index, place=place)
             receiver, name, value = None, "", later(frame.context, whole, place, pick)
+            _change_part_later(resolved_so_far(whole), value)
             frame.note("item", whole, value, place, "", index)
     return value
+
+
+def _change_part_later(whole: Value, part: Value) -> None:
+    """What code does to an item of a deferred list or dict is done once the whole is resolved."""
+    if isinstance(whole, Deferred) and not whole.name and isinstance(waiting := part, Deferred):
+        whole.changes += (lambda result: waiting.changes and resolve(waiting),)
 
 
 def _change_later(receiver: Value, call: Value) -> None:

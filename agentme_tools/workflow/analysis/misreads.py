@@ -107,7 +107,7 @@ class _Walk:
                     self.visit(part, part_type, (*path, step) if step else path)
 
     def _passed(self, call: Use, given: Type, path: _Path) -> None:
-        if call.name in _PROBES:
+        if call.name in _PROBES or (call.name == "len" and given.kind in ("tuple", "dict")):
             self.probed.add(path)
         elif call.name in _KEEP_ITEMS and given.kind in ("list", "stream"):
             self.visit(call.result, given._replace(kind="list", noun="a list"), path)

@@ -154,7 +154,7 @@ def holds_messages(key: str, channels: Channels) -> bool:
 
 def _chunk_type(invocation: Invocation, channels: Channels) -> Type | None:
     mode, nested = invocation.use.argument(None, "stream_mode"), invocation.use.argument(None, "subgraphs")
-    if nested and not isinstance(nested.constant, bool):
+    if invocation.option("stream_mode") or (nested and not isinstance(nested.constant, bool)):
         return None
     prefix = ["namespace"] if nested and nested.constant else []
     # A subgraph's chunks have its own nodes and state.

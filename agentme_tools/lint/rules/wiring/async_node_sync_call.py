@@ -69,7 +69,8 @@ def _async_parts(workflow: Workflow, seen: set[Workflow]) -> Iterator[tuple[str,
     for name, behaviour in behaviours(workflow):
         if reached is not None and name not in reached:
             continue
-        alternatives = [behaviour] if behaviour.is_router else [node.behaviour for node in workflow.by_name[name]]
+        alternatives = [node.behaviour for node in workflow.by_name.get(name, ())]
+        alternatives = alternatives if behaviour in alternatives else [behaviour]
         if behaviour.is_async and all(other.is_async for other in alternatives):
             yield name, behaviour, frozenset.intersection(*(other.shape.guard for other in alternatives))
         elif (subgraph := behaviour.subgraph) and subgraph not in seen:

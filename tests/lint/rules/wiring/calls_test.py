@@ -308,6 +308,19 @@ def test_the_functional_api(case):
         def outer(state): return {"x": graph.invoke({})["x"]}
         one_node(outer).invoke({}, context=Shop())
     """,
+    config_of_a_helper_that_is_filled_later={
+        "configs.py": 'def new_config(): return {"configurable": {}}\ndef empty_config(): return {}',
+        "graph.py": """
+            from configs import empty_config, new_config
+            graph = one_node(a, checkpointer=InMemorySaver())
+            def ask(thread):
+                first, second = new_config(), empty_config()
+                first["configurable"]["thread_id"] = thread
+                second.setdefault("configurable", {})["thread_id"] = thread
+                return graph.invoke({}, first), graph.invoke({}, second)
+            ask("1")
+        """,
+    },
     limit_that_a_node_reads="""
         def node(state, config): return {"x": config["configurable"]["recursion_limit"]}
         one_node(node).invoke({}, {"configurable": {"recursion_limit": 3}})
@@ -324,6 +337,11 @@ def test_the_functional_api(case):
         for chunk in graph.stream({}): chunk["n"]["log"], chunk.get("__interrupt__"), chunk.items()
         for part in graph.stream({}, version="v2"): part["type"]
         graph.invoke({}, version="v2").value["log"], graph.invoke({}, stream_mode="updates")[0]
+    """,
+    chunk_whose_length_is_tested="""
+        for chunk in one_node(a).stream({}, stream_mode=["values"], subgraphs=True):
+            if len(chunk) == 2:
+                mode, data = chunk
     """,
     key_that_is_tested_first="""
         result = one_node(a).invoke({})
