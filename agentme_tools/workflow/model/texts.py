@@ -39,7 +39,7 @@ class Text(NamedTuple):
 
 def text_of(shape: Shape, read: ReadFile) -> Text:
     """What is known of one alternative of a value. A piece that has several alternatives is a hole."""
-    parts = [Shape(part, shape.guard) for part in shape.value.parts]
+    parts = shape.pieces
     if shape.kind == "constant" and shape.text is not None:
         written = [place for literal in shape.literals[:1] for place in _braces_in(literal)]
         return _located(shape.text, shape.place, written or [at for part in parts for at in text_of(part, read).braces])
