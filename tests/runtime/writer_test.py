@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -143,6 +144,31 @@ def test_a_full_backlog_keeps_the_totals_and_says_once_what_it_dropped(mlflow_st
     assert mlflow_store.history(run.run_id, "evaluate_a.verdicts.ok") == [(n, n) for n in (1, 2, 3, 4, 5, 30)]
     [dropped] = [message for message in caplog.messages if "dropped" in message]
     assert dropped.endswith("this was dropped: 24 per-verdict records, 2 runs, 2 verdicts.")
+
+
+def test_runs_that_queue_for_a_slow_server_are_opened_together_although_another_has_stalled(monkeypatch):
+    monkeypatch.setattr(writer, "PATIENCE", 60)
+    monkeypatch.setattr("mlflow.MlflowClient", lambda uri: None)
+    first, rest = backlog.SERVER_THREADS, backlog.BUSY_SERVER_THREADS
+    writers = [writer.RunWriter("http://slow.invalid") for _ in range(first + rest)]
+    queue, turns = backlog.backlog_of("http://slow.invalid"), iter(range(len(writers)))
+    may_answer, all_served = threading.Event(), threading.Barrier(rest)
+
+    def create(client):
+        assert may_answer.wait(60) if next(turns) < first else all_served.wait(60) >= 0
+        return "an id"
+
+    def open_run(run):
+        run.open(create)
+        return run.run_id
+
+    with ThreadPoolExecutor(len(writers)) as pool:
+        ids = pool.map(open_run, writers)
+        eventually(lambda: len(queue._due) == rest and len(queue._served) == first)
+        queue.note_stall()
+        assert all(run.patience == 60 for run in writers)
+        may_answer.set()
+        assert list(ids) == ["an id"] * len(writers)
 
 
 class OpensOneRunAndHangs(BaseHTTPRequestHandler):

@@ -14,6 +14,8 @@ from agentme_tools.runtime.compat.mlflow_traces import drop_traces_at_exit_if
 from agentme_tools.runtime.runs.store import sqlite_path, without_password
 
 SERVER_THREADS = 8
+BUSY_SERVER_THREADS = 24
+"""For a server that has answered while more runs than that were waiting for it."""
 MAX_RUNS = 1000
 """That may wait for a store which has stalled."""
 MAX_VERDICTS = 100_000
@@ -43,8 +45,7 @@ class Backlog:
         """For how long the runs in the queue have waited behind calls that were answered."""
         self.verdicts = 0
         self.dropped: Counter[str] = Counter()
-        # SQLite has one writer at a time, and a queue is fairer and quicker than its polling.
-        self._max_threads = 1 if self.is_local else SERVER_THREADS
+        self._is_busy = False
         self._threads = 0
         self._changed = threading.Condition(self.lock)
         self._due: dict[Writer, float] = {}
@@ -58,6 +59,12 @@ class Backlog:
     @property
     def has_free_thread(self) -> bool:
         return len(self._served) < self._max_threads
+
+    @property
+    def _max_threads(self) -> int:
+        if self.is_local:  # SQLite has one writer at a time, and a queue is fairer and quicker than its polling
+            return 1
+        return BUSY_SERVER_THREADS if self._is_busy and not self.stalled else SERVER_THREADS
 
     def is_serving(self, writer: Writer) -> bool:
         return writer in self._served
@@ -76,6 +83,7 @@ class Backlog:
 
     def note_answer(self, useful_seconds: float) -> None:
         self.stalled, self.has_answered = False, True
+        self._is_busy = len(self._due) + len(self._served) > SERVER_THREADS
         self.useful_seconds += useful_seconds / max(len(self._served), 1)
         self._warned.clear()
         if self.verdicts < MAX_VERDICTS / 2:

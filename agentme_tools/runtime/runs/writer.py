@@ -27,6 +27,7 @@ OPEN, LOG_VERDICTS = "open the run", "log verdicts"
 
 _PROMPT_ANSWER = 1.0  # a server that takes this long is busy, not broken
 _BRIEF_WAIT = 0.4
+_FREE_QUEUEING = 2.0  # of the wait for a thread, this much costs a run no patience once it has got one
 _VERDICTS_PER_BATCH = 111  # nine rows each, and a store takes 1000 rows in one call
 _RETRY_PAUSES = (0.05, 0.2)
 _POLL = 0.05
@@ -60,15 +61,19 @@ class RunWriter:
         self._abandoned = False
         self._patience = PATIENCE
         self._grace = GRACE if backlog.has_free_thread else 0
+        self._began_in_stall = backlog.stalled
         self._symptom = NOT_ANSWERING
         self._warned: set[str] = set()
+        self._queued_at = 0.0
         self._useful_seconds = 0.0
         self._useful_seconds_of_others = backlog.useful_seconds
 
     @property
     def patience(self) -> float:
         """The seconds that this run may still wait."""
-        return min(self._patience, self._grace) if self._backlog.stalled else self._patience
+        # A slow store stalls the runs that are ending first. That takes nothing from those that it is opening.
+        is_opening = self._create is not None and not self._began_in_stall
+        return min(self._patience, self._grace) if self._backlog.stalled and not is_opening else self._patience
 
     def probe_store(self) -> None:
         """Start on the wait for a dead store now, so that it passes while MLflow is imported."""
@@ -92,7 +97,7 @@ class RunWriter:
             if self._backlog.is_full:
                 self._drop_run()
                 return
-            self._create = create
+            self._create, self._queued_at = create, self._stall_clock()
             self._schedule(0)
             self._wait_until(lambda: self._create is None or bool(self._warned))
 
@@ -219,6 +224,7 @@ class RunWriter:
 
     def _next_task(self) -> tuple[str, Call] | None:
         if self._create:
+            self._useful_seconds += min(max(self._stall_clock() - self._queued_at, 0), _FREE_QUEUEING)
             return OPEN, partial(self._open, self._create)
         batch = [self._entries.popleft() for _ in range(min(len(self._entries), _VERDICTS_PER_BATCH))]
         self._backlog.verdicts -= len(batch)
