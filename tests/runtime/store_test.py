@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from mlflow.utils.validation import _validate_metric_name
 from sqlalchemy.engine import make_url
 
+from agentme_tools import workflow_run
 from agentme_tools.runtime.runs import store
 from agentme_tools.runtime.verdicts.metrics import VerdictCounter, clean_name
 from tests.support.mlflow_store import MlflowStore, isolated_mlflow
@@ -92,6 +93,13 @@ def test_mlflow_takes_every_cleaned_name(name):
 
 def test_long_names_stay_apart():
     assert clean_name("a" * 300 + "1") != clean_name("a" * 300 + "2")
+
+
+def test_tags_and_params_keep_their_colons_where_mlflow_takes_them(mlflow_store):
+    with workflow_run("review_workflow", params={"llm:model": "small"}, tags={"team:name": "a"}) as run:
+        pass
+    data = mlflow_store.client.get_run(run.run_id).data
+    assert (data.params, data.tags["team:name"]) == ({"llm:model": "small"}, "a")
 
 
 def test_a_name_is_one_that_mlflow_takes_on_windows_too(monkeypatch):

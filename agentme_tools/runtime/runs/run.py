@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -192,4 +193,6 @@ def _status_after(error: BaseException | None) -> str:
 
 
 def _as_texts(values: Mapping[str, object] | None) -> dict[str, str]:
-    return {clean_name(str(key)): str(value) for key, value in (values or {}).items()}
+    """The user searches by these names, so they change only where MLflow would refuse them."""
+    keep_colons = sys.platform != "win32"
+    return {clean_name(str(key), keep_colons=keep_colons): str(value) for key, value in (values or {}).items()}

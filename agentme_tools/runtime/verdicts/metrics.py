@@ -22,9 +22,9 @@ class MetricRow(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def clean_name(name: str, max_length: int = MAX_NAME_LENGTH) -> str:
-    """A name that MLflow takes for a metric, param or tag, on Windows too. One that it takes already stays as it is."""
-    parts = re.sub(r"[^\w./ -]", "_", name).split("/")
+def clean_name(name: str, max_length: int = MAX_NAME_LENGTH, *, keep_colons: bool = False) -> str:
+    """A name that MLflow takes for a metric, param or tag. With `keep_colons`, it does so everywhere but on Windows."""
+    parts = re.sub(r"[^\w./ :-]" if keep_colons else r"[^\w./ -]", "_", name).split("/")
     cleaned = "/".join(part if part not in ("", ".", "..") else "_" for part in parts)
     cleaned = re.sub(r"^\.\.", "__", cleaned)
     if len(cleaned) > max_length:
