@@ -113,6 +113,17 @@ def test_several_verdicts_a_turn(way, wrapping, kind, turns):
     assert_exact(FOR_SEVERAL[way], wrapping, kind, turns)
 
 
+@pytest.mark.parametrize("form", [dict, JudgeVerdict.model_validate])
+@pytest.mark.parametrize("keep", [lambda old, new: [*old, new][-3:], lambda old, new: [new, *old][:3]])
+def test_the_last_three_may_be_rebuilt_from_their_json(form, keep):
+    def body(state):
+        new = {"verdict": "OK", "findings": [{"level": "OK", "title": f"Draft {state['turn']} is fine"}]}
+        old = [JudgeVerdict.model_validate(verdict).model_dump() for verdict in state["history"]]
+        return {"history": [form(verdict) for verdict in keep(old, new)]}
+
+    assert run_loop(body, 6)[0] == ["OK"] * 6
+
+
 @given(one_of(["added", "added_by_hand"]), one_of(KINDS), turns_of(2, 2))
 def test_all_that_a_reducer_appends_is_new(key, kind, turns):
     assert_exact(lambda state, made: {key: made}, "alone", kind, turns)

@@ -6,6 +6,7 @@ of it. Those left without a partner are new.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from agentme_tools.conventions import verdict_keys
@@ -66,9 +67,10 @@ class GivenState:
             return _unpaired(returned, earlier, _is_same) if is_handed_on else returned
         # Only a JudgeVerdict knows whether it is a copy. An equal one of another kind is a copy if all around it is.
         has_grown = len(_unpaired(returned, earlier, _is_equal)) == len(returned) - len(earlier) > 0
+        is_history = has_grown or _has_slid(returned, earlier)
 
         def is_earlier(held: Held, old: Held) -> bool:
-            is_copied = has_grown or (returns_state and not isinstance(held.original, JudgeVerdict))
+            is_copied = is_history or (returns_state and not isinstance(held.original, JudgeVerdict))
             return _is_equal(held, old) if is_copied else _is_same(held, old)
 
         return _unpaired(returned, earlier, is_earlier)
@@ -127,6 +129,18 @@ def _unpaired(returned: Sequence[Held], earlier: Sequence[Held], matches: Callab
             else:
                 del partners[index]
     return left
+
+
+def _has_slid(returned: Sequence[Held], earlier: Sequence[Held]) -> bool:
+    """Whether a list of distinct verdicts lost one at one end and gained one at the other, as "the last three" do."""
+    if len(returned) != len(earlier) or len(returned) < 2:
+        return False
+    ends = ((returned[:-1], earlier[1:], returned[-1]), (returned[1:], earlier[:-1], returned[0]))
+    return any(
+        all(map(_is_equal, kept, old))
+        and not any(_is_equal(one, other) for one, other in combinations([*earlier, gained], 2))
+        for kept, old, gained in ends
+    )
 
 
 def _is_equal(held: Held, other: Held) -> bool:
