@@ -162,14 +162,29 @@ def f1_bounds(cases: Sequence[CaseResult], labels: Labels) -> tuple[float, float
     worst = _counted_pairs((case for case in cases if case.outcome != "inconclusive"), labels)
     best = worst.copy()
     unanswered: Counter[str] = Counter()
-    for (expected, _), count in _pairs((c for c in inconclusive if c.observation.error is not None), labels).items():
-        unanswered[expected] += count
-        best[expected, expected] += count
-    for (expected, given), count in _pairs((c for c in inconclusive if c.observation.error is None), labels).items():
-        # A wrong label stays a false alarm, or a scorer that crashes on wrong answers would lift the precision.
-        worst[expected, _failed_with(expected, given, labels)] += count
-        best[expected, expected] += count
+    for case in inconclusive:
+        given = None if case.observation.error is not None else labels.name_of(case.actual)
+        at_worst, at_best = _expected_labels(case, given, worst, labels)
+        best[at_best, at_best] += 1
+        if case.observation.error is not None:
+            unanswered[at_worst] += 1
+        else:  # a wrong label stays a false alarm, or a scorer that crashes on wrong answers would lift the precision
+            worst[at_worst, _failed_with(at_worst, given, labels)] += 1
     return lowest_f1(worst, unanswered, labels.names, labels.positive), precision_recall_f1(best, labels.positive)[2]
+
+
+def _expected_labels(case: CaseResult, given: str | None, known: _Pairs, labels: Labels) -> tuple[str, str]:
+    """The case's label at worst and at best. The two differ where nobody has filled in its `expected`."""
+    if (expected := labels.name_of(case.expected)) is not None:
+        return expected, expected
+
+    def f1_with(pair: tuple[str, str | None]) -> float:
+        return precision_recall_f1(known + Counter([pair]), labels.positive)[2]
+
+    return (
+        min(labels.names, key=lambda name: f1_with((name, _failed_with(name, given, labels)))),
+        max(labels.names, key=lambda name: f1_with((name, name))),
+    )
 
 
 def _mean_score(groups: Iterable[list[CaseResult]]) -> Metric:

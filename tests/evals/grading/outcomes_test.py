@@ -9,6 +9,7 @@ from agentme_tools.evals.grading.summary import overall_result, summarise
 from agentme_tools.evals.model.labels import Labels
 from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.model.results import CaseScore, ScorerInfo
+from agentme_tools.evals.model.row import UNFILLED
 from tests.support.eval_results import case
 
 
@@ -109,6 +110,15 @@ def test_inconclusive_cases_never_give_the_opposite_result(drawn, min_accuracy, 
         for true, (*_, lost) in zip(truth, drawn, strict=True)
     ]
     assert result(seen) in (result(truth), "INCONCLUSIVE")
+
+
+@pytest.mark.parametrize(
+    ("positive", "unfilled", "result"), [("yes", 6, "INCONCLUSIVE"), ("yes", 1, "PASS"), (None, 1, "PASS")]
+)
+def test_an_unfilled_row_counts_with_the_label_that_harms_f1_most(positive, unfilled, result):
+    cases = [case(number, label, label) for number, label in enumerate(["yes", "no"] * 9)]
+    cases += [case(20 + number, UNFILLED, "no", "inconclusive") for number in range(unfilled)]
+    assert overall_result(summarise(cases, Labels(["yes", "no"], positive), None, 0.9), partial=False) == result
 
 
 def cases_of(passed, failed, inconclusive=0):
