@@ -23,7 +23,7 @@ class Grade(NamedTuple):
 
 
 def grade_case(row: Row, observation: Observation, scored: Sequence[Scored], pass_threshold: float) -> Grade:
-    """Each judged turn is decided as a row of its own would be, with the checks on the run. The worst one counts."""
+    """Each judged turn must pass on its own scores, and with the checks on the run. The worst one counts."""
     numbers = sorted({number for number, _ in scored if number is not None})
     if not numbers:
         scores = tuple(score for _, score in scored)
@@ -34,7 +34,9 @@ def grade_case(row: Row, observation: Observation, scored: Sequence[Scored], pas
         for number, score in scored
     ]
     counted = [[score for judged, score in named if judged in (number, None)] for number in numbers]
-    decisions = [decide(observation, scores, pass_threshold) for scores in counted]
+    own = [[score for judged, score in named if judged == number] for number in numbers]
+    deciding = [scores for scores in own if any(score.scorer.gate or score.scorer.weight for score in scores)]
+    decisions = [decide(observation, scores, pass_threshold) for scores in (*counted, *deciding)]
     worst = min(decisions, key=lambda decision: _WORST_FIRST.index(decision.outcome))
     failed_gates = tuple(dict.fromkeys(name for decision in decisions for name in decision.failed_gates))
     by_scorer: dict[str, list[CaseScore]] = {}

@@ -60,6 +60,14 @@ def test_an_unchanged_agent_holds_a_conversation_with_an_approval(project, build
     assert (seen.tokens, agent.checkpointer) == (60, None)
 
 
+def test_a_check_on_the_run_cannot_lift_a_wrong_turn(project):
+    row = {"turns": [{"input": "Where is A-1?", "expected": "shipped"}], "expected_tools": ["find_order"]}
+    scorers = [{"type": "contains", "severity": "soft"}, {"type": "trajectory", "weight": 5}]
+    [case] = cases_of(project, plain_agent(shop_tools()), row, scorers=scorers)
+    assert (case.outcome, case.mean) == ("failed", 5 / 6)
+    assert "Turn 1" in case.reason
+
+
 def test_each_judged_turn_must_pass_and_the_reason_names_it(project):
     wrong_first = [{"input": "Where is A-1?", "expected": "shipped"}, {"input": "Where now?", "expected": "lost"}]
     last_unjudged = [{"input": "Where is A-1?", "expected": "lost"}, {"input": "Thanks"}]
