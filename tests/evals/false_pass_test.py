@@ -9,7 +9,7 @@ from langchain.agents.middleware import wrap_tool_call
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.caches import InMemoryCache
 from langchain_core.globals import set_llm_cache
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, ChatMessage, ToolMessage
 from langgraph.cache.memory import InMemoryCache as NodeCache
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import CachePolicy
@@ -47,6 +47,16 @@ def test_the_users_own_words_are_no_answer(project, key):
     keys, right = {"input_key": "messages", "output_key": key}, {**QUESTION, "expected": "which order"}
     assert outcomes(project, plain_agent([]), QUESTION, right, **keys) == ["failed", "passed"]
     assert outcomes(project, one_node(lambda state: {}, MessagesState).compile(), QUESTION, **keys) == ["failed"]
+
+
+@pytest.mark.parametrize("key", [None, "[-1]"])
+def test_a_chat_message_is_the_users_or_the_agents_by_its_role(project, key):
+    def target(text):
+        return [ChatMessage(text, role="user"), ChatMessage("Which order?", role="assistant")]
+
+    project.write_scorers("contains")
+    right = {**QUESTION, "expected": "which order"}
+    assert outcomes(project, target, QUESTION, right, output_key=key) == ["failed", "passed"]
 
 
 @pytest.mark.parametrize("wrapped", [False, True])

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 _ROLES = {
     **dict.fromkeys(("ai", "assistant", "AIMessageChunk"), "ai"),
-    **dict.fromkeys(("human", "user"), "human"),
+    **dict.fromkeys(("human", "user", "HumanMessageChunk"), "human"),
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("tool", "function"), "tool"),
 }

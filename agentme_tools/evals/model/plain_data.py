@@ -48,7 +48,8 @@ def _unwrap(value: Any) -> Any:
     if is_message(value):
         # Ids and usage differ from run to run, and are no part of the answer.
         calls = [{"name": call["name"], "args": call["args"]} for call in getattr(value, "tool_calls", ())]
-        return {"type": value.type, "content": value.content, **({"tool_calls": calls} if calls else {})}
+        extras = {"role": getattr(value, "role", None), "tool_calls": calls}  # a `ChatMessage` has a role
+        return {"type": value.type, "content": value.content, **{key: item for key, item in extras.items() if item}}
     if isinstance(value, BaseModel):
         return value.model_dump(fallback=repr)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

@@ -57,7 +57,7 @@ def _step_into(value: Any, step: str | int) -> Any:
 
 def _is_no_reply(last: Any, interrupted: bool) -> bool:
     """A tool's result that ends a run is its reply, as with `return_direct`. Teams of agents name their messages."""
-    said = read_message({"type": last.type, "content": ""} if is_message(last) else last)
+    said = read_message({"role": getattr(last, "role", last.type), "content": ""} if is_message(last) else last)
     if said is None or said.role == "ai":
         return False
     return interrupted or (said.role != "tool" and not getattr(last, "name", None))
