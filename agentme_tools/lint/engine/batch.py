@@ -17,7 +17,7 @@ from agentme_tools.source.project import Project
 
 _JOBS_WORTH_A_PROCESS = 4
 _CHUNKS_PER_PROCESS = 8
-_OBJECTS_BEFORE_COLLECTING = 1_000_000
+_OBJECTS_BEFORE_COLLECTING = 2_000_000
 
 _shared: tuple[list[list[Job]], Project, Settings]
 """What a worker inherits from the process that forks it."""
@@ -55,6 +55,7 @@ def _run(job: Job, project: Project, settings: Settings) -> tuple[JobResult, Job
     """A crash has no record, so that it is reported each time."""
     if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
         gc.collect()
+        gc.freeze()  # What survives is parsed source, which the next collection need not look through again.
     result, context = run_job(job, project, settings)
     return result, None if result.crashes else record_of(result, context.project)
 
