@@ -87,3 +87,18 @@ def test_each_subclass_that_wires_its_bases_builder_is_one_workflow(shared):
     }
     found = {(workflow.place.path.name, *workflow.by_name) for workflow in workflows_of(files)}
     assert found == {("pay.py", *shared, "Pay"), ("rush.py", *shared, "Ship", "Rush")}
+
+
+def test_a_subclass_with_its_own_nodes_leaves_its_base_listed():
+    workflows = workflows_of("""
+        class Chat:
+            def __init__(self, tools): self.tools = tools
+            def build(self):
+                self.graph = StateGraph(State)
+                self.add_nodes()
+            def add_nodes(self): self.graph.add_node("tools", self.tools)
+
+        class Judge(Chat):
+            def add_nodes(self): self.graph.add_node("tools", self.tools).add_node("verdict", a)
+    """)
+    assert sorted(list(workflow.by_name) for workflow in workflows) == [["tools"], ["tools", "verdict"]]

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import attributes, containers
-from agentme_tools.interpret.choices import only, resolved_so_far
+from agentme_tools.interpret.choices import options, resolved_so_far
 from agentme_tools.interpret.context import Context, Run
 from agentme_tools.interpret.library import Library
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, RecordedCall, Sequence, Usage
@@ -171,8 +171,9 @@ def _state_graph(context: Context, callee: Unknown, arguments: Arguments, place:
 @LIBRARY.call("langgraph.coerce_to_runnable")
 def _coerce(context: Context, callee: Unknown, arguments: Arguments, place: Place) -> Value | None:
     """A runnable stays what it is; a function is wrapped."""
-    given = only(arguments.value(0, "thing"), context.guard)
-    return given if isinstance(given, Unknown) else None
+    given = arguments.value(0, "thing")
+    is_runnable = given and all(isinstance(option, Unknown) for _, option in options(given, context.guard))
+    return given if is_runnable else None
 
 
 @LIBRARY.call("langchain_core.RunnableConfig")

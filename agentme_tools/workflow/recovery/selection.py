@@ -33,9 +33,17 @@ def is_superseded(assembly: Assembly, same_site: list[Assembly]) -> bool:
     if not (assembly.open_gaps and stack):
         return False
     return any(
-        _resolves_more(other, assembly) and any(_continues(each, stack[0]) for each in other.builder.made_in.stack)
+        _resolves_more(other, assembly)
+        and not _overrides_wiring(other, assembly)
+        and any(_continues(each, stack[0]) for each in other.builder.made_in.stack)
         for other in same_site
     )
+
+
+def _overrides_wiring(other: Assembly, assembly: Assembly) -> bool:
+    """Whether `other` is made by a subclass that adds its own nodes in place of this one's."""
+    ours, theirs = ({node.place for node in run.workflow.nodes} for run in (assembly, other))
+    return making_class(other.builder) is not making_class(assembly.builder) and not ours <= theirs
 
 
 def _resolves_more(other: Assembly, assembly: Assembly) -> bool:
