@@ -33,6 +33,8 @@ BUILDER_APIS = {
             "langgraph",
             f"node action * defer metadata input_schema destinations trace_policy {_POLICIES} retry input **",
             required=1,
+            removed={"key": (0, 2)},
+            renamed={"key": "node"},
             instead=_AT_COMPILE,
         ),
         Api(
@@ -47,7 +49,7 @@ BUILDER_APIS = {
             "langgraph",
             "source path path_map",
             required=2,
-            removed={"then": (0, 5)},
+            removed={"then": (0, 5), **dict.fromkeys(("start_key", "condition", "conditional_edge_mapping"), (0, 2))},
             renamed={"condition": "path", "conditional_edge_mapping": "path_map", "start_key": "source"},
             instead={"then": "Add that node with `defer=True`, and an edge to it from each branch."},
         ),

@@ -243,14 +243,18 @@ class Schema:
 
     @property
     def fills_itself(self) -> bool:
-        """Whether the class has code of its own that may supply a field which it isn't given."""
+        """Whether the class may supply a field that has no default: by code of its own, or as pydantic 1 does."""
         owners = classes.own_classes(self.owner) if self.owner else []
         members = (member for owner in owners for member in classes.members(owner).values())
         decorators = (
             decorator for member in members if isinstance(member, Function) for decorator in member.decorators
         )
-        return self.defines("__init__") or any(
-            decorator.is_from("pydantic", "model_validator()", "root_validator()") for decorator in decorators
+        bases = classes.lineage(self.owner) if self.owner else []
+        is_lenient = any(isinstance(base, Unknown) and (base.name or "").startswith("pydantic.v1.") for base in bases)
+        return (
+            is_lenient
+            or self.defines("__init__")
+            or any(decorator.is_from("pydantic", "model_validator()", "root_validator()") for decorator in decorators)
         )
 
     def __repr__(self) -> str:

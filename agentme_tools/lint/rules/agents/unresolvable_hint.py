@@ -7,7 +7,6 @@ from agentme_tools.lint.rules.agents._shared import (
     PREAMBLE,
 )
 from agentme_tools.lint.subjects import WITH_NODES
-from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.workflow import Workflow
 
@@ -41,7 +40,7 @@ from agentme_tools.workflow.model.workflow import Workflow
     preamble=PREAMBLE,
 )
 def check(host: Workflow, context: Context) -> Iterator[Finding]:
-    schemas = host.schemas if isinstance(host, Host) else context.shared(Channels, host).schemas
+    schemas = host.schemas if isinstance(host, Host) else filter(None, map(host.schema_of, host.schema_arguments))
     places = [field.unresolvable_hint for schema in schemas for field in schema.fields.values()]
     for tool in (entry.part for entry in host.tools) if isinstance(host, Host) else ():
         # With a schema of its own, only a `ToolNode` reads the hints, and not those of a class's `_run`.

@@ -11,7 +11,7 @@ from agentme_tools.lint.rules.wiring._shared import (
 )
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.effects import Write
-from agentme_tools.workflow.model.workflow import END, Node, Workflow
+from agentme_tools.workflow.model.workflow import Node, Workflow
 
 
 @workflow_rule(
@@ -21,7 +21,7 @@ from agentme_tools.workflow.model.workflow import END, Node, Workflow
         A `ToolNode` returns only the tools' results. Without `add_messages` they replace the conversation, and the
         model is next shown results with no question and no call, which providers refuse.
 
-        It is a warning where the run ends after the tools, and where a node that reads `messages` returns only the
+        It is a warning where the tools aren't in a loop, and where a node that reads `messages` returns only the
         model's reply in a loop or under a checkpointer.
     """,
     bad="""
@@ -65,10 +65,10 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             continue
         cure = "Declare it as `Annotated[list, add_messages]`, and let each node return only its new messages."
         if node.behaviour.kind == "tool node":
-            goes_on = any(edge.target != END for edge in workflow.outgoing.get(node.name, ()))
+            is_in_loop = node.name in workflow.reachable_from(node.name)
             message = f"`{key}` has no reducer, so the results of `{node.name}` replace the whole conversation."
             related = [Related(node.place, "a `ToolNode` returns only its results")]
-            yield Finding(field.place, message, cure, related, None if goes_on else "warning")
+            yield Finding(field.place, message, cure, related, None if is_in_loop else "warning")
         elif (write := _bare_reply(node)) and _runs_again(node, workflow):
             message = f"`messages` has no reducer, so the reply of `{node.name}` replaces the whole conversation."
             yield Finding(field.place, message, cure, [Related(write.place, "only the reply is returned")], "warning")

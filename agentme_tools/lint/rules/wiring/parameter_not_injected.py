@@ -80,11 +80,12 @@ def _check_parameter(who: str, behaviour: Behaviour, parameter: Parameter) -> It
                 fix=EditFix("Hint it as `RunnableConfig`", [Edit(hint, "RunnableConfig")]) if can_fix else None,
             )
     elif parameter.name in _HINTS and not behaviour.is_wrapped and _lacks_its_hint(parameter):
-        if not parameter.has_default or (parameter.name == "error" and behaviour.is_error_handler):
+        is_meant = _HINTS[parameter.name] in written or (parameter.name == "error" and behaviour.is_error_handler)
+        if is_meant or not parameter.has_default:
             yield Finding(
                 parameter.place,
                 f"{who} gets no `{parameter.name}`, because LangGraph goes by its hint as well as its name. {effect}",
-                f"Hint it as `{_HINTS[parameter.name]}`.",
+                f"Hint it as just `{_HINTS[parameter.name]}`.",
                 severity="warning" if is_idle else None,
             )
     elif parameter.name not in _INJECTED and not behaviour.is_wrapped and (means_config or not parameter.has_default):
@@ -119,4 +120,6 @@ def _lacks_its_hint(parameter: Parameter) -> bool:
     if parameter.annotation_text is not None:
         return "".join(parameter.annotation_text.split()) not in (wanted, "Optional[BaseStore]")
     members = [member for member in union_members(parameter.annotation) if member.constant is not None]
-    return all(member.kind in ("class", "external") and not member.is_from("langgraph", wanted) for member in members)
+    # `StreamWriter` is only an alias of a `Callable`.
+    may_match = (member.is_from("langgraph", wanted) or "Callable" in (member.name or "") for member in members)
+    return all(member.kind in ("class", "external") for member in members) and not any(may_match)

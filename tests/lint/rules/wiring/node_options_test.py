@@ -70,6 +70,13 @@ def test_error_handlers(case):
         def node(state, writer: object): return {}  # error: parameter-not-injected (TypeError)
         StateGraph(State).add_node(node).add_edge(START, "node").compile().invoke({})
     """,
+    store_whose_hint_is_a_string="""
+        from langgraph.store.base import BaseStore
+        from langgraph.store.memory import InMemoryStore
+        def node(state, store: "BaseStore | None" = None):  # error: parameter-not-injected (AssertionError)
+            assert store
+        StateGraph(State).add_node(node).add_edge(START, "node").compile(store=InMemoryStore()).invoke({})
+    """,
     two_lambdas_after_one_node="""
         g = StateGraph(State).add_node(a).add_node(b).add_conditional_edges(START, lambda state: "a")
         g.add_conditional_edges(START, lambda state: "b")  # error: invalid-edge (ValueError)

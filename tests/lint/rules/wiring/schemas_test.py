@@ -54,6 +54,7 @@ def test_a_reducer_that_langgraph_misses(declared):
             chat: list  # error: missing-reducer (AssertionError)
         g = StateGraph(Chat).add_node("tools", ToolNode([look_up], messages_key="chat").with_config(tags=["t"]))
         g.add_node("answer", lambda state: {{}}).add_edge(START, "tools").add_edge("tools", "answer")
+        g.add_conditional_edges("answer", lambda state: "tools" if not state["chat"] else END)
         assert len(g.compile().invoke({{"chat": [CALL]}})["chat"]) == 2
     """,
     reply_replaces_the_conversation="""
@@ -113,6 +114,15 @@ def test_reducers(case):
         StateGraph(Whole, input_schema=Input)
     """,
     instance_for_a_class="StateGraph(State())  # error: invalid-schema (TypeError)",
+    unreadable_hint_of_a_node_is_ignored="""
+        from typing import TYPE_CHECKING
+        if TYPE_CHECKING:
+            from decimal import Decimal
+        class Own(TypedDict):
+            x: "Decimal"
+        def node(state: Own): return {}
+        StateGraph(State).add_node(node)
+    """,
     hint_for_type_checkers_only="""
         from typing import TYPE_CHECKING
         if TYPE_CHECKING:
