@@ -38,6 +38,9 @@ def if_statement(frame: Frame, statement: syntax.If) -> None:
 def match_statement(frame: Frame, statement: syntax.Match) -> None:
     subject, place = frame.evaluate(statement.subject), frame.place(statement.subject)
 
+    if any(case.values is None for case in statement.cases):
+        frame.note("match", subject, subject, place)
+
     def decide(case: syntax.Case) -> Outcome:
         for name in case.captures:
             frame.scope.names[name] = Unknown(place, subject) if case.values is None else subject

@@ -141,7 +141,8 @@ class Use(NamedTuple):
     """One thing that code does with a value."""
 
     style: str
-    """`attribute`, `item`, `contains`, `compare`, `call`, `await`, `loop`, `unpack`, `operand`, `discard` or `exit`."""
+    """`attribute`, `item`, `store`, `contains`, `compare`, `operand`, `call`, `await`, `loop`, `unpack`, `discard`,
+    `match` against a pattern, or `exit` from its `with`."""
     subject: Value
     result: Value
     place: Place

@@ -302,7 +302,7 @@ def _import_module(context: Context, arguments: Arguments, place: Place) -> Valu
     name = text_of(arguments.value(0), context.guard) or ""
     dotted = name.lstrip(".")
     location = context.world.project.locate(place.path, dotted, len(name) - len(dotted)) if name else None
-    return location and Module(location, place)
+    return Module(location, place) if location else None
 
 
 @_models("asyncio.run")

@@ -18,6 +18,7 @@ def assign(frame: Frame, target: syntax.Expr, value: Value) -> None:
         _unpack(frame, target, value)
     elif isinstance(target, syntax.Chain):
         holder, link, place = expressions.chain(frame, target, stop=-1), target.links[-1], frame.place(target)
+        frame.note("store", holder, value, place)
         if isinstance(link, syntax.Attribute):
             _note_variable(frame, link, link.name, value)
             attributes.store_attribute(frame.context, holder, link.name, value, place)

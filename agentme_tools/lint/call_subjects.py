@@ -1,7 +1,9 @@
 """What the rules about calls and prompts are run for."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
+from agentme_tools.files.text import SourceFile
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.rule import Subjects
 from agentme_tools.workflow.analysis import message_lists
@@ -28,7 +30,11 @@ def _calls(context: Context) -> list[Use]:
 
 
 def _prompt_calls(context: Context) -> list[PromptCall]:
-    return list(prompt_calls_in([*_calls(context), *context.unit.survey.pipes], context.text_file))
+    def read(path: Path) -> SourceFile | None:
+        """A finding quotes the text, so nothing outside the project is read."""
+        return context.text_file(path) if path.is_relative_to(context.root) else None
+
+    return list(prompt_calls_in([*_calls(context), *context.unit.survey.pipes], read))
 
 
 def _misreads(context: Context) -> list[Misread]:

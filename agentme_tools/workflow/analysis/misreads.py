@@ -11,6 +11,7 @@ from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.uses import Use
 
 _PROBES = frozenset("isinstance hasattr getattr type iscoroutine isawaitable is_dataclass callable".split())
+_CHANGES = ("append", "extend", "insert", "setdefault", "update")
 _KEEP_ITEMS = ("list", "reversed")
 _AWAITABLE_ATTRIBUTES = frozenset(
     "add_done_callback cancel cancelled close done exception result running send throw".split()
@@ -51,7 +52,7 @@ class Misread(NamedTuple):
 
 
 def misreads_of(start: Use, values: Iterable[Shape], given: Type | None) -> list[Misread]:
-    """Those in the run of `start`. A part whose type the code tests anywhere is left out, with all below it."""
+    """Those in the run of `start`. A part that the code changes or tests for its type is left out, with all in it."""
     walk = _Walk(start)
     for value in values:
         walk.visit(value, given, ())
@@ -65,7 +66,9 @@ def misreads_of(start: Use, values: Iterable[Shape], given: Type | None) -> list
 
 
 def _is_tested(misread: Misread) -> bool:
-    """Whether the use only happens if the value has the key or, where it is `None`, isn't."""
+    """Whether the code provides for the fault: by a handler, or by a test for the key or for `None`."""
+    if misread.use.expects_error:
+        return True
     subjects = [condition.subject for condition in misread.use.guard]
     if misread.given.kind == "none":
         own = misread.use.subject.value.subject
@@ -94,6 +97,10 @@ class _Walk:
             uses = more
             for call in (use for use in uses if use.is_passed):
                 self._passed(call, given, path)
+        if given.kind != "none" and any(
+            use.style in ("store", "match") or (use.style == "attribute" and use.name in _CHANGES) for use in uses
+        ):
+            self.probed.add(path)
         for use in (use for use in uses if when is None or when in use.guard):
             if use.style == "unpack" and given.data_by_mode and len(use.positional) == len(given.parts):
                 *_, mode, data = use.positional

@@ -54,7 +54,10 @@ def _filling(call: Use, receiver: Shape, given: Values | Shape, read: ReadFile) 
     found = [template_of(links_of(option)[0], read) for option in receiver.options]
     if call.name in ("format", "format_map"):
         found = [known or string_template(option, read) for known, option in zip(found, receiver.options, strict=True)]
-    if templates := [template for template in found if template]:
+    templates = [template for template in found if template]
+    for template in templates:
+        template.has_unknown_values |= any(".partial_variables" in at.file.text for at in (call.place, template.place))
+    if templates and not call.expects_error:
         values = given if isinstance(given, Values) else _input_values(given)
         yield PromptCall(call, call.place, templates, values, all(known and known.complete for known in found))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agentme_tools.workflow.model.texts import HOLE
 
 _FIELD = re.compile(
-    r"\{(?P<name>\w[\w -]*|)(?:[.\[][^{}:!\s]*)?(?:![rsa])?(?::(?:(?:[^{}\s\"']|\{\w*\})*| [\w.,]*|[^{}]*%[^{}]*))?\}"
+    r"\{(?P<name>\w[\w -]*|)(?:[.\[][^{}:!\s]*)?(?:![rsa])?(?::(?:(?:[^{}\s\"']|\{\w*\})*| [\w.,]*|[^{}%]*%[^{}]*))?\}"
 )
 _BRACE = re.compile(r"[{}]")
 

@@ -151,9 +151,11 @@ class _Reader:
     def _add_content(self, content: Shape | None, syntax: Shape | None) -> None:
         if content and content.kind == "list":
             for element in content.elements:
-                self._add_content(element.shape.get("text") or element.shape, syntax)
+                block, image = element.shape, element.shape.get("image_url")
+                text = block.get("text") or (image and (image.get("url") or image)) or block
+                self._add_content(None if text.kind == "dict" else text, syntax)
         else:
-            self._add_text(content and text_of(content, self._read), syntax)
+            self._add_text(text_of(content, self._read) if content else None, syntax)
 
     def _add_text(self, text: Text | None, syntax: Shape | None) -> bool:
         if text is None:

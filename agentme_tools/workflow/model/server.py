@@ -22,6 +22,17 @@ class ServedGraph(NamedTuple):
     """Set where the entry names a module, and not a file."""
 
 
+def syntax_error(config: SourceFile) -> tuple[str, Place] | None:
+    """Why a config isn't JSON, and where."""
+    try:
+        json.loads(config.text)
+    except json.JSONDecodeError as error:
+        return error.msg, Place(config, error.pos, min(error.pos + 1, len(config.text)))
+    except (ValueError, RecursionError):
+        return "It is too deep, or a number is too long", Place(config, 0, 0)
+    return None
+
+
 def served_graphs(config: SourceFile, project: Project) -> Iterator[ServedGraph]:
     """Those in a Python file, or in a module of the project. The server says what else is wrong with a config."""
     try:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place, SourceFile
+from agentme_tools.interpret import limits
 from agentme_tools.workflow.model.shapes import Shape
 
 HOLE = "\0"
@@ -21,6 +22,7 @@ _TRIMMING: dict[str, Callable[[str], str]] = {
     "textwrap.dedent()": textwrap.dedent,
     "inspect.cleandoc()": inspect.cleandoc,
 }
+_PATH_MAKERS = ("pathlib.Path()", "builtins.open()", "os.path.join()", "os.path.abspath()", "os.path.realpath()")
 _STRIPPING = ("strip", "lstrip", "rstrip")
 
 
@@ -34,7 +36,7 @@ class Text(NamedTuple):
 
     def place_of(self, offset: int) -> Place | None:
         """Where the brace at an offset of `content` is written."""
-        return self.braces[len(_BRACE.findall(self.content, 0, offset))]
+        return self.braces[self.content.count("{", 0, offset) + self.content.count("}", 0, offset)]
 
 
 def text_of(shape: Shape, read: ReadFile) -> Text:
@@ -65,8 +67,10 @@ def file_text(path: Shape, read: ReadFile) -> Text | None:
     """The text of the file that a path, or a file opened at one, names."""
     located = _path(path)
     file = read(Path(os.path.normpath(located))) if located and located.is_absolute() else None
-    whole = file and Place(file, 0, len(file.text))
-    return whole and Text(whole.text, whole, [*_braces_in(whole)])
+    if file is None or len(file.text) > limits.TEXT_LENGTH:
+        return None
+    whole = Place(file, 0, len(file.text))
+    return Text(file.text, whole, [*_braces_in(whole)])
 
 
 def _braces_in(literal: Place) -> list[Place]:
@@ -85,26 +89,34 @@ def _path(shape: Shape) -> Path | None:
     """A path that is spelled from `__file__` on, with `pathlib` or `os.path`, is absolute."""
     if shape.text is not None:
         return Path(shape.text)
-    parent, step, name = shape.parent, shape.step, shape.name or ""
-    if step == "__file__":
+    if shape.step == "__file__":
         return shape.place.path
-    if parent is None:
+    if (parent := shape.parent) is None:
         return None
-    if name in ("pathlib.Path()", "os.path.join()", "os.path.abspath()", "os.path.realpath()"):
-        return _joined(shape.positional)
-    if name == "builtins.open()":
-        return _joined(shape.positional[:1])
-    if step == "Divide" or (step == "()" and parent.step == "joinpath" and (parent := parent.parent)):
+    if shape.name in _PATH_MAKERS:
+        return _joined(shape.positional[:1] if shape.name == "builtins.open()" else shape.positional)
+    if shape.name == "os.path.dirname()":
+        return _above(_joined(shape.positional), 0)
+    if shape.step in ("with", "Divide"):
         return _joined([parent, *shape.positional])
-    if step == "with" or (step == "()" and parent and parent.step in ("resolve", "absolute", "open")):
-        return parent and _path(parent if step == "with" else parent.parent or parent)
-    if name == "os.path.dirname()" or step == "parent":
-        inner = _joined(shape.positional) if step == "()" else parent and _path(parent)
-        return inner and inner.parent
-    if step == "[]" and parent and parent.step == "parents" and parent.parent and (inner := _path(parent.parent)):
-        level = shape.positional[0].constant if shape.positional else None
-        return inner.parents[level] if isinstance(level, int) and 0 <= level < len(inner.parents) else None
-    return None
+    if shape.step == "parent":
+        return _above(_path(parent), 0)
+    return _of_method(shape, parent.step, parent.parent) if parent.parent else None
+
+
+def _of_method(shape: Shape, method: str, receiver: Shape) -> Path | None:
+    if method == "parents" and shape.positional:
+        return _above(_path(receiver), shape.positional[0].constant)
+    if method == "joinpath":
+        return _joined([receiver, *shape.positional])
+    if method == "with_name":
+        folder, name = _above(_path(receiver), 0), _joined(shape.positional)
+        return folder / name if folder and name else None
+    return _path(receiver) if method in ("resolve", "absolute", "open") else None
+
+
+def _above(path: Path | None, level: object) -> Path | None:
+    return path.parents[level] if path and isinstance(level, int) and 0 <= level < len(path.parents) else None
 
 
 def _joined(parts: list[Shape]) -> Path | None:

@@ -64,6 +64,13 @@ class Use:
         return _ASYNC_FOR.search(self.place.file.text, max(0, self.place.start - 40), self.place.start) is not None
 
     @property
+    def expects_error(self) -> bool:
+        """Whether a handler around it names one of the errors that a wrong key, attribute or type gives."""
+        caught = (Shape(catch.caught) for catches in self._made.context.catches for catch in catches if catch.caught)
+        kinds = (kind for shape in caught for kind in (shape, *(element.shape for element in shape.so_far.elements)))
+        return any(kind.so_far.is_from("builtins", "KeyError", "AttributeError", "TypeError") for kind in kinds)
+
+    @property
     def functions(self) -> list[Function]:
         """Those whose calls are under way, outermost first."""
         return [activation.function for activation in self._made.context.stack]
@@ -111,7 +118,7 @@ class Use:
     def receivers_default(self) -> Shape | None:
         """For a method of `settings.prompt`: the default that the class of `settings` declares for that field."""
         read = self._log.giving(self._made.receiver) if self._made.receiver else None
-        return read and field_default(read.subject, read.name)
+        return field_default(read.subject, read.name) if read else None
 
     @property
     def calls_task(self) -> bool:

@@ -28,11 +28,11 @@ from agentme_tools.workflow.model.uses import Use
     preamble=PREAMBLE,
 )
 def check(call: Use, context: Context) -> Iterator[Finding]:
-    if call.name in RUNNING_METHODS and (finding := _fault(call, context)) and starts_with_chat_model(call):
+    if call.name in RUNNING_METHODS and (finding := _fault(call)) and starts_with_chat_model(call):
         yield finding
 
 
-def _fault(call: Use, context: Context) -> Finding | None:
+def _fault(call: Use) -> Finding | None:
     given, place = call.argument(0, "input"), call.argument_place(0, "input")
     if given is None:
         message = f"A model's `{call.name}` is called without its input, which raises TypeError."
@@ -44,7 +44,7 @@ def _fault(call: Use, context: Context) -> Finding | None:
         elif given.get("messages") or given.carries_state:
             cure = "Pass the list of messages itself."
         return Finding(place, "A chat model is given a dict, for which it raises ValueError.", cure)
-    if template_of(given.so_far, context.text_file):
+    if template_of(given.so_far, lambda path: None):
         message = "A chat model is given a template that isn't filled, for which it raises ValueError."
         return Finding(place, message, "Pass what the template's `invoke` gives, or chain them: `prompt | model`.")
     return None

@@ -4,7 +4,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import project_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE
-from agentme_tools.workflow.model.server import CONFIG_NAME, ServedGraph, served_graphs
+from agentme_tools.workflow.model.server import CONFIG_NAME, ServedGraph, served_graphs, syntax_error
 
 _GRAPH = 'graph = StateGraph(order_state).add_node(load_step).add_edge(START, "load_step").compile()'
 
@@ -26,6 +26,9 @@ def check(context: Context) -> Iterator[Finding]:
     above = {parent for folder in folders for parent in folder.parents if parent.is_relative_to(project.root)}
     for folder in sorted(folders | above):
         config = context.text_file(folder / CONFIG_NAME) if CONFIG_NAME in project.listing(folder) else None
+        if config and (error := syntax_error(config)):
+            message = f"This isn't valid JSON, so the server can't load any graph. {error[0]}."
+            yield Finding(error[1], message, "JSON has no comments, and no comma after a last item.")
         for served in served_graphs(config, project) if config else ():
             if fault := _fault(served, context):
                 what, cure = fault

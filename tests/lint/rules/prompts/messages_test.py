@@ -93,6 +93,14 @@ def test_faults(case):
         def text_of(message): return message.get("content") if isinstance(message, dict) else message.content
         text_of(fake().invoke("?"))
     """,
+    type_told_by_a_pattern_or_a_handler="""
+        match first := fake().invoke("?"):
+            case dict(): first["content"]
+        try:
+            fake().invoke("?")["content"]
+        except (TypeError, KeyError):
+            pass
+    """,
     dicts_without_add_messages="""
         one_node(lambda state: {"text": state["log"][-1]["content"]}).invoke({"log": [{"content": "x"}]})
     """,

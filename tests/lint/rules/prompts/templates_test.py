@@ -155,6 +155,15 @@ def test_faults(case):
         escaped = '{"a": 1}'.replace("{", "{{").replace("}", "}}")
         PromptTemplate.from_template(f"{escaped} {{b}}").format(b=1)
     """,
+    values_assigned_to_the_template="""
+        prompt = PromptTemplate.from_template("{a} {b}")
+        prompt.partial_variables = {"a": 1}
+        prompt.format(b=2)
+    """,
+    picture="""
+        blocks = [{"type": "image_url", "image_url": {"url": "{link}"}}, {"type": "text", "text": "{question}"}]
+        ChatPromptTemplate([("human", blocks)]).format_messages(link="data:,", question="?")
+    """,
     filled_in_two_rounds="""
         first = "{a} {{b}}".format(a=1)
         assert first.format(b=2) == "1 2"
@@ -190,3 +199,9 @@ def test_what_may_be_a_variable_or_stands_in_an_f_string_is_not_fixed():
         PromptTemplate.from_template(f"{os.sep} Like {{'a': 1}}.")
     """
     assert [finding.fix for finding in lint_files(case, "prompt-braces", preamble=PREAMBLE)] == [None, None]
+
+
+def test_a_file_outside_the_project_is_not_read(tmp_path):
+    (tmp_path / "private.txt").write_text('{"a": 1}')
+    case = '(Path(__file__).parents[1] / "private.txt").read_text().format(b=1)'
+    assert lint_files(case, "prompts", preamble=PREAMBLE, root=tmp_path / "project") == []

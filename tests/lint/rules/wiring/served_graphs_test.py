@@ -17,13 +17,15 @@ def found(config, **modules):
     return [(finding.rule, finding.place.path.name) for finding in findings]
 
 
-@pytest.mark.parametrize("path", ["./moved.py:build", "./graph.py:renamed"])
-def test_a_missing_file_or_name_is_shown_in_the_config(path):
-    assert found({"path": path}, graph=BUILD) == [("served-graph-missing", "langgraph.json")]
+@pytest.mark.parametrize(
+    "config", [{"path": "./moved.py:build"}, {"path": "./graph.py:renamed"}, '{"graphs": {},}', ""]
+)
+def test_a_missing_file_or_name_or_a_syntax_error_is_shown_in_the_config(config):
+    assert found(config, graph=BUILD) == [("served-graph-missing", "langgraph.json")]
 
 
-@pytest.mark.parametrize("config", [{"path": "./graph.py:build"}, {"path": "installed.module:graph"}, {}, "{", "[]"])
-def test_factories_modules_and_broken_configs_are_left_to_the_server(config):
+@pytest.mark.parametrize("config", [{"path": "./graph.py:build"}, {"path": "installed.module:graph"}, {}, "[]"])
+def test_factories_modules_and_other_shapes_are_left_to_the_server(config):
     assert found(config, graph=BUILD) == []
 
 
