@@ -1,5 +1,6 @@
 """Set-ups in which a wrong answer could pass."""
 
+import asyncio
 import json
 from typing import TypedDict
 
@@ -193,3 +194,14 @@ def test_repeats_bypass_caches_and_the_report_counts_cached_replies(project, whe
     assert (len(model.calls), "2 replies came from a cache" in project.report) == (1, True)
     run = project.run(target.get(where, model), concurrency=1, limit=1, repeats=6)
     assert (run.summary.passed, len(model.calls), "0 replies came from a cache" in project.report) == (3, 7, True)
+
+
+@pytest.mark.usefixtures("global_cache")
+def test_repeats_bypass_the_cache_in_a_thread_that_the_target_starts(project):
+    model = ScriptedChatModel(["Q1", "wrong"] * 3, cache=None)
+
+    async def target(text):
+        return await asyncio.get_running_loop().run_in_executor(None, model.invoke, text)
+
+    assert project.run(target, concurrency=1, limit=1, repeats=6).summary.passed == 3
+    assert model.invoke("q1").text == "wrong"

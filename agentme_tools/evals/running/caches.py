@@ -7,7 +7,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
@@ -17,6 +17,7 @@ _READERS = {"langchain_core.caches": ("lookup", "alookup"), "langgraph.cache.bas
 
 _use: ContextVar["CacheUse | None"] = ContextVar("agentme_cache_use", default=None)
 _wrapped: set[type] = set()
+_runs_with_repeats: list[None] = []
 _lock = threading.Lock()
 
 
@@ -26,14 +27,29 @@ class CacheUse:
     hits: int | None = None
     """None until a cache is asked."""
 
-    def watching(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def watching(self) -> Iterator[None]:
         """`wrap_cache_classes` must have been called."""
-        return _using(self)
+        token = _use.set(self)
+        try:
+            yield
+        finally:
+            _use.reset(token)
 
     def count(self, found: Any) -> Any:
         with _lock:
             self.hits = (self.hits or 0) + (len(found) if isinstance(found, dict) else bool(found))
         return found
+
+
+@contextmanager
+def bypassed_in_other_threads() -> Iterator[None]:
+    """For a run with repeats, since a thread that the target starts by itself doesn't know its case."""
+    _runs_with_repeats.append(None)
+    try:
+        yield
+    finally:
+        _runs_with_repeats.pop()
 
 
 def wrap_cache_classes() -> None:
@@ -57,25 +73,20 @@ def _wrap_class(kind: type, names: tuple[str, str]) -> None:
 def _wrap_reader(read: Callable[..., Any], miss: Callable[[], Any]) -> Callable[..., Any]:
     @wraps(read)
     def read_sync(*arguments: Any, **keywords: Any) -> Any:
-        if (use := _use.get()) is None:
-            return read(*arguments, **keywords)
-        with _using(None):  # one reader often calls another
+        with _reading() as use:
             return use.count(miss() if use.bypass else read(*arguments, **keywords))
 
     @wraps(read)
     async def read_async(*arguments: Any, **keywords: Any) -> Any:
-        if (use := _use.get()) is None:
-            return await read(*arguments, **keywords)
-        with _using(None):
+        with _reading() as use:
             return use.count(miss() if use.bypass else await read(*arguments, **keywords))
 
     return read_async if inspect.iscoroutinefunction(read) else read_sync
 
 
 @contextmanager
-def _using(use: CacheUse | None) -> Iterator[None]:
-    token = _use.set(use)
-    try:
-        yield
-    finally:
-        _use.reset(token)
+def _reading() -> Iterator[CacheUse]:
+    """The use that this read belongs to. A reader often calls another, whose hit must not count again."""
+    use = _use.get() or CacheUse(bypass=bool(_runs_with_repeats))
+    with CacheUse(bypass=False).watching():
+        yield use

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agentme_tools.evals.model.results import CaseResult
 from agentme_tools.evals.model.row import Case
+from agentme_tools.evals.running.caches import bypassed_in_other_threads
 from agentme_tools.evals.running.case_results import result_of
 from agentme_tools.evals.running.progress import show_progress, tell
 from agentme_tools.evals.running.scheduler import run_cases
@@ -38,15 +39,16 @@ def measure_cases(
     saved = ((case.position, result_of(case, journal.calls.get(case.key), scorers)) for case in cases)
     results = {position: result for position, result in saved if result}
     waiting = [case for case in cases if case.position not in results]
+    repeated = {case.row.id for case in cases if case.repeat > 1}
     with (
         _tracing(plan, recorder, wanted=settings.tracing and target is not None) as tracing,
         in_project(plan.project_root),
         noticing_client_retries(note_client_retry),
         target.given_tools.guarding() if target else nullcontext(),
+        bypassed_in_other_threads() if repeated else nullcontext(),
         _imports_frozen(),
         show_progress(len(cases), list(results.values())) as advance,
     ):
-        repeated = {case.row.id for case in cases if case.repeat > 1}
         runner = CaseRunner(settings, target, scorers, journal, tracing, repeated)
         with closing(run_cases(waiting, runner, settings.concurrency, settings.timeout)) as ticks:
             for finished in ticks:
