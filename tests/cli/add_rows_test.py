@@ -79,6 +79,7 @@ def test_a_row_that_breaks_the_schema_adds_nothing(evals):
         ("log.csv", "input,output\nq1 ,Q1\n"),
         ("blank.csv", "input,expected\nq1 ,\n"),
         ("null.jsonl", '{"input": "q1 ", "expected": null}'),
+        ("chat.jsonl", '{"turns": [{"input": "hello"}, {"input": "q1 "}]}'),
     ],
 )
 def test_a_row_without_an_answer_runs_but_cannot_pass(name, content, evals):

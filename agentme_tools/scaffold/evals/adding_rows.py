@@ -102,6 +102,7 @@ class GrowingDataset:
         id_types = self.schema.columns["id"].types if "id" in self.schema.columns else frozenset()
         are_numbers = bool(id_types) and "string" not in id_types
         takes_null = any(row.expected is None and not row.turns for row in rows)
+        takes_bare_turns = any(row.expected is None and row.turns for row in rows)
         changed = []
         for position, ((line, fields), row) in enumerate(new, len(rows) + 1):
             fields = dict(fields)
@@ -109,11 +110,12 @@ class GrowingDataset:
                 are_text = "tags" in self.schema.columns and self.schema.columns["tags"].types == {"string"}
                 every = list(dict.fromkeys([*row.tags, *tags]))
                 fields["tags"] = ", ".join(every) if are_text else every
-            # An export has null where nobody gave an answer.
-            if fields.get("expected", ...) is None and not (
-                takes_null or row.turns or row.expected_tools or row.evaluators
-            ):
-                fields["expected"] = UNFILLED
+            # An export has null, or nothing, where nobody gave an answer.
+            if row.expected is None and not (row.expected_tools or row.evaluators):
+                if not (row.turns or takes_null):
+                    fields["expected"] = UNFILLED
+                elif row.turns and not (row.expectations or takes_bare_turns):
+                    fields["turns"] = [*fields["turns"][:-1], {**fields["turns"][-1], "expected": UNFILLED}]
             own = fields.pop("id", None)
             name = f"{position:03}" if own is None else own
             is_usable = str(name).casefold() not in taken and not (are_numbers and isinstance(name, str))
