@@ -129,7 +129,8 @@ def test_a_label_holds_for_as_long_as_its_output_does(run_eval, tmp_path):
 
 def test_the_template_keeps_text_as_text_and_is_never_overwritten(run_eval, tmp_path):
     run_eval(lambda question: '=HYPERLINK("x")\nnext, line')
-    assert filled_template(sheet := tmp_path / "labels.csv")[0]["actual"] == '\'=HYPERLINK("x")\nnext, line'
+    sheet = tmp_path / "labels.csv"
+    assert filled_template(sheet)[0]["actual"] == '\'=HYPERLINK("x")\nnext, line'
     again = calibrate("--write-template", str(sheet))
     assert (again.exit_code, figures(sheet)["stale"]) == (2, [])
     calibrate("--write-template", str(blank := tmp_path / "blank.jsonl"))

@@ -60,6 +60,25 @@ def test_an_unchanged_agent_holds_a_conversation_with_an_approval(project, build
     assert (seen.tokens, agent.checkpointer) == (60, None)
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda graph: graph.invoke,
+        lambda graph: graph.ainvoke,
+        lambda graph: graph.with_fallbacks([graph]),
+        lambda graph: (lambda state: state) | graph | (lambda state: state),
+    ],
+    ids=["invoke", "ainvoke", "fallbacks", "pipe"],
+)
+def test_a_wrapped_graph_remembers_its_turns(project, wrap):
+    def count(state):
+        return {"messages": AIMessage(f"{len(state['messages'])} so far")}
+
+    turns = [{"input": "a", "expected": "1 so far"}, {"input": "b", "expected": "3 so far"}]
+    [case] = cases_of(project, wrap(chat_graph(count)), turns, input_key="messages", output_key="messages[-1]")
+    assert case.outcome == "passed"
+
+
 def test_a_check_on_the_run_cannot_lift_a_wrong_turn(project):
     row = {"turns": [{"input": "Where is A-1?", "expected": "shipped"}], "expected_tools": ["find_order"]}
     scorers = [{"type": "contains", "severity": "soft"}, {"type": "trajectory", "weight": 5}]

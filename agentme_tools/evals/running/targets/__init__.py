@@ -1,5 +1,6 @@
 """The kinds of target: a function, a graph or other runnable, and a graph on a server."""
 
+import inspect
 import sys
 
 from agentme_tools.errors import AgentmeError
@@ -11,6 +12,14 @@ __all__ = ["Target", "make_target", "name_of"]
 
 
 def make_target(found: object, settings: Settings) -> Target:
+    """A graph's `invoke` or `ainvoke` stands for the graph, and says how it is called."""
+    is_async = False
+    if (
+        inspect.ismethod(found)
+        and found.__name__ in ("invoke", "ainvoke")
+        and _is_instance(found.__self__, "langgraph.pregel", "Pregel")
+    ):
+        found, is_async = found.__self__, found.__name__ == "ainvoke"
     if _is_instance(found, "langgraph.pregel.remote", "RemoteGraph"):
         from agentme_tools.evals.running.targets.remote import RemoteTarget
 
@@ -18,7 +27,7 @@ def make_target(found: object, settings: Settings) -> Target:
     if _is_instance(found, "langchain_core.runnables.base", "Runnable"):
         from agentme_tools.evals.running.targets.runnable import RunnableTarget
 
-        return RunnableTarget(found, settings)
+        return RunnableTarget(found, settings, is_async=is_async)
     if not callable(getattr(found, "invoke", found)) or isinstance(found, type):
         hint = "Pass the graph that `.compile()` returns." if hasattr(found, "compile") else ""
         kind = f"the class {found.__name__}" if isinstance(found, type) else f"of type {type(found).__name__}"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, get_origin
 
 from langchain_core.language_models import BaseLanguageModel
 from langchain_core.messages import HumanMessage
+from langchain_core.runnables import RunnableSequence, RunnableWithFallbacks
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.config import merge_configs
 from langgraph.channels import LastValue
@@ -26,12 +27,12 @@ if TYPE_CHECKING:
 
 
 class RunnableTarget(Target):
-    def __init__(self, runnable: Any, settings: Settings) -> None:
+    def __init__(self, runnable: Any, settings: Settings, *, is_async: bool = False) -> None:
         super().__init__(settings)
         self._runnable = self._core = runnable
         while isinstance(self._core, RunnableBindingBase):
             self._core = self._core.bound
-        self._is_async = any(map(_is_async_only, _parts(runnable)))
+        self._is_async = is_async or any(map(_is_async_only, _parts(runnable)))
         self.lists_its_tools = any(map(_tools_of, _parts(runnable)))
         if type(self._core) is CompiledStateGraph:
             self._read_keys(self._core)
@@ -79,6 +80,12 @@ class RunnableTarget(Target):
 
 
 def _with_checkpointer(runnable: Any) -> Any:
+    """A copy in which each graph has a checkpointer, also one that is wrapped or is a step of a pipe."""
+    if type(runnable) is RunnableSequence:
+        return RunnableSequence(*map(_with_checkpointer, runnable.steps), name=runnable.name)
+    if isinstance(runnable, RunnableWithFallbacks):
+        first, *others = map(_with_checkpointer, runnable.runnables)
+        return runnable.model_copy(update={"runnable": first, "fallbacks": others})
     if isinstance(runnable, RunnableBindingBase):
         return runnable.model_copy(update={"bound": _with_checkpointer(runnable.bound)})
     if isinstance(runnable, Pregel) and not isinstance(runnable.checkpointer, BaseCheckpointSaver):
