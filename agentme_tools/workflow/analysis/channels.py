@@ -49,16 +49,22 @@ class Channels:
         )
 
     @cached_property
-    def complete(self) -> bool:
+    def knows_its_schemas(self) -> bool:
+        """Whether each schema that the graph is seen to have is known in full."""
         workflow = self._workflow
         if isinstance(workflow, Host):
             return Channels(workflow.graph).complete if workflow.graph else workflow.state.complete
         given = [
             workflow.schema_of(name) for name, shape in workflow.schema_arguments.items() if shape.constant is not None
         ]
-        if not (given and all(given) and workflow.nodes_known and all(each.complete for each in self.schemas)):
-            return False
-        return bool(self.fields) and not any(map(_may_declare_more, self._behaviours))
+        return bool(given and all(given) and self.fields) and all(schema.complete for schema in self.schemas)
+
+    @cached_property
+    def complete(self) -> bool:
+        """Whether, besides, no node that can't be read may declare more keys."""
+        if isinstance(self._workflow, Host) or not self.knows_its_schemas:
+            return self.knows_its_schemas
+        return self._workflow.nodes_known and not any(map(_may_declare_more, self._behaviours))
 
     @property
     def is_one_dict(self) -> bool:

@@ -33,9 +33,9 @@ from agentme_tools.workflow.model.workflow import Behaviour, Workflow
         node got.
 
         `.get()` raises nothing but always gives its default: that is a warning where the key is hidden, is written by
-        a node, looks like a typo, or is read by a hook or a tool with no default. A node that runs only for a `Send`
-        is checked against its payloads. Where the state's keys aren't all known, a key that is one slip from a
-        declared one gets a warning.
+        a node, looks like a typo, or is read by a function that is hinted with the state's class, or by a hook or a
+        tool with no default. A node that runs only for a `Send` is checked against its payloads. Where the state's keys
+        aren't all known, a key that is one slip from a declared one gets a warning.
     """,
     bad="""
         class total_state(TypedDict):
@@ -91,7 +91,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                 continue
             is_provided_for = read.path in tested or _is_caught_elsewhere(read, behaviour)
             is_provided_for |= channels.never_holds(read.guard, behaviour, name)
-            if _is_suspect(read, given, workflow, channels) if read.style == "get" else not is_provided_for:
+            if _is_suspect(read, behaviour, given, workflow, channels) if read.style == "get" else not is_provided_for:
                 found = _finding(subject(name, behaviour), read, given, channels, where_to_declare(workflow, given))
                 yield found if workflow.nodes_known else found._replace(severity="warning")
 
@@ -122,11 +122,18 @@ def _missing_from_payloads(name: str, reads: list[Read], payloads: list[Shape]) 
 
 def _is_caught_elsewhere(read: Read, behaviour: Behaviour) -> bool:
     """A helper of another file that catches the error is meant to serve states without the key."""
-    return read.in_try and (behaviour.definition is None or read.place.path != behaviour.definition.place.path)
+    return read.in_try and not _is_own(read, behaviour)
 
 
-def _is_suspect(read: Read, given: Schema, workflow: Workflow, channels: Channels) -> bool:
+def _is_own(read: Read, behaviour: Behaviour) -> bool:
+    return behaviour.definition is not None and read.place.path == behaviour.definition.place.path
+
+
+def _is_suspect(read: Read, behaviour: Behaviour, given: Schema, workflow: Workflow, channels: Channels) -> bool:
     key, is_relied_on = read.path[0], isinstance(workflow, Host) and "," not in read.place.text
+    # A function that is hinted with the class is written for it, unlike a helper that serves several states.
+    is_for_this_state = behaviour.hinted_input is given and ".get(" in read.place.text and _is_own(read, behaviour)
+    is_relied_on |= is_for_this_state and not isinstance(workflow, Host)
     is_written = any(write.key == key for node in workflow.nodes for write in node.behaviour.writes)
     return key in channels.fields or is_written or typo_of(key, given.fields) is not None or is_relied_on
 

@@ -28,8 +28,9 @@ from agentme_tools.workflow.model.workflow import Workflow
         LangGraph drops such a key without a word, so a typo loses the value. A key that only another node's input
         hint declares counts as declared.
 
-        It is a warning where the node assigns the key to its state and returns that: it may be a scratch value. Where
-        the state's keys aren't all known, a key that is one slip from a declared one gets a warning.
+        It is a warning where the node assigns the key to its state and returns that: it may be a scratch value. So it
+        is where a node that can't be read might declare the key. Where a schema can't be read in full, only a key that
+        is one slip from a declared one gets a warning.
     """,
     bad="""
         def approve_step(state):
@@ -59,9 +60,10 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             if is_judges or write.key in channels.fields or write.key.startswith("__"):
                 continue
             doing = f"{subject(name, behaviour)} writes"
-            if not channels.complete:
+            if not channels.knows_its_schemas:
                 yield from likely_slip(doing, write.key, write.place, channels)
             elif not channels.never_holds(write.value.guard, behaviour, name):
+                is_scratch = any(change.path == (write.key,) for change in behaviour.mutations)
                 state = workflow.schema.name if workflow.schema else "the state"
                 how = " with a reducer" if context.shared(Supersteps, workflow).runs_in_parallel(name) else ""
                 yield Finding(
@@ -70,5 +72,5 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                     f"Declare the key in {where_to_declare(workflow, workflow.schema)}{how}, or don't return it."
                     f"{did_you_mean(write.key, channels.fields)}",
                     [*spelling(write.literals, write.place), *definition_of(workflow.schema)],
-                    "warning" if any(change.path == (write.key,) for change in behaviour.mutations) else None,
+                    "warning" if is_scratch or not channels.complete else None,
                 )

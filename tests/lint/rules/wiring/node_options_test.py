@@ -165,11 +165,21 @@ def test_returns_and_steps(case):
         g = StateGraph(State).add_node(eval("'first'"), a).add_node("second", b).add_edge(START, "first")
         g.add_edge("first", "secnod").compile()  # warning: unknown-node (ValueError)
     """,
+    beside_a_node_that_cannot_be_read="""
+        def node(state): return {"summary": "s"}  # warning: undeclared-write (AssertionError)
+        g = StateGraph(State).add_node(node).add_node("other", eval("a")).add_edge(START, "node")
+        assert "summary" in g.add_edge("node", "other").compile().invoke({})
+    """,
+    got_by_a_node_written_for_the_state="""
+        def node(state: State): return {"text": state.get("model", "none")}  # warning: undeclared-read (AssertionError)
+        graph = StateGraph(State).add_node(node).add_edge(START, "node").compile()
+        assert graph.invoke(eval('{"model": "m"}'))["text"] == "m"
+    """,
     under_a_foreign_decorator="""
         @eval("lambda function: function")
         def node(state): return {"txet": "t"}  # warning: undeclared-write (AssertionError)
         assert "text" in StateGraph(State).add_node(node).add_edge(START, "node").compile().invoke({"x": 1})
     """,
 )
-def test_a_slip_is_found_where_much_is_unknown(case):
+def test_a_wrong_key_or_name_is_found_where_much_is_unknown(case):
     check(case)
