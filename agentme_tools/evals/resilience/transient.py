@@ -1,4 +1,4 @@
-"""Telling a provider's passing trouble from a real error, and waiting it out."""
+"""Telling a provider's transient error from a lasting one, and waiting it out."""
 
 import math
 import random
