@@ -16,21 +16,23 @@ PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^( *)(```+)([^\n`]*)\n(.*?)^\1\2$", re.MULTILINE | re.DOTALL)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
-README_GRAPH = """
-from typing import TypedDict
-
-from langgraph.graph import START, StateGraph
-
-
-class order_workflow_state(TypedDict):
-    discount: int
+README_AGENT = """
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langgraph.checkpoint.memory import InMemorySaver
 
 
-def price_order_step(state: order_workflow_state):
-    return {"discont": 5}
+def issue_refund(order_id: str) -> str:
+    '''Refund an order.'''
+    return "refunded"
 
 
-StateGraph(order_workflow_state).add_node(price_order_step).add_edge(START, "price_order_step").compile()
+agent = create_agent(
+    "openai:gpt-5",
+    tools=[issue_refund],
+    middleware=[HumanInTheLoopMiddleware({"issue_refunds": True})],
+    checkpointer=InMemorySaver(),
+)
 """
 
 
@@ -75,5 +77,5 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_readme_shows_a_real_finding(tmp_path):
-    printed = run_agentme("lint", "--select", "wiring", cwd=write_tree(tmp_path, {"graph.py": README_GRAPH})).stdout
+    printed = run_agentme("lint", "--select", "bugs", cwd=write_tree(tmp_path, {"agent.py": README_AGENT})).stdout
     assert printed.startswith(blocks_of(PAGES[0])[0][1])
