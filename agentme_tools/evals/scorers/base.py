@@ -72,6 +72,8 @@ class Scorer:
     """`expected`: it compares an output with that. `output`: it judges one by itself. `run`: it checks the call."""
     definition: str = field(default="", repr=False)
     """Its settings or source: text that changes when the scorer does."""
+    tuning: str = field(default="", repr=False)
+    """Its model's settings, or the constants that it reads. `--reuse` keeps no score from before a change in them."""
 
     @property
     def uses_model(self) -> bool:

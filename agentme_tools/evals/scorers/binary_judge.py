@@ -11,6 +11,7 @@ from agentme_tools.errors import AgentmeError
 from agentme_tools.evals.model.faults import show
 from agentme_tools.evals.model.results import CaseResult
 from agentme_tools.evals.scorers.base import Result, Score, Scorer, Unavailable
+from agentme_tools.evals.scorers.tuning import model_tuning
 
 if TYPE_CHECKING:
     from agentme_tools.evals.model.observation import Observation
@@ -50,6 +51,7 @@ class BinaryJudge:
             threshold=1.0,
             reads="output",
             definition=f"{self!r} {model_name(model)}",
+            tuning=model_tuning(model),
         )
 
     async def _measure(self, model: Any, row: Row, observation: Observation, deadline: float | None) -> Result:

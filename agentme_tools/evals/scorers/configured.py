@@ -39,6 +39,7 @@ def configured_scorers(config: Config, judge_model: Any, pass_threshold: float) 
                 reads=_reads(entry),
                 # A script's file and a judge's model decide the score as much as the settings do.
                 definition=entry.config.model_dump_json(exclude_defaults=True) + getattr(measure, "definition", ""),
+                tuning=getattr(measure, "tuning", ""),
             )
         )
     if faults:

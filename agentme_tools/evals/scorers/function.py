@@ -18,6 +18,7 @@ from agentme_tools.evals.model.row import Row
 from agentme_tools.evals.resilience.threads import in_thread
 from agentme_tools.evals.scorers.base import Reads, Result, Score, Scorer, Severity, Unavailable, default_threshold
 from agentme_tools.evals.scorers.binary_judge import BinaryJudge
+from agentme_tools.evals.scorers.tuning import function_tuning
 
 Function = Callable[..., Any]
 
@@ -73,6 +74,7 @@ class FunctionScorer:
             threshold=default if self.threshold is None else float(self.threshold),
             reads=_reads({taken for _, taken in parameters}),
             definition=_source(self.function),
+            tuning=function_tuning(self.function),
         )
 
 

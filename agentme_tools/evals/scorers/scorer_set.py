@@ -57,13 +57,20 @@ class ScorerSet:
     @property
     def digest(self) -> str:
         """A hash that changes when a scorer or a threshold does."""
-        parts = [(each.name, each.type, each.weight, each.gate, each.threshold, each.definition) for each in self.all]
+        parts = [
+            (scorer.name, scorer.type, scorer.weight, scorer.gate, scorer.threshold, scorer.definition)
+            for scorer in self.all
+        ]
         return _hash((self.pass_threshold, parts))
 
     @property
     def measures(self) -> dict[str, str]:
         """For each scorer, a hash of what decides its scores. How much they count is no part of that."""
-        return {each.name: _hash((each.type, each.definition)) for each in self.all}
+        return {scorer.name: _hash((scorer.type, scorer.definition)) for scorer in self.all}
+
+    @property
+    def tunings(self) -> dict[str, str]:
+        return {scorer.name: _hash(scorer.tuning) for scorer in self.all}
 
     def for_row(self, row: Row) -> tuple[Scorer, ...]:
         if self.configured and row.evaluators is None:

@@ -71,12 +71,8 @@ def _with_scores(case: Case, call: SavedCall, found: list[_Saved], header: Heade
     for check in setup.scorers.checks(case.row, call.observation):
         key = score_key(check)
         for saved in found:
-            score, name = saved.call.scores.get(key), check.scorer.name
-            if (
-                score is None
-                or score.value is None
-                or saved.journal.header.measures.get(name) != header.measures.get(name)
-            ):
+            score = saved.call.scores.get(key)
+            if score is None or score.value is None or not _is_same_scorer(key.scorer, saved.journal.header, header):
                 continue
             same_row = saved.journal.header.dataset == header.dataset and saved.row_id == case.row.id
             before = saved.journal.row_hashes.get(saved.row_id, [])
@@ -84,6 +80,11 @@ def _with_scores(case: Case, call: SavedCall, found: list[_Saved], header: Heade
                 scores[key] = score
                 break
     return replace(call, scores=scores)
+
+
+def _is_same_scorer(name: str, before: Header, now: Header) -> bool:
+    tuning = now.tunings.get(name)
+    return before.measures.get(name) == now.measures.get(name) and before.tunings.get(name, tuning) == tuning
 
 
 def _sees_the_same(check: Check, before: list[str], now: list[str]) -> bool:

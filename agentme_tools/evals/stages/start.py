@@ -180,6 +180,7 @@ def _header(plan: Plan, saved: Header | None = None, keep_selection: bool = Fals
         },
         scorers=plan.setup.scorers.digest,
         measures=plan.setup.scorers.measures,
+        tunings=plan.setup.scorers.tunings,
         criteria={
             "min_accuracy": plan.min_accuracy,
             "min_f1": plan.min_f1,

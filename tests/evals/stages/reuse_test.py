@@ -1,6 +1,7 @@
 """`--reuse`, variants and params."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -66,6 +67,37 @@ def test_a_judge_is_asked_again_only_when_its_settings_change(project):
     assert counted.run(reuse=True)[1:] == ([], 4)
     counted.set_judge("It says the same.")
     assert counted.run(reuse=True, repeats=2)[1:] == (["q1", "q2", "q3", "q4"], 4)
+
+
+def test_a_judge_is_asked_again_when_its_models_settings_change(project):
+    class Tuned(ScriptedChatModel):
+        temperature: float = 0
+
+    counted, asked = Counted(project), []
+    cold, warm = Tuned(respond=counted.judge), Tuned(respond=counted.judge, temperature=1)
+    for model in (cold, warm, warm.bind(seed=1), warm.bind(seed=1)):
+        project.run(str.upper, judge_model=model, reuse=True, limit=1)
+        asked.append(len(counted.judged))
+    assert asked == [1, 2, 3, 3]
+
+
+@pytest.mark.parametrize("way", ["closure", "partial"])
+def test_a_function_scores_again_when_a_constant_that_it_reads_changes(project, way):
+    calls = 0
+
+    def at_least(length):
+        def is_long(actual, least=None):
+            nonlocal calls
+            calls += 1
+            return len(actual) >= (length if least is None else least)
+
+        return is_long
+
+    def result(length):
+        check = at_least(length) if way == "closure" else partial(at_least(0), least=length)
+        return project.run(str.upper, scorers=[check], reuse=True, concurrency=1).result
+
+    assert ([result(length) for length in (2, 9, 9)], calls) == (["PASS", "FAIL", "FAIL"], 8)
 
 
 def test_a_score_is_not_kept_for_another_output_or_for_a_field_that_it_may_read(project):

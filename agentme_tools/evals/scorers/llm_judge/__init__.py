@@ -11,6 +11,7 @@ from agentme_tools.evals.scorers.llm_judge.asking import ask_until_usable
 from agentme_tools.evals.scorers.llm_judge.models import model_name
 from agentme_tools.evals.scorers.llm_judge.prompt import opening_messages, reply_schema
 from agentme_tools.evals.scorers.llm_judge.reply import read_reply
+from agentme_tools.evals.scorers.tuning import model_tuning
 from agentme_tools.runtime.judges.replies import raw_reply, refuses_schema, with_schema
 
 _REMINDER = "Answer again, briefly, with only the JSON object."
@@ -19,7 +20,7 @@ _REMINDER = "Answer again, briefly, with only the JSON object."
 class LlmJudge:
     def __init__(self, config: LlmJudgeConfig, model: Any) -> None:
         self._config, self._plain = config, model
-        self.definition = model_name(model)
+        self.definition, self.tuning = model_name(model), model_tuning(model)
         self._model = with_schema(model, reply_schema(config))
 
     async def __call__(self, row: Row, observation: Observation, deadline: float | None) -> Result:

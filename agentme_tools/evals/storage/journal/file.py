@@ -26,6 +26,8 @@ class Header:
     target: Mapping[str, Any]
     scorers: str
     measures: Mapping[str, str] = field(default_factory=dict)
+    tunings: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """For each scorer, a hash of its `tuning`. Empty in version 1."""
     criteria: Mapping[str, Any]
     repeats: int
     limit: int | None
