@@ -82,7 +82,7 @@ class EvalHistory:
             self._unchecked = [] if coverage.is_every_type else [metric.name for metric in of_run]
 
     def read(self) -> list[Series]:
-        return [read_series(series_path(self._folder, self._name, each.name)) for each in self._metrics]
+        return [read_series(series_path(self._folder, self._name, metric.name)) for metric in self._metrics]
 
     def require_sound_gates(self, *, has_prices: bool) -> None:
         """Refuse, before a call is paid for, a gate that can't be judged. A damaged line may be its very baseline."""

@@ -19,7 +19,7 @@ class Fault(NamedTuple):
     @property
     def visible_message(self) -> str:
         """With every invisible character spelled out, since a no-break space in a label may be the very fault."""
-        return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in self.message)
+        return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in self.message)
 
     def text_from(self, folder: Path) -> str:
         """For a file that is kept, in which a path must not depend on the working folder."""

@@ -158,17 +158,22 @@ def _parameters(function: Function, name: str) -> list[tuple[str | None, str]]:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
         return pair
-    named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
-    required = [each for each in named if each.default is each.empty]
-    unknown = [each.name for each in required if each.name not in _ARGUMENTS]
-    known = [each for each in named if each.name in _ARGUMENTS]
+    named = [
+        parameter for parameter in parameters if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    ]
+    required = [parameter for parameter in named if parameter.default is parameter.empty]
+    unknown = [parameter.name for parameter in required if parameter.name not in _ARGUMENTS]
+    known = [parameter for parameter in named if parameter.name in _ARGUMENTS]
     if known and not unknown:
-        return [(None if each.kind is each.POSITIONAL_ONLY else each.name, each.name) for each in known]
-    if len(required) == 2 and all(each.kind is not each.KEYWORD_ONLY for each in required):
-        first, second = (each.name for each in required)
+        return [
+            (None if parameter.kind is parameter.POSITIONAL_ONLY else parameter.name, parameter.name)
+            for parameter in known
+        ]
+    if len(required) == 2 and all(parameter.kind is not parameter.KEYWORD_ONLY for parameter in required):
+        first, second = (parameter.name for parameter in required)
         if first in (*unknown, "expected") and second in (*unknown, "actual", "output"):
             return pair
-    if not required and any(each.kind is each.VAR_POSITIONAL for each in parameters):
+    if not required and any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
         return pair
     problem = f"takes `{unknown[0]}`, which an eval doesn't supply" if unknown else "takes nothing to score"
     raise AgentmeError(f"The scorer `{name}` {problem}. Name its parameters from: {', '.join(_ARGUMENTS)}.")

@@ -25,7 +25,7 @@ def model_tuning(model: Any) -> str:
 def function_tuning(function: Callable[..., Any]) -> str:
     """The constants that a function reads: from its module, its closure or a `partial`."""
     if isinstance(function, partial):
-        given = {**dict(enumerate(function.args)), **function.keywords}
+        given = {str(position): value for position, value in enumerate(function.args)} | function.keywords
         return function_tuning(function.func) + _as_text(_constants(given))
     try:
         found = inspect.getclosurevars(function)

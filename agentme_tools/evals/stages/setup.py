@@ -69,9 +69,9 @@ def _merge_metrics(
     from agentme_tools.evals.inputs.config.metrics import Metric, reference_problem
 
     by_name = {metric.name.casefold(): metric for metric in from_file}
-    for each in from_script:
+    for declared in from_script:
         try:
-            metric = Metric.model_validate(dict(each) if isinstance(each, Mapping) else each)
+            metric = Metric.model_validate(dict(declared) if isinstance(declared, Mapping) else declared)
         except ValidationError as error:
             problems = (f"`{show_path(found['loc'])}`: {found['msg']}" for found in error.errors())
             raise AgentmeError(f"A metric in the script is invalid. {'; '.join(problems)}") from error

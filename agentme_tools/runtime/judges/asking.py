@@ -99,14 +99,16 @@ class _Dialogue:
             from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
         listed = [criteria] if isinstance(criteria, str) else list(criteria)
-        if not listed or not all(isinstance(each, str) and each.strip() for each in listed):
+        if not listed or not all(isinstance(criterion, str) and criterion.strip() for criterion in listed):
             raise AgentmeError(f"A judge needs criteria: a text or a list of texts, none blank. Got {criteria!r}.")
         if not hasattr(model, "invoke"):
             raise AgentmeError(f"A judge needs a LangChain chat model, such as ChatOpenAI(...), and got {model!r}.")
         self.model, self._plain_model = with_schema(model, _reply_schema()), model
         material = [_section("context", context)] if context is not None else []
         self.messages: list[BaseMessage] = [
-            SystemMessage(_INSTRUCTIONS.format(criteria="\n".join(f"- {each}" for each in listed), **WORD_LIMITS)),
+            SystemMessage(
+                _INSTRUCTIONS.format(criteria="\n".join(f"- {criterion}" for criterion in listed), **WORD_LIMITS)
+            ),
             HumanMessage("\n\n".join([*material, _section("subject", subject)])),
         ]
         self._attempts = 0
@@ -197,6 +199,6 @@ def _describe(error: BaseException) -> str:
     if not isinstance(error, ValidationError):
         return str(error)[:500] or type(error).__name__
     return "; ".join(
-        f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
-        for each in error.errors()[:10]
+        f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
+        for problem in error.errors()[:10]
     )

@@ -78,7 +78,7 @@ def _source_problem(source: str | bytes, name: str, subject: str) -> str | None:
         return f"{subject} isn't valid Python: {error.msg}, on its line {error.lineno}."
     except (ValueError, RecursionError, MemoryError) as error:
         return f"{subject} can't be parsed: {describe_error(error)}."
-    functions = {each.name: each for each in module.body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)}
+    functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
     if name not in functions:
         if any(_may_bind(node, name) for node in ast.walk(module)):
             return None

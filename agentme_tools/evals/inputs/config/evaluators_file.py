@@ -29,7 +29,7 @@ def load_config(path: Path) -> Config:
     try:
         content = Evaluators.model_validate(data, context={"folder": path.parent})
     except ValidationError as error:
-        faults += (file.fault(*explain(each)) for each in error.errors())
+        faults += (file.fault(*explain(problem)) for problem in error.errors())
     if faults:
         raise InvalidFilesError(sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0))
     return Config(file, content)

@@ -40,8 +40,8 @@ def _describe(values: list[Any], levels: int) -> dict[str, Any]:
         return schema
     objects = [value for value in values if isinstance(value, dict)]
     by_key: dict[str, list[Any]] = {}
-    for each in objects:
-        for key, value in each.items():
+    for item in objects:
+        for key, value in item.items():
             by_key.setdefault(key, []).append(value)
     # Below the row itself, very many keys are data rather than fields.
     if by_key and (len(by_key) <= _MAX_PROPERTIES or levels == _MAX_LEVELS):

@@ -104,8 +104,8 @@ def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(each)
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
 
 
 def row_problems(fields: Mapping[str, Any], schema_keys: Collection[str] = ()) -> Iterator[tuple[str, str]]:

@@ -64,7 +64,7 @@ class RowSchema:
     @property
     def labels(self) -> tuple[Any, ...] | None:
         choices = (self.columns[key].choices for key in EXPECTED_KEYS if key in self.columns)
-        return next((each for each in choices if each), None)
+        return next((choice for choice in choices if choice), None)
 
     def respell(self, fields: dict[str, Any]) -> dict[str, Any]:
         """The row with its expected value under the spelling that the schema uses."""
@@ -200,7 +200,7 @@ def _leads_back(schema: Any, resolver: Any, start: Any, seen: set[int]) -> bool:
         target = resolver.lookup(schema["$ref"]) if isinstance(schema.get("$ref"), str) else None
         if target and _leads_back(target.contents, target.resolver, start, seen):
             return True
-    return any(_leads_back(each, resolver, start, seen) for each in nested)
+    return any(_leads_back(part, resolver, start, seen) for part in nested)
 
 
 def _required(schema: Any) -> list[str]:
@@ -235,14 +235,14 @@ def _column(parts: list[tuple[dict[str, Any], Any]]) -> Column:
     choices: list[Any] = []
     for schema, _ in parts:
         declared = schema.get("type", [])
-        types.update(each for each in ([declared] if isinstance(declared, str) else declared) if isinstance(each, str))
+        types.update(kind for kind in ([declared] if isinstance(declared, str) else declared) if isinstance(kind, str))
         choices += schema.get("enum", [schema["const"]] if "const" in schema else [])
     # A choice among constants and free values, such as "none" or any text, is no set of labels.
     free = [
-        each.get("type")
+        branch.get("type")
         for schema, _ in parts
-        for each in (*schema.get("anyOf", ()), *schema.get("oneOf", ()))
-        if isinstance(each, dict) and each.get("type") != "null" and not each.keys() & {"enum", "const", "$ref"}
+        for branch in (*schema.get("anyOf", ()), *schema.get("oneOf", ()))
+        if isinstance(branch, dict) and branch.get("type") != "null" and not branch.keys() & {"enum", "const", "$ref"}
     ]
     if None in free and "type" not in parts[0][0]:
         return Column(frozenset(), None)
@@ -271,7 +271,11 @@ def _explain(error: ValidationError) -> Iterator[tuple[str, str]]:
     elif error.validator == "anyOf" and (listed := _enum_errors(error)):
         yield from _explain(listed[0])
     elif error.validator == "enum":
-        hint = did_you_mean(value, (each for each in rule if isinstance(each, str))) if isinstance(value, str) else ""
+        hint = (
+            did_you_mean(value, (choice for choice in rule if isinstance(choice, str)))
+            if isinstance(value, str)
+            else ""
+        )
         yield key, f"{where} is {show(value)}, which is not one of {show(rule, 200)}.{hint}"
     elif error.validator == "type":
         wanted = rule if isinstance(rule, str) else " or ".join(map(str, rule))
@@ -282,4 +286,4 @@ def _explain(error: ValidationError) -> Iterator[tuple[str, str]]:
 
 
 def _enum_errors(error: ValidationError) -> list[ValidationError]:
-    return [each for each in error.context or () if each.validator == "enum" and not each.relative_path]
+    return [cause for cause in error.context or () if cause.validator == "enum" and not cause.relative_path]

@@ -88,7 +88,7 @@ def _hint(error: json.JSONDecodeError) -> str:
 def _too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_DEPTH):
-        containers = (each.values() if isinstance(each, dict) else each for each in level)
+        containers = (holder.values() if isinstance(holder, dict) else holder for holder in level)
         level = [child for children in containers for child in children if isinstance(child, dict | list)]
         if not level:
             return False

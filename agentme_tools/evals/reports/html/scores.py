@@ -36,11 +36,11 @@ def score_data(score: CaseScore) -> dict[str, Any]:
     }
     if scorer.type in ("equals", "exact-diff") and score.value == 0:
         differences = details["differences"] if details else []
-        if all(each["path"] == "$" for each in differences):
+        if all(difference["path"] == "$" for difference in differences):
             shown["differs"] = True  # as a whole, so the page marks the words
         else:
             keys = ("path", "kind", "expected", "actual")
-            shown["differences"] = [[shown_text(each.get(key, "")) for key in keys] for each in differences]
+            shown["differences"] = [[shown_text(difference.get(key, "")) for key in keys] for difference in differences]
             shown["moreDifferences"] = details["count"] - len(differences)
     elif details and not (reached and scorer.type in ("trajectory", "step-budget")) and scorer.type != "verdict":
         shown["details"] = shown_text(details)

@@ -65,7 +65,9 @@ def trend_of(series: Series, tail: int | None = None, this_run: str | None = Non
         )
         for index, run in enumerate(runs)
     ]
-    digits = next((each for each in range(4, 16) if len({number(tick, None, each) for tick in ticks}) == len(ticks)), 4)
+    digits = next(
+        (places for places in range(4, 16) if len({number(tick, None, places) for tick in ticks}) == len(ticks)), 4
+    )
     labelled = [(height(tick), number(tick, None, digits)) for tick in ticks]
     return Trend(series, points, labelled, 1 / len(runs), this_run in (None, runs[-1].run_id))
 

@@ -19,7 +19,7 @@ def make_target(found: object, settings: Settings) -> Target:
         and found.__name__ in ("invoke", "ainvoke")
         and _is_instance(found.__self__, "langgraph.pregel", "Pregel")
     ):
-        found, is_async = found.__self__, found.__name__ == "ainvoke"
+        is_async, found = found.__name__ == "ainvoke", found.__self__
     if _is_instance(found, "langgraph.pregel.remote", "RemoteGraph"):
         from agentme_tools.evals.running.targets.remote import RemoteTarget
 

@@ -37,5 +37,5 @@ class ExactDiff:
         if not found:
             return _SAME
         more = f"; and {len(found) - _IN_REASON} more" if len(found) > _IN_REASON else ""
-        details = {"count": len(found), "differences": [each.to_json() for each in found[:MAX_LISTED]]}
+        details = {"count": len(found), "differences": [difference.to_json() for difference in found[:MAX_LISTED]]}
         return Score(0, f"{'; '.join(map(str, found[:_IN_REASON]))}{more}.", details)
