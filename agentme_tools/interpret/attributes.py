@@ -40,7 +40,7 @@ def attribute(context: Context, value: Value, name: str, place: Place) -> Value:
 
 def _attribute_of(context: Context, value: Value, name: str, place: Place) -> Value:
     if isinstance(value, StandIn):
-        if name in methods.STAND_IN_METHODS:
+        if _standard(context, name) in methods.STAND_IN_METHODS:
             return Method(value, name, place)
         return stand_ins.read_part(context, value, name, "attribute", place)
     if isinstance(value, LibraryObject) and (found := value.attribute(context, name, place)):
@@ -61,7 +61,7 @@ def _attribute_of(context: Context, value: Value, name: str, place: Place) -> Va
         return own_name
     if isinstance(value, Class) and (member := classes.find_member(value, name)):
         return bind(context, member, None, value, place)
-    if isinstance(value, Class) and name in ("__annotations__", "model_fields", "__dataclass_fields__"):
+    if isinstance(value, Class) and _standard(context, name) in ("__annotations__", "__dataclass_fields__"):
         return _fields_of(context, value, place)
     if isinstance(value, Super):
         return _of_super(context, value, name, place)
@@ -70,12 +70,17 @@ def _attribute_of(context: Context, value: Value, name: str, place: Place) -> Va
     return derived(value, name, place)
 
 
+def _standard(context: Context, member: str) -> str:
+    return context.world.library.synonyms.get(member, member)
+
+
 def _fields_of(context: Context, owner: Class, place: Place) -> Mapping:
     fields = Mapping(place, context)
     for name, declared in classes.declared_fields(owner).items():
         containers.put(context, fields, Const(name, declared.place), Unknown(place))
     bases = [each for each in classes.lineage(owner) if isinstance(each, Unknown)]
-    fields.unknown += [each for each in bases if not (each.name or "").endswith((".TypedDict", ".BaseModel"))]
+    kinds = context.world.library.class_kinds
+    fields.unknown += [base for base in bases if base.name != "typing.TypedDict" and kinds.get(base.name) != "record"]
     return fields
 
 
@@ -192,11 +197,11 @@ def _of_mapping(context: Context, mapping: Mapping, name: str, place: Place) -> 
     owner = mapping.owner if mapping.covers else None
     if owner and name not in classes.declared_fields(owner) and (member := classes.find_member(owner, name)):
         return bind(context, member, mapping, owner, place)
-    if name in methods.MAPPING_METHODS and not (
+    if _standard(context, name) in methods.MAPPING_METHODS and not (
         owner and classes.is_record(owner) and name in classes.declared_fields(owner)
     ):
         return Method(mapping, name, place)
-    if mapping.covers and not name.startswith(("_", "model_")):
+    if mapping.covers and not _standard(context, name).startswith("_"):
         return containers.look_up(context, mapping, Const(name, place), place, "attribute", None)
     stand_ins.note_escape(mapping, place)
     return derived(mapping, name, place)

@@ -143,7 +143,8 @@ def initialise_from_outside(context: Context, instance: Instance, arguments: Arg
         if context.trace is not None and isinstance(given[name], Unknown):
             context.trace.declared.setdefault(given[name].subject, fields[name].annotation)
     instance.attributes = {name: given[name] for name in (*fields, *given)}
-    for hook in ("__post_init__", "model_post_init"):
+    synonyms = context.world.library.synonyms
+    for hook in ("__post_init__", *(name for name in synonyms if synonyms[name] == "__post_init__")):
         if isinstance(method := classes.find_member(owner, hook), Function):
             functions.run_function(
                 context, method.changed(receiver=instance), NO_ARGUMENTS._replace(complete=False), place
@@ -157,7 +158,7 @@ def _is_class_variable(field: Declared) -> bool:
 def _field_default(context: Context, owner: Class, name: str, place: Place) -> Value:
     def compute() -> Value:
         default = resolve(classes.find_member(owner, name) or Unknown(place))
-        if not (isinstance(default, Unknown) and (default.name or "").endswith((".field()", ".Field()"))):
+        if not (isinstance(default, Unknown) and context.world.library.class_kinds.get(default.name) == "field"):
             return default
         if factory := default.arguments.value(None, "default_factory"):
             return call_now(context, factory, NO_ARGUMENTS, place)

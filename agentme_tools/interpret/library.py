@@ -57,7 +57,12 @@ class Library(Generic[_Context]):
         self.bases: Patterns[_CallModel[_Context]] = Patterns()
         self.constants: Patterns[str] = Patterns()
         self.class_kinds: Patterns[str] = Patterns()
-        """What a subclass is: a `typed dict`, a `record` whose annotated names are its arguments, or `settings`."""
+        """What a subclass is: a `typed dict`, a `record` whose annotated names are its arguments, or `settings`.
+
+        The kind `field` is for what stands in a record's body as `dataclasses.field` does.
+        """
+        self.synonyms: dict[str, str] = {}
+        """The members of a library's records, each with the standard library's name for the same thing."""
         self.star_exports: Patterns[bool] = Patterns()
         self.packages: set[str] = set()
         """Values from these are never merged with other unknown alternatives."""

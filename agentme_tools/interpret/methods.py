@@ -18,10 +18,8 @@ TEXT_METHODS = frozenset(
 )
 _OTHER_STRING_METHODS = frozenset("endswith isdigit partition rpartition rsplit split splitlines startswith".split())
 MUTATORS = frozenset("add append clear discard extend insert pop remove reverse setdefault sort update".split())
-STAND_IN_METHODS = MUTATORS | (TEXT_METHODS - {"title", "format"}) | {"get", "copy", "model_dump", "dict"}
-MAPPING_METHODS = frozenset(
-    "clear copy dict get items keys model_copy model_dump pop setdefault update values _asdict _replace".split()
-)
+STAND_IN_METHODS = MUTATORS | (TEXT_METHODS - {"title", "format"}) | {"get", "copy", "_asdict"}
+MAPPING_METHODS = frozenset("clear copy get items keys pop setdefault update values _asdict _replace".split())
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
     "Subtract": operator.sub,
@@ -35,6 +33,7 @@ _UNSAFE_PERCENT = re.compile(r"%[^a-zA-Z%]*(?:\d{4}|\*)")
 
 
 def call_method(context: Context, receiver: Value, name: str, arguments: Arguments, place: Place) -> Value:
+    name = context.world.library.synonyms.get(name, name)
     if isinstance(receiver, Mapping):
         return _mapping_method(context, receiver, name, arguments, place)
     if isinstance(receiver, Sequence):
@@ -103,7 +102,7 @@ def _stand_in_method(context: Context, field: StandIn, name: str, arguments: Arg
         return stand_ins.read_part(context, field, key.value, "get", place, key)
     if name == "copy":
         return containers.copied(context, field, place)
-    if name in ("model_dump", "dict"):
+    if name == "_asdict":
         return field
     if name in MUTATORS:
         field.usage.mutations.append(Access(field.path, name, place, context))
@@ -144,7 +143,7 @@ def _mapping_method(context: Context, target: Mapping, name: str, arguments: Arg
         elif name == "setdefault":
             containers.put(context, target, key, found)
         return found
-    if name in ("copy", "model_copy", "model_dump", "dict", "_asdict", "_replace"):
+    if name in ("copy", "_asdict", "_replace"):
         twin = containers.copied(context, target, place)
         changes = arguments.value(None, "update")
         if isinstance(twin, Mapping) and (changes or name == "_replace"):

@@ -38,6 +38,7 @@ _Model = Callable[[Context, Arguments, Place], Value | None]
 LIBRARY: Library[Context] = Library()
 LIBRARY.class_kinds.add(["typing.TypedDict"], "typed dict")
 LIBRARY.class_kinds.add(["typing.NamedTuple"], "record")
+LIBRARY.class_kinds.add(["dataclasses.field()"], "field")
 _STAR_EXPORTS = "TypedDict Annotated Literal Optional Union NotRequired Required List Dict Any".split()
 LIBRARY.star_exports.add((f"typing.{name}" for name in _STAR_EXPORTS), True)
 

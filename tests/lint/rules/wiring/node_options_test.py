@@ -175,6 +175,12 @@ def test_returns_and_steps(case):
         graph = StateGraph(State).add_node(node).add_edge(START, "node").compile()
         assert graph.invoke(eval('{"model": "m"}'))["text"] == "m"
     """,
+    attribute_that_starts_like_pydantics="""
+        def node(state):
+            state.model_dump_json()
+            return {"text": state.model_name}  # error: undeclared-read (AttributeError)
+        StateGraph(Model).add_node(node).add_edge(START, "node").compile().invoke({})
+    """,
     under_a_foreign_decorator="""
         @eval("lambda function: function")
         def node(state): return {"txet": "t"}  # warning: undeclared-write (AssertionError)
