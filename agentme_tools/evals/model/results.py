@@ -203,6 +203,8 @@ class EvalRun:
     model: str | None = None
     stand_in: bool = False
     partial: bool = False
+    only_narrowed: bool = False
+    """It is partial through `--groups` or `--human-review` alone. The standard counts such a run as a success."""
     rescored: bool = False
     reused: Reused | None = None
     """Set in a run with `--reuse`."""
@@ -224,6 +226,8 @@ class EvalRun:
     @property
     def exit_status(self) -> ExitStatus:
         """The status of a run that enforces its thresholds."""
+        if self.result == "PARTIAL" and self.only_narrowed:
+            return ExitStatus.OK
         return {"PASS": ExitStatus.OK, "FAIL": ExitStatus.FAILED}.get(self.result, ExitStatus.INCONCLUSIVE)
 
 

@@ -34,7 +34,8 @@ def circumstances(run: EvalRun) -> Iterator[str]:
     if run.stand_in:
         yield "This run used a stand-in model. It checks the plumbing and measures no model."
     if run.partial:
-        yield f"This run was limited to {summary.samples:,} of {counted(run.dataset_size, 'case')}, so it can't pass."
+        limit = "it says nothing about the others" if run.only_narrowed else "it can't pass"
+        yield f"This run was limited to {summary.samples:,} of {counted(run.dataset_size, 'case')}, so {limit}."
     if run.rescored:
         yield "The target was not called: the scorers were applied to the outputs of an earlier run."
     if run.reused:

@@ -33,6 +33,7 @@ def summarise_run(plan: Plan, journal: Journal, cases: list[CaseResult], duratio
         model=header.target["model_name"] or ", ".join(models_seen) or None,
         stand_in=header.target["stand_in"],
         partial=header.partial,
+        only_narrowed=header.narrowed and not replace(header, narrowed=False).partial,
         rescored=header.rescored,
         reused=Reused(*header.reused) if header.reused else None,
         variant=header.variant,

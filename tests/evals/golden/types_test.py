@@ -88,14 +88,19 @@ def test_a_run_of_one_type_is_whole_and_touches_no_other_report_or_history(mixed
         ({"human_review": True}, ["b"], ("functional", "all")),
     ],
 )
-def test_a_filter_that_leaves_entries_out_cannot_pass(mixed, flags, called, tags):
+def test_a_filter_that_leaves_entries_out_succeeds_but_is_partial(mixed, flags, called, tags):
     calls = []
     run = mixed.run(recording(calls), **flags)
 
-    assert (run.result, calls) == ("PARTIAL", called)
+    assert (run.result, run.exit_status, calls) == ("PARTIAL", 0, called)
     logged = mixed.store.client.get_run(run.run_id).data.tags
     assert (logged["test_types"], logged["groups_filter"]) == tags
     assert not read_all(mixed.root / "evals/_metrics")
+
+
+@pytest.mark.parametrize(("flags", "status"), [({"groups": "easy,hard"}, 1), ({"groups": "easy", "limit": 1}, 3)])
+def test_a_filter_excuses_neither_a_failure_nor_a_limit(mixed, flags, status):
+    assert mixed.run(str.upper, **flags).exit_status == status
 
 
 def test_a_gate_on_accuracy_compares_each_type_with_its_own_past(mixed):
