@@ -77,6 +77,8 @@ class Finding(NamedTuple):
     fix: Fix | None = None
     rule: str = ""
     """Filled in by the engine."""
+    shared_places: Sequence[Place] = ()
+    """Where a wrapper or a base class does what `place` asks of it. What accepts the finding there accepts it too."""
 
     @property
     def full_message(self) -> str:

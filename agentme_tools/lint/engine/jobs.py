@@ -85,7 +85,10 @@ def run_rule(rule: Rule, subjects: Iterable[Any], context: Context, crashes: lis
         try:
             for finding in rule.check(context) if subject is None else rule.check(subject, context):
                 if not (place and _blames_product_for_test(place.path, finding.place.path, context.root)):
-                    yield finding._replace(rule=rule.name, severity=finding.severity or rule.severity)
+                    shared = getattr(subject, "shared_places", {}).get(finding.place, finding.shared_places)
+                    yield finding._replace(
+                        rule=rule.name, severity=finding.severity or rule.severity, shared_places=shared
+                    )
         except Exception as error:
             crashes.append(Crash(rule.name, place, error))
 

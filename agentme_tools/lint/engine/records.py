@@ -33,6 +33,7 @@ def record_of(result: JobResult, view: Project) -> JobRecord:
             finding.severity,
             is_safe,
             finding.rule,
+            list(map(span, finding.shared_places)),
         ]
 
     record = JobRecord(reads=view.reads_as_text())
@@ -58,14 +59,15 @@ def result_of(record: JobRecord, project: Project) -> JobResult:
         file = project.text_file(path) if kind == "text" else project.shown(path) if kind == "source" else None
         return Place(file, start, end) if file else path_place(path)
 
-    def finding(span: Any, message: str, advice: str, related: Any, severity: Any, is_safe: Any, rule: str) -> Finding:
+    def finding(fields: list[Any]) -> Finding:
+        span, message, advice, related, severity, is_safe, rule, shared = fields
         places = [Related(place(*where), label) for where, label in related]
         fix = None if is_safe is None else EditFix("", (), is_safe)
-        return Finding(place(*span), message, advice, places, severity, fix, rule)
+        return Finding(place(*span), message, advice, places, severity, fix, rule, [place(*at) for at in shared])
 
     findings, checked, problems, text_files, cut_offs = record.get("result") or ((), (), (), (), ())
     return JobResult(
-        [finding(*fields) for fields in findings],
+        list(map(finding, findings)),
         [Checked(*fields) for fields in checked],
         [Problem(place(*span), reason) for span, reason in problems],
         [Path(name) for name in text_files],

@@ -76,7 +76,17 @@ def compare_with_baseline(
 ) -> tuple[list[Finding], int]:
     """The new findings, and how many entries were looked for and not found."""
     new, unmatched = _match(accepted, [_entry(finding, context.root) for finding in findings], context.root)
-    return [findings[index] for index in new], sum(_checked(entry, context, rules) for entry in unmatched)
+    # One entry at a wrapper or a base class stands for all that use it, so these aren't paired off.
+    shared = {
+        index: {
+            _gist(_entry(findings[index]._replace(place=place), context.root))
+            for place in findings[index].shared_places
+        }
+        for index in new
+    }
+    known, needed = set(map(_gist, accepted)), set().union(*shared.values())
+    outdated = sum(_checked(entry, context, rules) for entry in unmatched if _gist(entry) not in needed)
+    return [findings[index] for index in new if known.isdisjoint(shared[index])], outdated
 
 
 def _match(accepted: list[Entry], current: list[Entry], root: Path) -> tuple[list[int], list[Entry]]:
@@ -84,8 +94,7 @@ def _match(accepted: list[Entry], current: list[Entry], root: Path) -> tuple[lis
     gone = {path for path in {entry.path for entry in accepted} if not (root / path).exists()}
     stages: list[tuple[Callable[[Entry], bool], Callable[[Entry], Hashable]]] = [
         (lambda entry: True, lambda entry: entry),
-        # Another release may word the message differently, but it names the same things.
-        (lambda entry: bool(entry.code), lambda entry: (entry[:3], _names_in(entry.message))),
+        (lambda entry: bool(entry.code), _gist),
         # The file was moved.
         (lambda entry: entry.path in gone, lambda entry: entry[1:]),
     ]
@@ -105,8 +114,10 @@ def _match(accepted: list[Entry], current: list[Entry], root: Path) -> tuple[lis
     return new, list(left.values())
 
 
-def _names_in(message: str) -> Hashable:
-    return frozenset(re.findall(r"`([^`]+)`", message.partition("Did you mean")[0])) or message
+def _gist(entry: Entry) -> Hashable:
+    """Another release may word a message differently, but it names the same things."""
+    names = frozenset(re.findall(r"`([^`]+)`", entry.message.partition("Did you mean")[0]))
+    return entry[:3], names or entry.message
 
 
 def _checked(entry: Entry, context: Context, rules: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """Which findings a run reports: those that concern the paths asked about, less what the settings leave out."""
 
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,11 +56,13 @@ class Scope:
 
     def ignores(self, finding: Finding) -> bool:
         """Whether `per-file-ignores` turns the finding's rule off for its file."""
-        path = finding.place.path
+        return any(finding.rule in self._ignored_in(place.path) for place in (finding.place, *finding.shared_places))
+
+    def _ignored_in(self, path: Path) -> Collection[str]:
         if path not in self._ignored:
             matching = (rules for files, rules in self._settings.per_file_ignores if self._applies(files, path))
             self._ignored[path] = catalogue.expand(rule for rules in matching for rule in rules)
-        return finding.rule in self._ignored[path]
+        return self._ignored[path]
 
     def _applies(self, pattern: str, path: Path) -> bool:
         """A leading `!` means everywhere else, as it does in ruff."""

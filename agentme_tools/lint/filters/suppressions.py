@@ -35,7 +35,7 @@ class Suppressions:
         """The names, within comments, that silenced something."""
 
     def silence(self, finding: Finding) -> bool:
-        places = [finding.place]
+        places = [finding.place, *finding.shared_places]
         if finding.place.path.suffix not in SUFFIXES:
             # A fault in a README is about the code too, and a folder or a JSON file can't hold a comment.
             places += [related.place for related in finding.related]

@@ -291,6 +291,8 @@ class Workflow:
         self.unresolved: list[Unresolved] = []
         self.is_fragment = False
         """Only a helper's part of it was found: `place` is the parameter by which the builder arrives."""
+        self.shared_places: dict[Place, tuple[Place, ...]] = {}
+        """For its own place or a node's, the places in a base class or a wrapper that it stands for."""
         self.find_exports: Callable[[], list[Export]] = list
         self.find_neighbours: Callable[[int | None], Iterable[Workflow]] = lambda hops: ()
         """The other workflows of its file, then of the files that depend on that. Each file costs an evaluation."""

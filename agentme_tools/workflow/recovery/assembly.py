@@ -168,8 +168,9 @@ class Assembly:
                 mention = mention._replace(place=_users_place(first, context))
                 if not mention.literals and action and mention.place == first.place:
                     mention = mention._replace(place=_users_place(action, context, otherwise=first.place))
-                if mention.place == first.place and mention.origin:
-                    mention = mention._replace(place=_argument_made_at(mention.origin, context) or first.place)
+                if mention.place == first.place and (passed := _argument_made_at(mention.origin, context)):
+                    mention = mention._replace(place=passed)
+                    self.workflow.shared_places[passed] = (first.place,)
                 self._node(call, named, mention, given, keywords, inferred)
                 added.append((named, mention))
         return added
@@ -362,9 +363,9 @@ def _users_place(given: Argument, context: Context, otherwise: Place | None = No
     return place or otherwise or given.place
 
 
-def _argument_made_at(origin: Place, context: Context) -> Place | None:
+def _argument_made_at(origin: Place | None, context: Context) -> Place | None:
     """Where a wrapper was given the string or the function from which it works out a node's name."""
-    for activation in context.stack:
+    for activation in context.stack if origin else ():
         for passed in (*activation.arguments.positional, *activation.arguments.keywords.values()):
             if (getattr(passed.value, "result", None) or passed.value).place == origin:
                 return passed.place

@@ -114,7 +114,9 @@ def _name(assembly: Assembly, shares_site: bool) -> None:
         own = [each for each in workflow.enclosing if each.place.path in home]
         own = [each for each in own if home[each.place.path] == max(home[other.place.path] for other in own)]
         workflow.enclosing = [*own[-1:], *(each for each in workflow.enclosing if each not in own[-1:])]
-        workflow.place = own[-1].place if own else workflow.place
+        if own:
+            workflow.place = own[-1].place
+            workflow.shared_places[workflow.place] = (builder.place, *(maker.place for maker in own[:-1]))
     names = [each.name for each in (workflow.variable, *workflow.enclosing) if each]
     folder, stem = workflow.place.path.parent.name, workflow.place.path.stem
     given = [text for each in workflow.compilations if "name" in each.options and (text := each.options["name"].text)]

@@ -83,7 +83,8 @@ def _missing(diagram: Diagram, context: Context) -> Finding:
             f"The workflow `{workflow.name}` has no Mermaid diagram in {readme.relative_to(context.root).as_posix()}."
         )
     related = [Related(path_place(readme), "the nearest README")] if readme and context.project.is_named(readme) else []
-    return Finding(workflow.place, message, f"{_CURE}.", related, severity="warning")
+    shared = workflow.shared_places.get(workflow.place, ())
+    return Finding(workflow.place, message, f"{_CURE}.", related, severity="warning", shared_places=shared)
 
 
 def _wrong(diagram: Diagram, context: Context) -> Iterator[Finding]:
