@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from agentme_tools.evals.model.faults import Fault
 
 _OTHER_SCHEMA = re.compile(r'"\$\w*[rR]ef"\s*:\s*"(?!#)')
+_MAKES_MODEL = r"-> *BaseChatModel\b|\binit_chat_model\(|from langchain_\w+ import (?:Azure)?Chat[A-Z]"
 _REFUSED = "The eval won't start with this fault."
 
 
@@ -88,19 +89,28 @@ def _other_types(dataset: Dataset, folder: Path, context: Context) -> Iterator[F
         )
 
 
-def _connectors(context: Context) -> list[str]:
-    """The folders and modules of every `adapters/connectors/`."""
-    parts = (path.with_suffix("").parts for path in context.project.files if "connectors" in path.parts[:-1])
-    return sorted({own[own.index("connectors") + 1].replace("-", "_") for own in parts} - {"__init__"})
+def _connectors(context: Context) -> dict[str, list[Path]]:
+    """The folders and modules of every `adapters/connectors/`, each with its files."""
+    connectors: dict[str, list[Path]] = {}
+    for path in context.project.files:
+        parts = path.with_suffix("").parts
+        if "connectors" in parts[:-1] and (name := parts[parts.index("connectors") + 1]) != "__init__":
+            connectors.setdefault(name.replace("-", "_"), []).append(path)
+    return connectors
 
 
 def _strays(dataset: Dataset, context: Context) -> Iterator[Finding]:
-    """Each key of `mock_fixtures` that names no connector, at its first entry."""
+    """Each key of `mock_fixtures` that names no connector, or that of a model, at its first entry."""
     connectors = _connectors(context)
     rows = reversed(dataset.rows if connectors else ())
     first_with = {key: row for row in rows for key in row.fields.get("mock_fixtures") or ()}
     for key, row in first_with.items():
-        if key.replace("-", "_") not in connectors:
+        files = connectors.get(key.replace("-", "_"))
+        if files is None:
             advice = f"Name it as the connector that it stands in for.{did_you_mean(key, connectors)}"
             message = f"The fixture `{key}` matches no folder of `adapters/connectors/`."
-            yield Finding(context.place(row.path, row.line), message, advice, rule="eval-fixture")
+        elif any(context.project.matches(path, _MAKES_MODEL) for path in files):
+            message, advice = f"The fixture `{key}` stands in for a model.", "Remove it: an eval calls the real one."
+        else:
+            continue
+        yield Finding(context.place(row.path, row.line), message, advice, rule="eval-fixture")

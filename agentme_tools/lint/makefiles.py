@@ -23,6 +23,8 @@ _MAX_STEPS, _MAX_DEPTH, _MAX_LENGTH = 2_000, 20, 100_000
 _ASSIGNMENT = re.compile(r"(?:(?:export|override|private)\s+)*([^\s:=#]+?)\s*(:{1,3}|[?+!])?=\s*(.*)")
 _REFERENCE = re.compile(r"\$(?:\(([^$()]*)\)|\{([^${}]*)\}|([^({]))")
 _SHELL_VALUE = re.compile(r"\$\([^()]*\)|`[^`]*`|\$\{[^}]*\}|\$\w+|\{\}")
+_SETTINGS_FILE = re.compile(r"\.env(?:\.(?!mk$)[\w-]+)?$")
+"""It holds no rules, and is missing from every fresh clone."""
 _MAKE = re.compile(r"(?:.*/)?g?make")
 
 
@@ -142,7 +144,8 @@ class Makefile:
                     value = f"$(or {self.variables[name].replace(f'$({name})', '')},{value.replace(f'$({name})', '')})"
                 self.variables[name] = f"$(shell {value})" if operator == "!" else value
             elif include := re.fullmatch(r"(-|s)?include\s+(.*)", line):
-                self._include(include[2], optional=bool(include[1]))
+                # `ifneq (,$(wildcard FILE))` around an `include FILE` is how most Makefiles spell `-include`.
+                self._include(include[2], optional=bool(include[1]) or f"$(wildcard {include[2]})" in text)
             elif line and not re.match(r"(ifn?eq|ifn?def|else|endif)\b(?!-)", line):
                 recipe = self._add_rule(line, number)
 
@@ -165,7 +168,7 @@ class Makefile:
                 if is_plain and (text := self._read(path)) is not None:
                     self._parse(text, top=False)
                     self.complete &= not re.search(r"\$[({]eval\s", text)
-                else:
+                elif not _SETTINGS_FILE.search(name):
                     self.complete &= is_plain and optional
 
 

@@ -9,8 +9,8 @@ from agentme_tools.workflow.model.workflow import Workflow
 VERBS = frozenset(
     """add analyse analyze answer apply approve ask build calculate call check classify clean collect compute convert
     count create decide delete draft extract fetch filter find format generate get load look lookup merge normalise
-    normalize notify parse plan prepare process publish rank read record reject resolve retrieve review revise rewrite
-    route run save score search select send split store summarise summarize translate update validate verify
+    normalize notify parse plan prepare process publish rank read record reject research resolve retrieve review revise
+    rewrite route run save score search select send split store summarise summarize translate update validate verify
     write""".split()
 )
 

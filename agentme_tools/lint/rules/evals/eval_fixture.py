@@ -15,7 +15,7 @@ _ENTRY = """
 
 @project_rule(
     severity="warning",
-    summary="A key of an entry's `mock_fixtures` names no connector.",
+    summary="A key of an entry's `mock_fixtures` names no connector, or names a model.",
     explanation="""
         A fixture feeds the mock of one connector, and is named after its folder in `adapters/connectors/`, never after
         a model. `-` and `_` count as the same, and a project without connectors isn't checked.

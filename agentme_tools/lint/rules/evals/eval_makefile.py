@@ -11,7 +11,11 @@ from agentme_tools.lint.project_files import FolderMakefile, makefile_in, reader
 from agentme_tools.lint.rule import project_rule
 
 _RUNS_SCRIPT = re.compile(r"(?![@ ]*echo [^;&]*$).*\beval\.py\b")
+_CHECKS_NOTHING = re.compile(r"[@+ -]*(?:(?:echo|printf)\b[^;&|`]*|true|:|exit 0|#.*)?\s*")
+_PARAMETER = re.compile(r"EVAL_MIN_\w+|REPEAT_(?:COUNT|SEMANTIC_SIMILARITY_SCORE)")
+_PASSES_THRESHOLD = re.compile(rf"\b(?:{_PARAMETER.pattern})(?==)|--(?:min[-_]|threshold)[\w-]*")
 _FORGIVING = re.compile(r"--no-enforce|\|\| *(?:true|:|exit 0|echo[^;]*$)|^[@+ ]*-")
+_IN_SCRIPT = "Thresholds and scoring parameters are constants in `eval.py`."
 
 
 @project_rule(
@@ -60,10 +64,12 @@ def _typed_targets(makefile: FolderMakefile, context: Context) -> Iterator[Findi
     if content.complete and "TEST_TYPES" not in content.variables:
         advice = "List the types of the dataset's entries, as in `TEST_TYPES := smoke functional`."
         yield Finding(makefile.place_of(), "The Makefile doesn't declare `TEST_TYPES`.", advice)
-    for name in (name for name in content.variables if name.startswith("EVAL_MIN_") and content.line_of(name)):
-        yield Finding(makefile.place_of(name), f"The Makefile sets the threshold `{name}`.", "Set it in `eval.py`.")
+    for name in (name for name in content.variables if _PARAMETER.fullmatch(name) and content.line_of(name)):
+        yield Finding(makefile.place_of(name), f"The Makefile sets `{name}`.", _IN_SCRIPT)
     if not content.can_make("lint"):
         yield _missing(makefile, "lint", "agentme lint .")
+    elif content.complete and _checks_nothing(content.made_with("lint")):
+        yield Finding(makefile.place_of("lint"), "`lint` checks nothing.", "Have it run `agentme lint .`.")
     types = [name for name in content.expand("$(TEST_TYPES)").split() if name.isalpha()]
     for target, test_type in {"eval": "all", "run": "all", **{f"eval-{name}": name for name in types}}.items():
         if not content.can_make(target):
@@ -71,6 +77,11 @@ def _typed_targets(makefile: FolderMakefile, context: Context) -> Iterator[Findi
         elif content.complete:
             must_enforce = target != "run" or context.settings.standard.run_enforces
             yield from _recipe_faults(makefile, target, test_type, must_enforce)
+
+
+def _checks_nothing(made: dict[str, list[str]]) -> bool:
+    commands = (line for lines in made.values() for line in lines)
+    return UNKNOWN not in "".join(made) and all(map(_CHECKS_NOTHING.fullmatch, commands))
 
 
 def _recipe_faults(makefile: FolderMakefile, target: str, test_type: str, must_enforce: bool) -> Iterator[Finding]:
@@ -86,6 +97,8 @@ def _recipe_faults(makefile: FolderMakefile, target: str, test_type: str, must_e
     if runs and not any(re.search(rf"""--type[= ]+['"]?(?:{test_type}\b|{UNKNOWN}|\$)""", line) for line in runs):
         wanted = "$*" if shown == "eval-%" else test_type
         yield Finding(place, f"`{shown}` doesn't pass `--type={wanted}`.", f"Run `eval.py --type={wanted}`.")
+    for name in _PASSES_THRESHOLD.findall(" ".join(runs)):
+        yield Finding(place, f"`{shown}` passes `{name}`.", _IN_SCRIPT)
     if must_enforce and any(map(_FORGIVING.search, runs)):
         yield Finding(place, f"`{shown}` succeeds when a threshold is missed.", "Let the script's exit status through.")
 

@@ -51,7 +51,7 @@ def check(prompt: AgentPrompt, context: Context) -> Iterator[Finding]:
 def _in_workflow(prompt: AgentPrompt, context: Context) -> Iterator[Finding]:
     node, role, surroundings = prompt.node, prompt.section("AGENT_ROLE"), prompt.section("WORKFLOW_CONTEXT")
     if node is None:
-        if surroundings and not (context.workflows or context.recovery.workflows_using(context.path)):
+        if surroundings and not (context.workflows or any(context.recovery.workflows_using(context.path))):
             message = "This prompt has a `<WORKFLOW_CONTEXT>`, but no workflow runs its agent."
             yield Finding(prompt.place_of(surroundings), message, "Leave the section out.")
         return

@@ -16,6 +16,10 @@ MAIN = f"{PACKAGE}/adapters/cli/main.py"
 HELPER = '{"name": "helper", "description": "Helps.", "system_prompt": load("other")}'
 NESTED = 'return create_deep_agent(query).invoke({"messages": []})'
 GUARDRAILS = "<GUARDRAILS>\nNEVER invent a clause.\n</GUARDRAILS>\n\n"
+LONE_AGENT = f"""from deepagents import create_deep_agent
+def build(model):
+    return create_deep_agent(model, system_prompt=open("{PROMPT}").read())
+"""
 DEPARTURES = [
     ("eval-layout", "has no `eval.py`", (f"{EVAL}/eval.py", "", None)),
     ("eval-layout", "has no `golden_dataset/`", ("", "golden_dataset", "dataset")),
@@ -31,7 +35,14 @@ DEPARTURES = [
     ("eval-makefile", "`eval-%` doesn't depend on `lint`", (MAKE, "eval-%: lint", "eval-%:")),
     ("eval-makefile", "`eval` doesn't pass `--type=all`", (MAKE, "--type=all", "--type=bias")),
     ("eval-makefile", "`run` succeeds", (MAKE, "--type=all\neval-", "--type=all || true\neval-")),
-    ("eval-makefile", "sets the threshold", (MAKE, "", "EVAL_MIN_ACCURACY = 0.9\n")),
+    ("eval-makefile", "sets `EVAL_MIN_ACCURACY`", (MAKE, "", "EVAL_MIN_ACCURACY = 0.9\n")),
+    ("eval-makefile", "sets `REPEAT_COUNT`", (MAKE, "", "REPEAT_COUNT ?= 5\n")),
+    ("eval-makefile", "passes `--min-accuracy`", (MAKE, "--type=all", "--type=all --min-accuracy=$(LEAST)")),
+    ("eval-makefile", "`lint` checks nothing", (MAKE, "\nlint:", "\nlint:\n\t@echo linting\ncheck:")),
+    *(
+        ("eval-makefile", "no target `lint`", (MAKE, "", include), (MAKE, "lint:", "check:"))
+        for include in ("include $(ROOT)/.env\n", "ifneq (,$(wildcard local.mk))\n  include local.mk\nendif\n")
+    ),
     ("eval-makefile", "`make lint` doesn't check", ("Makefile", "eval-basic lint", "eval-other lint")),
     ("eval-makefile", "`make eval` doesn't run", ("Makefile", "eval-basic eval", "eval-basic lint")),
     ("eval-makefile", "`make all` runs", ("Makefile", "all: lint", "all: eval lint")),
@@ -39,6 +50,12 @@ DEPARTURES = [
     ("eval-dataset", "functionl", (f"{DATA}/late.json", "functional", "functionl")),
     ("eval-dataset", "No other `bias` entry", (f"{DATA}/him.json", "", None)),
     ("eval-fixture", "`model` matches no folder", (f"{DATA}/late.json", "claim-store", "model")),
+    (
+        "eval-fixture",
+        "`chat` stands in for a model",
+        (f"{DATA}/late.json", "claim-store", "chat"),
+        (f"{PACKAGE}/adapters/connectors/chat/client.py", "", "from langchain_openai import ChatOpenAI\n"),
+    ),
     ("router-name", "is named `decide`", ("", "route_after_evaluate_clause", "decide")),
     ("workflow-name-mismatch", "`ClaimWorkflow`", ("", "ClaimReviewWorkflow", "ClaimWorkflow")),
     ("workflow-name-mismatch", "`claim_workflow_state`", ("", "claim_review_workflow_state", "claim_workflow_state")),
@@ -46,6 +63,7 @@ DEPARTURES = [
     ("agent-state", "has no state class", ("", "policy_research_agent_state", "research_agent_state")),
     ("state-field-name", "`result`", ("", "policy_clause", "result")),
     ("state-field-group", "`decision` is written by the `claim` nodes", ("", "claim_decision", "decision")),
+    ("state-field-group", "`clause` is written by the `policy` nodes", ("", "policy_clause", "clause")),
     ("node-group", "`fetch_claim_tool`", ("", "claim_fetch_tool", "fetch_claim_tool")),
     ("judge-level", "numbers", (STATES, 'Literal["OK", "INFO", "WARNING", "ERROR"]', "int")),
     ("diagram-label", "`claim_close_step`", (f"{WORKFLOW}/README.md", "|otherwise|", "")),
@@ -60,6 +78,7 @@ DEPARTURES = [
     ("prompt-sections", "before `<TOOL_G", (PROMPT, GUARDRAILS, ""), (PROMPT, "<TOOL_G", f"{GUARDRAILS}<TOOL_G")),
     ("prompt-sections", "an older version", ("", "AGENT_ROLE", "ROLE")),
     ("prompt-sections", "doesn't name the node", (PROMPT, "the policy_research_agent", "a researcher")),
+    ("prompt-sections", "no workflow runs its agent", (f"{PACKAGE}/app/agents/lone.py", "", LONE_AGENT)),
     ("prompt-spacing", "no line break", (PROMPT, "<INPUT>\n", "<INPUT>")),
     ("prompt-spacing", "without a blank line", (PROMPT, "\n\n<INPUT>", "\n<INPUT>")),
     ("prompt-guardrails", "mandatory", (PROMPT, "NEVER invent", "Try not to invent")),
