@@ -6,7 +6,7 @@ from agentme_tools.interpret.choices import only, resolved_so_far
 from agentme_tools.interpret.context import Context
 from agentme_tools.interpret.library import Library
 from agentme_tools.interpret.objects import LibraryObject, RecordedCall
-from agentme_tools.interpret.values import NO_ARGUMENTS, Arguments, Const, Unknown, Value
+from agentme_tools.interpret.values import NO_ARGUMENTS, Arguments, Const, Unknown, Value, derived
 from agentme_tools.workflow.libraries.langgraph import Builder, Compiled
 
 LIBRARY: Library[Context] = Library()
@@ -31,6 +31,11 @@ def _entrypoint(context: Context, callee: Unknown, arguments: Arguments, place: 
     return Compiled(builder, builder.calls[-1])
 
 
+class _Future(LibraryObject):
+    def finish(self, context: Context, keyword: str, place: Place) -> Value:
+        return derived(self, keyword, place)
+
+
 class Task(LibraryObject):
     """A function under `@task`. A call of it gives a future, whose result isn't followed."""
 
@@ -43,7 +48,7 @@ class Task(LibraryObject):
     def call(self, context: Context, arguments: Arguments, place: Place) -> Value:
         for value in arguments.values:
             containers.forget_contents(resolved_so_far(value), Unknown(place))
-        return LibraryObject(context, self, arguments, place)
+        return _Future(context, self, arguments, place)
 
 
 @LIBRARY.call("langgraph.task", "langgraph.task()")
