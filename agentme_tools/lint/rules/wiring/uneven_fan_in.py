@@ -49,7 +49,11 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             first = earlier.setdefault(running.name, running)
             if first is running or not certainly_together(first.guards | running.guards):
                 continue
-            is_loop = first.branches & running.branches or first.edge.source == running.edge.source
+            is_beside_join = first.edge.source in running.edge.joins and not first.edge.joins
+            if is_beside_join:
+                is_loop = running.edge.source in workflow.reachable_from(running.name)
+            else:
+                is_loop = bool(first.branches & running.branches) or first.edge.source == running.edge.source
             if is_loop or first.edge.kind != "static" or running.name in reported:
                 continue
             reported.add(running.name)
