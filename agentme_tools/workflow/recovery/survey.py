@@ -10,13 +10,14 @@ from agentme_tools.interpret import calls, classes, functions, limits
 from agentme_tools.interpret.choices import resolve
 from agentme_tools.interpret.context import Class, Context, Function, Run, fresh_condition
 from agentme_tools.interpret.objects import Instance, RecordedCall
-from agentme_tools.interpret.values import NO_ARGUMENTS
+from agentme_tools.interpret.values import NO_ARGUMENTS, Value
 from agentme_tools.interpret.world import World
 from agentme_tools.source import syntax
 from agentme_tools.workflow.libraries.agent_objects import AgentBuilder
 from agentme_tools.workflow.libraries.langchain_core import FORMATTING_METHODS, RUNNING_METHODS, TEMPLATE_MAKERS
 from agentme_tools.workflow.libraries.langgraph import GRAPH_METHODS, INVOKING_METHODS, STATE_METHODS, Builder, Compiled
 from agentme_tools.workflow.model import seeds
+from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.uses import Use, UseLog
 from agentme_tools.workflow.model.workflow import Invocation, Workflow
 from agentme_tools.workflow.recovery.exploration import Explorer
@@ -101,12 +102,13 @@ class Survey:
             is_helper = call.function and call.has_known_argument and _is_wanted(call.function.facts)
             if call.name in GRAPH_METHODS or is_helper or call.passes_graph:
                 call.follow()
+        runners = {made.facts.name for made in defined if isinstance(made, Function) and _runs_parameter(made.facts)}
         for definition in defined:
             if definition.place.path != self._path:
                 continue
             if isinstance(definition, Class):
                 self._enter_class(definition)
-            elif _is_wanted(definition.facts):
+            elif _is_wanted(facts := definition.facts) or (runners & set(facts.calls) and self._makes_graph(facts)):
                 self._take_in(self._enter(definition))
 
     def _enter(self, function: Function, *, is_one_of_several: bool = False) -> Run:
@@ -117,6 +119,11 @@ class Survey:
             for parameter in function.facts.parameters
             if isinstance(parameter.default, syntax.Name) and _NAMES_A_PROMPT.search(parameter.name.id)
         ]
+        for parameter, provider in _providers(context, function):
+            provided = calls.call_now(context, provider, NO_ARGUMENTS._replace(complete=False), function.place)
+            provided = calls.finish(context, provided, "await", function.place)
+            function = function.changed(defaults={**function.defaults, parameter.name.id: provided})
+            defaulted.append(parameter)
         functions.run_with_unknown_arguments(context, function, defaulted)
         return context.run
 
@@ -153,6 +160,26 @@ class Survey:
 
 def _is_wanted(function: syntax.Function) -> bool:
     return not seeds.CALLS.isdisjoint(function.calls) and bool(re.search(seeds.CALL_PATTERN, function.lazy_body.text))
+
+
+def _is_run(parameter: syntax.Parameter, function: syntax.Function) -> bool:
+    return re.search(rf"(?<![\w.]){parameter.name.id}{seeds.RUNS_GRAPH}", function.lazy_body.text) is not None
+
+
+def _runs_parameter(function: syntax.Function) -> bool:
+    return _is_wanted(function) and any(_is_run(parameter, function) for parameter in function.parameters)
+
+
+def _providers(context: Context, function: Function) -> Iterator[tuple[syntax.Parameter, Value]]:
+    """Each parameter that it runs like a graph and that FastAPI's `Depends` fills, with the function that gives it."""
+    for parameter in function.facts.parameters if "Dep" in function.place.file.text else ():
+        if not _is_run(parameter, function.facts):
+            continue
+        hint = parameter.annotation and Shape(functions.hint(function, context, parameter.annotation))
+        default = function.defaults.get(parameter.name.id)
+        for marker in [Shape(default)] if default else hint.positional[1:] if hint else []:
+            if marker.is_from("fastapi", "Depends()") and (provider := marker.argument(0, "dependency")):
+                yield parameter, provider.value
 
 
 def _is_news(call: Use) -> bool:

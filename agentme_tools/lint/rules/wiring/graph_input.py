@@ -35,13 +35,17 @@ from agentme_tools.workflow.model.workflow import UPDATING_METHODS, Invocation
 )
 def check(invocation: Invocation, context: Context) -> Iterator[Finding]:
     given = invocation.input
-    if given is None or invocation.method.endswith("batch") or given.so_far.kind == "unknown":
+    if given is None or invocation.method.endswith("batch"):
+        return
+    hint = given.so_far.annotation
+    is_declared_text = hint is not None and hint.raw.place.text == "str"
+    if given.so_far.kind == "unknown" and not is_declared_text:
         return
     workflow, is_update = invocation.outline, invocation.method in UPDATING_METHODS
     schema = (None if is_update else workflow.schema_of("input_schema")) or workflow.schema
     if schema is None or not schema.fields:
         return
-    kind = plain_kind(given)
+    kind = "text" if is_declared_text else plain_kind(given)
     if kind in ("text", "list", "message", "number") and not (is_update and kind == "list"):
         key = "messages" if "messages" in schema.fields else next(iter(schema.fields))
         effect = "drops it" if kind == "message" else "raises InvalidUpdateError"
