@@ -19,6 +19,7 @@ from agentme_tools.workflow.analysis.result_types import (
     may_have_type,
 )
 from agentme_tools.workflow.model import seeds
+from agentme_tools.workflow.model.callbacks import handed_class
 from agentme_tools.workflow.model.uses import Use
 from agentme_tools.workflow.model.workflow import Invocation, Workflow
 
@@ -53,13 +54,16 @@ def _misreads(context: Context) -> list[Misread]:
 
 
 def _misread_messages(workflow: Workflow, channels: Channels) -> Iterator[Misread]:
-    """Those of the messages that nodes and routers read from the state."""
+    """Those of the messages that nodes and routers read from the state, and hooks from a model's request."""
     nodes = [node.behaviour for node in workflow.nodes if node.name not in channels.sent_to]
     for behaviour in (*nodes, *(branch.router for branch in workflow.branches)):
         keys = {read.path[0] for read in behaviour.reads} - {change.path[0] for change in behaviour.mutations}
         for key in sorted(key for key in keys if holds_messages(key, channels)):
             if reads := behaviour.log.giving_state((key,)):
                 yield from misreads_of(reads[0], [read.result for read in reads], MESSAGES)
+        reads = list(behaviour.log.named("attribute", ["messages"])) if behaviour.part == "wrapper" else []
+        if reads := [read for read in reads if handed_class(read.subject.so_far) == "ModelRequest"]:
+            yield from misreads_of(reads[0], [read.result for read in reads], MESSAGES)
 
 
 def _message_lists(context: Context) -> list[MessageList]:

@@ -17,7 +17,10 @@ from agentme_tools.workflow.model.workflow import Invocation
 
 Kind = Literal["dict", "object", "list", "tuple", "text", "none", "coroutine", "future", "stream", "async stream"]
 
-_ASYNC_METHODS = frozenset("ainvoke abatch aget_state aupdate_state aformat aformat_messages aformat_prompt".split())
+_ASYNC_METHODS = frozenset(
+    "ainvoke abatch aget_state aupdate_state aformat aformat_messages aformat_prompt "
+    "aget aput asearch adelete adelete_thread asimilarity_search aadd_documents".split()
+)
 _TYPED_METHODS = RUNNING_METHODS | _ASYNC_METHODS
 _STREAMS: dict[str, Kind] = {
     **dict.fromkeys(("stream", "get_state_history"), "stream"),
@@ -44,7 +47,10 @@ class Type(NamedTuple):
     """For a chunk of several modes, what its last part is when the part before that names a mode."""
 
 
-MESSAGE = Type("object", "a message object", from_model=True)
+_TOOL_CALL = Type("dict", "a tool call's dict", (), dict.fromkeys(("name", "args", "id")), from_model=True)
+_TOOL_CALLS = Type("list", "a list of tool calls", (_TOOL_CALL,), from_model=True)
+_INTERRUPTS = Type("list", "a list of interrupts", (Type("object", "an `Interrupt`", (), {"value": None, "id": None}),))
+MESSAGE = Type("object", "a message object", (), {"tool_calls": _TOOL_CALLS}, from_model=True)
 MESSAGES = Type("list", "a list of messages", (MESSAGE,), from_model=True)
 _TEXT = Type("text", "a string", from_model=True)
 
@@ -138,12 +144,12 @@ def _state_type(invocation: Invocation, channels: Channels, output: Schema | Non
     schema = output or invocation.outline.schema
     if schema is None or not schema.fields:
         return None
-    keys = [*(output.fields if output else channels.fields), "__interrupt__"]
+    keys = list(output.fields if output else channels.fields)
     if isinstance(invocation.outline, Agent) and invocation.lacks("response_format") and invocation.lacks("middleware"):
         keys = [key for key in keys if key != "structured_response"]
     is_closed = output.complete if output else channels.complete
     members = {key: MESSAGES if holds_messages(key, channels) else None for key in keys}
-    return Type("dict", "a dict of the state", (), members, is_closed, schema)
+    return Type("dict", "a dict of the state", (), {**members, "__interrupt__": _INTERRUPTS}, is_closed, schema)
 
 
 def holds_messages(key: str, channels: Channels) -> bool:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from agentme_tools.files.text import Place
+from agentme_tools.workflow.libraries.agent_objects import CompiledAgent
 from agentme_tools.workflow.model.middleware import Middleware
 from agentme_tools.workflow.model.schema import Field, Schema
 from agentme_tools.workflow.model.setups import Given, Setup
@@ -63,6 +64,10 @@ class Host(Workflow):
     @property
     def tool_names(self) -> set[str]:
         return {*self.library_tools, *(entry.part.name for entry in self.tools if entry.part.name)}
+
+
+def is_agent(shape: Shape) -> bool:
+    return isinstance(shape.value, CompiledAgent)
 
 
 class Subagent(NamedTuple):

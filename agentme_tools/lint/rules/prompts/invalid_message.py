@@ -8,6 +8,7 @@ from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.prompts._shared import PREAMBLE
 from agentme_tools.workflow.analysis.chains import binding_of, is_reply, links_of, runnable_behind
 from agentme_tools.workflow.analysis.message_lists import MessageList
+from agentme_tools.workflow.model.agents import is_agent
 from agentme_tools.workflow.model.known import MESSAGE_CLASSES
 from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
@@ -23,7 +24,8 @@ _WRAP = "Keep it under a key of its own, or put its text in a message: `AIMessag
         The input of a chat model or a `ChatPromptTemplate`, and whatever is written to a key with the reducer
         `add_messages`, is converted to messages. That works for a message, a string, a `(role, content)` pair and a
         dict with `role` and `content`. It raises an error for the object that `with_structured_output` gives, for a
-        list inside the list, for an unknown role, and for a message whose content is a dict or a reply.
+        list inside the list, for an agent's whole result, for an unknown role, and for a message whose content is a
+        dict or a reply.
     """,
     bad="""
         from pydantic import BaseModel
@@ -73,6 +75,8 @@ def _fault(item: Shape, roles: tuple[str, ...], *, is_in_list: bool) -> tuple[st
         return "gets a structured object in place of a message", _WRAP
     if is_in_list and item.path == ("messages",):
         return "gets the list of messages inside another list", "Unpack it with `*`."
+    if _is_agents_result(item):
+        return "gets an agent's whole result in place of a message", 'Take its `["messages"]`, or the last of them.'
     if item.kind == "dict" and item.complete and not item.carries_state and item.entries:
         return _of_dict(item, roles)
     if is_in_list and item.kind == "tuple" and len(item.elements) == 2 and item.complete:
@@ -84,7 +88,9 @@ def _fault(item: Shape, roles: tuple[str, ...], *, is_in_list: bool) -> tuple[st
         cure = "Pass the id of the call that it answers."
         return None if "tool_call_id" in item.keywords else ("gets a `ToolMessage` without a `tool_call_id`", cure)
     content = (written := item.argument(0, "content")) and written.so_far
-    if content and (content.kind == "dict" or _is_structured(content) or is_reply(content)):
+    if content and (
+        content.kind == "dict" or _is_structured(content) or is_reply(content) or _is_agents_result(content)
+    ):
         return f"gets a `{maker}` whose content is an object", "Pass a string, such as a reply's `.content` or JSON."
     return None
 
@@ -103,6 +109,13 @@ def _of_role(role: Shape, roles: tuple[str, ...]) -> tuple[str, str] | None:
         return None
     guess = did_you_mean(role.text, roles)
     return f"gets a message with the unknown role `{role.text}`", f"Use `user`, `assistant` or `system`.{guess}"
+
+
+def _is_agents_result(value: Shape) -> bool:
+    runnable = runnable_behind(value)
+    return (
+        runnable is not None and all(map(is_agent, runnable.options)) and not value.awaited.keywords.get("output_keys")
+    )
 
 
 def _is_structured(value: Shape) -> bool:

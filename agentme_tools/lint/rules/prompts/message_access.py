@@ -38,7 +38,7 @@ def check(misread: Misread, context: Context) -> Iterator[Finding]:
 def _cure(misread: Misread) -> str:
     given, member = misread.given, misread.member
     if given.kind == "list":
-        return "Pick a message first, such as the last with `[-1]`."
+        return "Pick an item first, such as the last with `[-1]`."
     if given.kind == "text":
         return "Use the string itself."
     if given.kind == "dict":

@@ -40,6 +40,10 @@ def _cure(misread: Misread) -> str:
     given, member = misread.given, misread.member
     if given.kind in ("stream", "async stream"):
         return "Loop over it."
+    if given.kind == "list":
+        return "Pick an item first, such as the first with `[0]`."
+    if given.kind == "object":
+        return f"Write `.{member}`." if member in given.members else "What it carries is its `.value`."
     if "values" in given.members and given.kind == "tuple":
         return f"Write `.{member}`." if member in given.members else "The state is in its `.values`."
     if given.kind == "tuple":
