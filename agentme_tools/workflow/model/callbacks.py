@@ -14,6 +14,7 @@ from agentme_tools.interpret.values import Argument, Arguments, Unknown, Value
 from agentme_tools.workflow.libraries.handed import Handed, NextHandler
 from agentme_tools.workflow.libraries.langchain_agents import DYNAMIC_PROMPT, NODE_HOOKS
 from agentme_tools.workflow.libraries.langgraph import Builder
+from agentme_tools.workflow.libraries.running import BLOCKING_CALLS
 from agentme_tools.workflow.model import effects
 from agentme_tools.workflow.model.effects import Call, Return, Update
 from agentme_tools.workflow.model.injection import ToolParameter, tool_parameter
@@ -51,10 +52,6 @@ class Callback(Behaviour):
     def _hand(self, context: Context, class_name: str, **parts: Value) -> Handed:
         self._handed.append(Handed(context, class_name, parts, self.place))
         return self._handed[-1]
-
-    def may_use(self, *words: str) -> bool:
-        """Whether it calls something of one of these names, as its text shows without following it."""
-        return self._function is not None and not set(words).isdisjoint(self._function.facts.calls)
 
     @property
     def changes(self) -> list[Change]:
@@ -132,12 +129,12 @@ class HookBody(Callback):
     @property
     def may_replace_state(self) -> bool:
         """Whether it may hand the model or the tool a state with keys of its own."""
-        text = self._function.facts.lazy_body.text if self._function and self.part == "wrapper" else ""
+        text = self.text if self.part == "wrapper" else ""
         return ".override(" in text and re.search(r"[(,]\s*state=", text) is not None
 
     @property
     def has_loop(self) -> bool:
-        return self._function is not None and bool(_LOOP.search(self._function.facts.lazy_body.text))
+        return _LOOP.search(self.text) is not None
 
     @property
     def discarded_requests(self) -> list[Place]:
@@ -190,11 +187,16 @@ class ToolBody(Callback):
 
     @property
     def is_worth_following(self) -> bool:
-        """Whether it can read the state, change it, pause the run or return a coroutine. Most tools can't."""
-        is_given_state = any(parameter.role in ("state", "runtime", "call id") for parameter in self.parameters)
-        if is_given_state or self.may_use("Command", "interrupt") or self._function is None:
-            return self._function is not None
-        returned = _RETURNED_CALL.findall(self._function.facts.lazy_body.text)
+        """Whether it can use the state or the config, pause or block the run, or return a coroutine. Most can't."""
+        if self._function is None:
+            return False
+        if any(parameter.role in ("state", "runtime", "call id", "config") for parameter in self.parameters):
+            return True
+        if self.names_a_call(("Command", "interrupt", "get_runtime", "get_store")):
+            return True
+        if self.is_async and any(f"{name}(" in self.text for name in BLOCKING_CALLS):
+            return True
+        returned = _RETURNED_CALL.findall(self.text)
         return any(name == "ainvoke" or f"async def {name}(" in self._function.place.file.text for name in returned)
 
     def _arguments(self, context: Context) -> Arguments:

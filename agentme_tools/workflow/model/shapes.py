@@ -285,14 +285,19 @@ class Shape:
             shape = shape.parent
 
     def ingredients(self) -> Iterator[Shape]:
-        """Itself, and all that it is made from: what it was derived from, arguments, items and entries."""
+        """Itself, and all that it is made from: what it was derived from, arguments, items, entries and pieces."""
         pending, seen = [self], set[Value]()
         while pending:
             for shape in pending.pop().options:
                 if shape.value not in seen:
                     seen.add(shape.value)
                     yield shape
-                    pending += [*filter(None, [shape.parent]), *shape.positional, *shape.keywords.values()]
+                    pending += [
+                        *filter(None, [shape.parent]),
+                        *shape.positional,
+                        *shape.keywords.values(),
+                        *shape.pieces,
+                    ]
                     pending += [*(item.shape for item in shape.elements), *(value for _, value in shape.entries)]
 
     @property

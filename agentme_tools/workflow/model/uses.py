@@ -64,6 +64,11 @@ class Use:
         return _ASYNC_FOR.search(self.place.file.text, max(0, self.place.start - 40), self.place.start) is not None
 
     @property
+    def is_discarded(self) -> bool:
+        """Whether this call stands as a statement."""
+        return any(use.place == self.place for use in self._log.named("discard"))
+
+    @property
     def expects_error(self) -> bool:
         """Whether a handler around it names one of the errors that a wrong key, attribute or type gives."""
         caught = (Shape(catch.caught) for catches in self._made.context.catches for catch in catches if catch.caught)

@@ -11,7 +11,10 @@ from agentme_tools.lint.rules.agents._shared import (
 )
 from agentme_tools.lint.subjects import HOSTS
 from agentme_tools.workflow.model.agents import Agent, Host
+from agentme_tools.workflow.model.callbacks import ToolBody
 from agentme_tools.workflow.model.injection import ToolParameter
+from agentme_tools.workflow.model.schema import schema_of
+from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.tools import Tool
 
 _SPELLING = {
@@ -40,7 +43,8 @@ _Fault = tuple[str, str, Severity]
         An `args_schema` hides a `runtime` that has no hint, and for a `BaseTool` class every injected parameter that it
         doesn't declare. `InjectedToolArg` only hides a parameter: an agent never fills it.
 
-        It is a warning where the parameter has a default, so that the tool runs without it.
+        It is a warning where the parameter has a default, so that the tool runs without it. So it is for a `state` or
+        a `tool_call_id` that has no marker, which the model is asked for.
     """,
     bad='''
         @tool
@@ -68,6 +72,7 @@ def check(host: Host, context: Context) -> Iterator[Finding]:
                 fault = _flawed(tool, parameter) if parameter.flaw else None
                 if not (parameter.flaw or body.is_wrapped):
                     fault = _hidden_by_schema(tool, parameter) or _never_filled(host, tool, parameter, context)
+                    fault = fault or _unmarked(tool, body, parameter)
                 if fault:
                     effect, cure, severity = fault
                     message = f"The parameter `{parameter.name}` of `{tool.label}` {effect}."
@@ -92,6 +97,23 @@ def _flawed(tool: Tool, parameter: ToolParameter) -> _Fault | None:
         return None
     effect, severity = _unfilled(parameter)
     return f"{effect}, since {cause}", cure, severity
+
+
+def _unmarked(tool: Tool, body: ToolBody, parameter: ToolParameter) -> _Fault | None:
+    if parameter.role != "model" or not tool.infers_arguments:
+        return None
+    if parameter.name == "tool_call_id" and "tool_call_id=tool_call_id" in body.text:
+        role = "call id"
+    elif parameter.name == "state" and parameter.hint and _is_conversation_state(parameter.hint):
+        role = "state"
+    else:
+        return None
+    return "has no marker, so the model is asked to make it up", f"Hint it as `{_SPELLING[role]}`.", "warning"
+
+
+def _is_conversation_state(hint: Shape) -> bool:
+    schema = schema_of(hint)
+    return schema is not None and "messages" in schema.fields
 
 
 def _hidden_by_schema(tool: Tool, parameter: ToolParameter) -> _Fault | None:

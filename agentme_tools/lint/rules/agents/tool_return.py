@@ -11,6 +11,7 @@ from agentme_tools.lint.subjects import HOSTS
 from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.callbacks import ToolBody
 from agentme_tools.workflow.model.effects import is_command, spread_out
+from agentme_tools.workflow.model.known import MESSAGE_CLASSES
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.tools import Tool
 
@@ -23,8 +24,8 @@ _ANSWER = "`ToolMessage(text, tool_call_id=runtime.tool_call_id)`"
     severity="error",
     summary="A tool returns something that doesn't become the answer to its call.",
     explanation="""
-        A `Command` that updates the state must answer the call itself, with a `ToolMessage` under `messages`; otherwise
-        the run ends with ValueError. Other messages, and messages in a list or a dict, aren't added to the
+        A `Command` that updates the state must put a `ToolMessage` with the call's id under `messages`; otherwise the
+        run ends with ValueError. Other messages, and messages in a list or a dict, aren't added to the
         conversation: the model is shown their `repr`. With `response_format="content_and_artifact"`, every `return`
         needs a pair, also that of an error. An `async def` that is given as `func` is never awaited.
 
@@ -65,7 +66,7 @@ def check(host: Host, context: Context) -> Iterator[Finding]:
                 yield Finding(body.place, message, cure)
             elif tool.gives_artifact:
                 yield from _without_artifact(tool, body)
-            elif body.may_use("Command", "ToolMessage", *(name[:-2] for name in _MESSAGES)):
+            elif body.names_a_call(("Command", *MESSAGE_CLASSES)):
                 for returned in body.returns:
                     if fault := _fault(returned.shape):
                         yield Finding(
@@ -110,7 +111,15 @@ def _lacks_answer(update: Shape) -> bool:
     messages = update.get("messages")
     if messages is None:
         return not any("message" in (key.text or "message") for key, _ in update.entries)
-    return messages.kind == "list" and all(_is_message(item, *_MESSAGES) for item, _ in spread_out(messages))
+    return messages.kind == "list" and all(_answers_no_call(item) for item, _ in spread_out(messages))
+
+
+def _answers_no_call(message: Shape) -> bool:
+    """It is another kind of message, or has an id that is made up."""
+    call_id = message.argument(None, "tool_call_id") if _is_message(message, "ToolMessage()") else None
+    if call_id is None:
+        return _is_message(message, *_MESSAGES)
+    return call_id.text is not None or any(part.is_from("uuid", "uuid4()") for part in call_id.ingredients())
 
 
 def _is_message(shape: Shape, *names: str) -> bool:

@@ -26,7 +26,7 @@ _HANDLES_CALLS = r"tool_call|function_call|tools_condition|ToolNode|ToolMessage|
         `bind_tools` only lets the model ask for a tool. Without a `ToolNode` that has it, or a node that reads
         `tool_calls`, the request is the graph's last word and its text is empty. That is a warning, since the
         graph's caller may run the tool. A `ToolNode` that lacks the tool tells
-        the model that it doesn't exist.
+        the model that it doesn't exist, and one after a node that keeps only the reply's text never runs.
 
         A node that runs the calls itself must answer each with a `ToolMessage`, or providers refuse the conversation.
     """,
@@ -65,10 +65,28 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         writes = [write for write in node.behaviour.writes if "messages" in write.key]
         stored = [item for write in writes for item, _ in spread_out(write.value)]
         yield from _wrong_answers(node, stored)
+        yield from _dropped_calls(workflow, node, stored)
         for reply in stored:
             for bound in tools_bound_for(reply, node.behaviour):
                 if workflow.nodes_known and not _is_handed_on(reply, node):
                     yield from _never_run(workflow, node, bound, context)
+
+
+def _dropped_calls(workflow: Workflow, node: Node, stored: list[Shape]) -> Iterator[Finding]:
+    """Where a node keeps only the text of a reply, the `ToolNode` after it never sees a call."""
+    texts = [item.argument(0, "content") if item.is_from("langchain_core", "AIMessage()") else item for item in stored]
+    replies = [text.parent for text in texts if text and text.step in ("content", "text") and text.parent]
+    if not replies or len(replies) < len(stored) or node.behaviour.mentions("tool_call|additional_kwargs"):
+        return
+    bound = next((bound for reply in replies for bound in tools_bound_for(reply, node.behaviour)), None)
+    after = (other for edge in workflow.outgoing.get(node.name, ()) for other in workflow.by_name.get(edge.target, ()))
+    if bound and any(tool_nodes_in(other.behaviour.shape) for other in after):
+        yield Finding(
+            stored[0].place,
+            f"`{node.name}` stores only the text of the model's reply, so the `ToolNode` never gets its tool calls.",
+            "Store the reply itself.",
+            [Related(bound.place, "the tools are bound here")],
+        )
 
 
 def _is_handed_on(reply: Shape, node: Node) -> bool:

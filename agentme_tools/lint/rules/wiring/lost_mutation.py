@@ -57,6 +57,9 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             is_state_key = key in channels.fields or behaviour.part != "node"
             if not is_state_key or not returns or any(_keeps(behaviour, each, key) for each in returns):
                 continue
+            # A tool that returns a `Command` knows how to write the state, so what it only reads back is its own.
+            if behaviour.part == "tool" and behaviour.updates and behaviour.reads_back(key):
+                continue
             is_shown = not (returns[0].implicit or behaviour.is_router)
             is_cache = behaviour.part == "tool" and any(read.path == (key,) for read in behaviour.reads)
             is_default = is_cache or key in keys_missing(mutation.guard)

@@ -3,11 +3,12 @@ from collections.abc import Iterator
 
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
-from agentme_tools.lint.rule import workflow_rule
+from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import (
     PREAMBLE,
     checkpointer_of,
 )
+from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
@@ -32,7 +33,8 @@ _KINDS = {"function": "a function", "generator": "a generator", "graph": "a comp
 _DUMPING_METHODS = ("model_dump", "dict", "_asdict", "get_secret_value")
 
 
-@workflow_rule(
+@subject_rule(
+    WITH_NODES,
     severity="error",
     summary="A checkpointed state holds something that can't be serialised.",
     explanation="""

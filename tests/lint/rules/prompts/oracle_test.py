@@ -15,6 +15,7 @@ from tests.support.oracle import SILENT, each_rule_of, run_examples
 FAILURES = {
     "configurable-field": SILENT,
     "invalid-message": (NotImplementedError, "Unsupported message type"),
+    "lost-binding": SILENT,
     "message-access": (TypeError, "not subscriptable"),
     "messages-not-removed": SILENT,
     "model-input": (ValueError, "Invalid input type"),
