@@ -9,7 +9,6 @@ from agentme_tools.editor.positions import Positions
 from agentme_tools.editor.workspace import Workspace, encoded
 from agentme_tools.files.plain_text import printable
 from agentme_tools.files.text import Place
-from agentme_tools.lint.context import Context
 from agentme_tools.workflow.analysis import completion, symbols
 from agentme_tools.workflow.analysis.symbols import Occurrence
 
@@ -25,7 +24,13 @@ class Navigation:
         return self._locations(map(symbols.definition_of, self.at(cursor)))
 
     def references(self, cursor: Place, *, with_declaration: bool) -> list[types.Location]:
-        return self._locations(one.place for one in self._alike(cursor) if with_declaration or one.use != "declaration")
+        """A router's labels for a node are listed only when the cursor is on one."""
+        unwanted = {"label"} - {one.use for one in self.at(cursor)} | (set() if with_declaration else {"declaration"})
+        return self._locations(one.place for one in self._alike(cursor) if one.use not in unwanted)
+
+    def nodes_at(self, cursor: Place) -> list[Occurrence]:
+        """Where a node's own name stands at the cursor."""
+        return [one for one in self.at(cursor) if one.symbol.kind == "node" and one.use != "label"]
 
     def hover(self, cursor: Place) -> types.Hover | None:
         if not (here := self.at(cursor)):
@@ -54,12 +59,9 @@ class Navigation:
             items.append(types.CompletionItem(name, kind=kind, detail=detail or None, filter_text=name, text_edit=edit))
         return items
 
-    def _context(self, cursor: Place) -> Context:
-        return self._workspace.project_of(cursor.path).result.context
-
     def _around(self, cursor: Place, place: Place) -> list[Occurrence]:
         """Those of every workflow that has to do with the file of `place`."""
-        context = self._context(cursor)
+        context = self._workspace.project_of(cursor.path).result.context
         workflows = context.workflows_reading(place.path)
         return [one for workflow in workflows for one in context.shared(symbols.occurrences, workflow)]
 

@@ -46,6 +46,10 @@ class Context:
         return Recovery(self.project, {path: context.unit for path, context in self._units.items()})
 
     @property
+    def has_evaluated(self) -> bool:
+        return "recovery" in vars(self)
+
+    @property
     def unit(self) -> Unit:
         """What the file that is being checked makes."""
         return self.recovery.unit(self.path)
@@ -61,9 +65,9 @@ class Context:
         yield from self.recovery.workflows_using(function.place.path, function.name)
 
     def workflows_reading(self, path: Path) -> list[Workflow]:
-        """In the context of a finished check: the workflows of each file whose own check read this one."""
+        """In the context of a finished check: the workflows and agents of each file whose check read this one."""
         readers = (context for context in self._units.values() if context.project.has_loaded(path))
-        return [workflow for context in readers for workflow in context.workflows]
+        return [workflow for context in readers for workflow in context.unit.with_nodes]
 
     def text_file(self, path: Path) -> SourceFile | None:
         """A README, a Makefile or other text that isn't Python. None if it is missing or unreadable."""

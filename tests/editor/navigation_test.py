@@ -19,6 +19,8 @@ async def test_a_name_leads_to_its_function_and_a_key_to_its_field(editor):
         (NODES, 'state["|total"]', field),
         (NODES, '{"to|tal"', field),
         (NODES, 'get("tot|al"', field),
+        (GRAPH, '"ag|ain": ', function),
+        (NODES, 'return "ag|ain"', function),
         (NODES, "|def load", []),
     ]:
         found = await editor.client.text_document_definition_async(types.DefinitionParams(**editor.at(name, marked)))
@@ -67,6 +69,44 @@ async def test_hovering_over_a_key_shows_its_reducer_its_writers_and_its_readers
     assert await hover(NODES, "|def route") is None
 
 
+AGENT = """from langchain.agents import AgentState, create_agent
+from langchain.agents.middleware import before_model
+from langchain.tools import ToolRuntime, tool
+
+class Desk(AgentState):
+    user: str
+
+@before_model
+def greet(state, runtime):
+    return dict(user="Ada")
+
+@tool
+def whoami(runtime: ToolRuntime):
+    "Name the user."
+    return runtime.state["user"]
+
+agent = create_agent("openai:gpt-5", [whoami], state_schema=Desk, middleware=[greet])
+"""
+
+
+async def test_an_agents_keys_are_followed_through_its_hooks_and_tools(editor):
+    editor.texts["desk.py"] = AGENT
+    await editor.open("desk.py")
+    cursor = editor.at("desk.py", 'state["|user"]')
+    found = await editor.client.text_document_references_async(
+        types.ReferenceParams(types.ReferenceContext(True), **cursor)
+    )
+    assert shown(editor, found) == [
+        "desk.py: «user»: str",
+        'desk.py: return dict(«user»="Ada")',
+        'desk.py: return runtime.state["«user»"]',
+    ]
+    hover = await editor.client.text_document_hover_async(types.HoverParams(**cursor))
+    assert hover.contents.value.split("\n\n")[2:] == ["Written by: `greet`", "Read by: `whoami`"]
+    completions = await editor.client.text_document_completion_async(types.CompletionParams(**cursor))
+    assert {"messages", "user"} <= {item.label for item in completions.items}
+
+
 NODE_NAMES, KEYS = ["load", "pay 😀"], ["total", "notes"]
 BUILDING, RUNNING = (GRAPH, "graph = builder"), (NODES, 'return {"total"')
 TYPED = [
@@ -88,6 +128,12 @@ TYPED = [
     (RUNNING, 'return {"total": 1, "|"}', KEYS),
     (RUNNING, 'return {"total": "|"}', []),
     (RUNNING, 'other["|"]', []),
+    (RUNNING, 'if "|" in state:', KEYS),
+    (RUNNING, "x = f\"Total: {state['|']}\"", KEYS),
+    (RUNNING, 'Send("load", {"|"})', KEYS),
+    (RUNNING, 'out["|"] = 1\n    return out', KEYS),
+    (BUILDING, 'builder.add_edge(\n    "load",\n    "|', NODE_NAMES),
+    (BUILDING, 'builder.add_conditional_edges("load", lambda s: s["|"])', KEYS),
     ((NODES, 'return "again"'), 'return "|', ["again", "done"]),
 ]
 

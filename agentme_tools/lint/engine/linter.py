@@ -66,9 +66,9 @@ class Linter:
 
     def result(self) -> ProjectResult:
         """Without the findings of jobs that are still stale."""
-        current = {job: done for job, done in self._done.items() if done and any(done[0]) and job not in self._stale}
-        units = {job.path: context for job, (_, context) in current.items() if job.path}
-        return self._report({job: result for job, (result, _) in current.items()}, units)
+        current = {job: done for job, done in self._done.items() if done and job not in self._stale}
+        units = {job.path: context for job, (_, context) in current.items() if job.path and context.has_evaluated}
+        return self._report({job: result for job, (result, _) in current.items() if any(result)}, units)
 
     def reread(self, paths: Iterable[Path]) -> None:
         """Take note that these files or folders changed on disk. New settings need a new `Linter`."""

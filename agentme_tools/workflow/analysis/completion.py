@@ -1,7 +1,7 @@
 """Which node names or state keys can stand at a place in code that is still being typed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -9,12 +9,27 @@ from agentme_tools.files.text import Place
 from agentme_tools.source.scanning import structure_of
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.analysis.symbols import users_of_state
+from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _TAKES_NODES = re.compile(r"\b(?:add_edge|add_conditional_edges|set_entry_point|set_finish_point)\s*$")
 _NODE_KEYWORD = re.compile(r"\b(?:goto|destinations|as_node|interrupt_before|interrupt_after)\s*=[^=]*$")
-_DEFINITION = re.compile(r"^([ \t]*)(?:async[ \t]+)?def[ \t]+(\w+)\s*\((?:\s*(?:self|cls)\s*,)?\s*(\w*)", re.MULTILINE)
+_DEFINITION = re.compile(
+    r"^([ \t]*)(?:async[ \t]+)?def[ \t]+(\w+)\s*\((?:\s*(?:self|cls)\s*,)?\s*(\w*)(?:\s*:\s*([\w.]+))?", re.MULTILINE
+)
+_LAMBDA = re.compile(r".*\blambda +(\w+)")
+_OPEN_FIELD = re.compile(r"""(?i)(?<=\b[fr])[fr]?["'].*\{(?=[^}]*$)""")
+
+
+class _Function(NamedTuple):
+    name: str = ""
+    parameter: str = "state"
+    """Its first."""
+    hint: str = ""
+    """The class that the first parameter's hint names."""
+    returned: frozenset[str] = frozenset()
+    """The variables that it returns, or gives as an `update`."""
 
 
 class Gap(NamedTuple):
@@ -24,8 +39,8 @@ class Gap(NamedTuple):
     start: int
     """Where the name starts."""
     needs_quotes: bool
-    function: str
-    """The name of the function that it is in, if any."""
+    function: _Function
+    """The one that it is in."""
 
 
 class Choice(NamedTuple):
@@ -47,11 +62,15 @@ def gap_at(cursor: Place) -> Gap | None:
     """None where no node name or state key belongs."""
     code = structure_of(cursor.file.text[: cursor.start])
     line_start = code.rfind("\n") + 1
+    if field := _OPEN_FIELD.search(code, line_start):  # What follows an f-string's `{` is code again.
+        code = code[: field.start()].ljust(field.end()) + structure_of(cursor.file.text[field.end() : cursor.start])
     quote = re.compile("[\"']").search(code, line_start)  # Only that of an unfinished string is left.
     start = quote.end() if quote else len(re.sub(r"\w+$", "", code[line_start:])) + line_start
     code = code[: quote.start() if quote else start]
-    function, state = _function_around(code)
-    is_state = re.compile(rf"\b(?:\w*state|{state or 'state'})$", re.IGNORECASE).search
+    function, after = _function_around(code, cursor.file.text), cursor.file.text[cursor.start :]
+    is_state = re.compile(rf"\b(?:\w*state|{function.parameter})$", re.IGNORECASE).search
+    if quote and (tested := re.match(r"""\w*["'] +(?:not +)?in +([\w.]+)""", after)) and is_state(tested[1]):
+        return Gap("key", start, False, function)
     if not quote and code.endswith("."):
         return Gap("key", start, False, function) if is_state(code[line_start:-1]) else None
     brackets = list(islice(_open_brackets(code), 3))
@@ -61,24 +80,31 @@ def gap_at(cursor: Place) -> Gap | None:
     inner, outer = brackets[0], brackets[1] if len(brackets) > 1 else None
     is_first = inner.position == 0 and not inner.item.strip()
     is_read = is_state(inner.before.removesuffix(".get")) and (inner.opener == "[" or inner.before.endswith(".get"))
-    if is_first and is_read:
+    if is_first and (is_read or (inner.opener == "[" and inner.before.strip() in function.returned)):
         return Gap("key", start, not quote, function)
     if _names_a_node(inner, outer):
         return Gap("node", start, not quote, function)
-    is_update = re.search(r"\bupdate\s*=\s*$", outer.item) if outer else function
-    if inner.opener == "{" and ":" not in inner.item and is_update:
+    if inner.opener == "{" and ":" not in inner.item and _is_update(outer, function):
         return Gap("key", start, not quote, function)
     return None
 
 
 def choices_for(gap: Gap, cursor: Place, workflows: Sequence[Workflow]) -> list[Choice]:
-    """From the workflows that the code around the cursor belongs to, or failing that from all that are given."""
+    """From the workflows that the code around the cursor most likely belongs to."""
 
     def is_around(behaviour: Behaviour) -> bool:
         found = behaviour.definition
-        return found is not None and found.name == gap.function and found.place.path == cursor.path
+        return found is not None and found.name == gap.function.name and found.place.path == cursor.path
 
-    own = [workflow for workflow in workflows if any(is_around(body) for _, body in users_of_state(workflow))]
+    def is_in_file(behaviour: Behaviour) -> bool:
+        return behaviour.definition is not None and behaviour.definition.place.path == cursor.path
+
+    def running(matches: Callable[[Behaviour], bool]) -> list[Workflow]:
+        return [workflow for workflow in workflows if any(matches(body) for _, body in users_of_state(workflow))]
+
+    if gap.kind != "key":  # An agent's tool can go only to the nodes of a graph.
+        workflows = [workflow for workflow in workflows if not isinstance(workflow, Host)]
+    own = running(is_around)
     if gap.kind == "label":
         branches = [(workflow, branch) for workflow in own for branch in workflow.branches if is_around(branch.router)]
         labelled = (branch.path_map or () for _, branch in branches if branch.has_labels)
@@ -86,9 +112,11 @@ def choices_for(gap: Gap, cursor: Place, workflows: Sequence[Workflow]) -> list[
             Choice(label.text, target.name) for pairs in labelled for label, target in pairs if label.text and target
         ]
         return labels or _nodes_of([workflow for workflow, _ in branches])
+    hinted = [workflow for workflow in workflows if workflow.schema and workflow.schema.name == gap.function.hint]
+    likeliest = own or hinted or _built_before(cursor, workflows) or running(is_in_file) or workflows
     if gap.kind == "node":
-        return _nodes_of(own or _built_before(cursor, workflows) or workflows)
-    fields = (field for workflow in own or workflows for field, *_ in Channels(workflow).fields.values())
+        return _nodes_of(likeliest)
+    fields = (field for workflow in likeliest for field, *_ in Channels(workflow).fields.values())
     lines = {field.name: field.place.line_text.partition(":")[2].strip() for field in fields}
     return [Choice(*pair) for pair in lines.items()]
 
@@ -99,10 +127,22 @@ def repairs(cursor: Place) -> list[str]:
     start = cursor.start - cursor.column + 1
     code = structure_of(line)
     quote = re.search("[\"']", code)
-    closers = "".join(_CLOSERS[bracket.opener] for bracket in _open_brackets(code[: quote.start() if quote else None]))
+    closed = line + (quote[0] if quote else "") + _closers(code[: quote.start() if quote else None])
+    outer = _closers(structure_of(text[:start]))
     indent = line[: len(line) - len(line.lstrip())]
-    lines = (line + (quote[0] if quote else "") + closers, f"{indent}pass", f"{indent}if 1:", "")
+    lines = (closed, "", outer) if outer else (closed, f"{indent}pass", f"{indent}if 1:", "")
     return [text, *(text[:start] + other + text[start + len(line) :] for other in lines)]
+
+
+def _closers(code: str) -> str:
+    return "".join(_CLOSERS[bracket.opener] for bracket in _open_brackets(code))
+
+
+def _is_update(outer: _Bracket | None, function: _Function) -> bool:
+    if outer is None:
+        return bool(function.name)
+    is_payload = outer.before.endswith("Send") and outer.position == 1
+    return is_payload or bool(re.search(r"(?:\bupdate\s*=|\blambda\b[^:]*:)\s*$", outer.item))
 
 
 def _names_a_node(inner: _Bracket, outer: _Bracket | None) -> bool:
@@ -133,13 +173,17 @@ def _open_brackets(code: str) -> Iterator[_Bracket]:
             item = item if commas else char + item
 
 
-def _function_around(code: str) -> tuple[str, str]:
-    """The name and the first parameter of the innermost function that the end of the code is in."""
+def _function_around(code: str, text: str) -> _Function:
+    """The innermost that the end of `code` is in. `text` is the whole file."""
+    if header := _LAMBDA.match(code, code.rfind("\n") + 1):
+        return _Function(parameter=header[1])
     for header in reversed(list(_DEFINITION.finditer(code))):
         left = re.compile(rf"\n[ \t]{{0,{len(header[1])}}}[^\s)]")
         if not left.search(code + "x", header.end()):
-            return header[2], header[3]
-    return "", ""
+            end = left.search(text, len(code))
+            returned = re.findall(r"\b(?:return +|update *= *)(\w+)", text[len(code) : end.start() if end else None])
+            return _Function(header[2], header[3] or "state", (header[4] or "").rpartition(".")[2], frozenset(returned))
+    return _Function()
 
 
 def _built_before(cursor: Place, workflows: Sequence[Workflow]) -> list[Workflow]:

@@ -1,12 +1,17 @@
 """Where node names and state keys are written. They are strings, so no Python tool can follow them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from agentme_tools.files.text import Place
 from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.schema import Field
 from agentme_tools.workflow.model.workflow import Behaviour, Workflow
+
+Use = Literal["declaration", "mention", "label", "read", "write", "send"]
+"""A `label` is a router's word for a node, and a `send` is a key of a `Send`'s payload."""
 
 
 class Symbol(NamedTuple):
@@ -20,14 +25,16 @@ class Occurrence(NamedTuple):
     symbol: Symbol
     place: Place
     """The name itself, without quotes, or else the expression that stands for it."""
-    use: Literal["declaration", "mention", "read", "write"]
+    use: Use
     workflow: Workflow
     user: str = ""
-    """The node or router that reads or writes a key."""
+    """The node, router, hook or tool that reads or writes a key."""
 
 
 def occurrences(workflow: Workflow) -> list[Occurrence]:
-    return [*_of_nodes(workflow), *_of_keys(workflow)]
+    """An agent's nodes are its hooks and tools, which no edge names."""
+    nodes = () if isinstance(workflow, Host) else (*_of_nodes(workflow), *_of_labels(workflow))
+    return [*nodes, *_of_keys(workflow)]
 
 
 def narrowest_at(found: Iterable[Occurrence], place: Place) -> list[Occurrence]:
@@ -67,9 +74,23 @@ def _of_nodes(workflow: Workflow) -> Iterator[Occurrence]:
     mentions = [(node.mention, node) for node in workflow.nodes]
     mentions += [(mention, node) for mention in workflow.mentions for node in workflow.by_name.get(mention.name, ())]
     for mention, node in mentions:
-        use: Literal["declaration", "mention"] = "declaration" if mention is node.mention else "mention"
+        use: Use = "declaration" if mention is node.mention else "mention"
         for place in _spellings(node.name, mention.place, mention.literals):
             yield Occurrence(Symbol("node", node.name, node.place), place, use, workflow)
+
+
+def _of_labels(workflow: Workflow) -> Iterator[Occurrence]:
+    for branch in (branch for branch in workflow.branches if branch.has_labels):
+        router = branch.router
+        returned = [(option, way.place) for way in router.exits if way.kind == "label" for option in way.target.options]
+        hinted = [(shape, shape.place) for shape in (router.signature.hinted_names() if router.signature else ())]
+        for label, target in branch.path_map or ():
+            written = [(label, label.place), *returned, *hinted] if label.text else []
+            for node in workflow.by_name.get(target.name, ()) if target else ():
+                use: Use = "mention" if label.text == node.name else "label"
+                for shape, at in (pair for pair in written if pair[0].text == label.text):
+                    for place in _spellings(label.text or "", at, shape.literals):
+                        yield Occurrence(Symbol("node", node.name, node.place), place, use, workflow)
 
 
 def _of_keys(workflow: Workflow) -> Iterator[Occurrence]:
@@ -79,14 +100,28 @@ def _of_keys(workflow: Workflow) -> Iterator[Occurrence]:
         own = (field.place for field in fields if field.place.text == name)  # A library's field has no place.
         yield from (Occurrence(symbols[name], place, "declaration", workflow) for place in own)
     for user, behaviour in users_of_state(workflow):
-        for read in behaviour.reads:
-            if len(read.path) == 1 and (symbol := symbols.get(read.path[0])):
-                places = _spellings(symbol.name, read.place, read.literals)
-                yield from (Occurrence(symbol, place, "read", workflow, user) for place in places)
-        for write in behaviour.writes:
-            if symbol := symbols.get(write.key):
-                places = _spellings(symbol.name, write.place, write.literals)
-                yield from (Occurrence(symbol, place, "write", workflow, user) for place in places)
+        for use, key, written, literals in _keys_used(behaviour):
+            if symbol := symbols.get(key):
+                yield from (Occurrence(symbol, at, use, workflow, user) for at in _spellings(key, written, literals))
+
+
+def _keys_used(behaviour: Behaviour) -> Iterator[tuple[Use, str, Place, Iterable[Place]]]:
+    for read in behaviour.reads:
+        if len(read.path) == 1:
+            yield "read", read.path[0], read.place, read.literals
+    for write in behaviour.writes:
+        yield "write", write.key, _as_keyword(write.key, write.place), write.literals
+    for payload in (option for way in behaviour.exits if way.payload for option in way.payload.options):
+        for key, _ in payload.entries:
+            if key.text:
+                yield "send", key.text, _as_keyword(key.text, key.place), key.literals
+
+
+def _as_keyword(name: str, value: Place) -> Place:
+    """The name in `name=value`, where a key is given so. The model has only the place of the value."""
+    before = re.compile(rf"\b{re.escape(name)}(?=\s*=\s*\Z)")
+    keyword = before.search(value.file.text, max(0, value.start - len(name) - 20), value.start)
+    return Place(value.file, *keyword.span()) if keyword else value
 
 
 def _spellings(name: str, written: Place, literals: Iterable[Place]) -> list[Place]:
