@@ -18,4 +18,4 @@ def command(verbose: bool) -> None:
     from agentme_tools.editor.server import serve
 
     logging.basicConfig(level=logging.DEBUG if verbose else logging.WARNING)
-    serve()
+    raise SystemExit(serve())

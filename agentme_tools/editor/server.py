@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from pygls.uris import to_fs_path
 from agentme_tools import __version__
 from agentme_tools.editor.actions import FIX_ALL, Actions
 from agentme_tools.editor.navigation import Navigation
-from agentme_tools.editor.positions import Positions
+from agentme_tools.editor.positions import BOM, Positions
 from agentme_tools.editor.publishing import Publisher
 from agentme_tools.editor.workspace import Workspace
 from agentme_tools.errors import AgentmeError
@@ -24,32 +25,49 @@ from agentme_tools.files.discovery import is_never_entered
 from agentme_tools.files.text import Place, SourceFile
 
 _POLL_SECONDS = 1.0
+_POLL_SHARE = 0.02
+"""The most of the time that looking at the disk may take: a large project is looked at less often."""
 
 log = logging.getLogger(__name__)
 
 
-def serve() -> None:
-    """Talk to one client over stdin and stdout, until it leaves."""
+def serve() -> int:
+    """Talk to one client over stdin and stdout, until it leaves. Gives the exit status, which pygls drops."""
     gc.disable()
-    Session().server.start_io()
+    session = Session()
+    session.server.start_io()
+    return session.exit_status
 
 
 class _Protocol(LanguageServerProtocol):
     def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         """Left to `Session`: pygls also breaks lines at form feeds and U+2028, and then spoils the positions."""
 
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls only logs a malformed request, and its client would wait for ever."""
+        try:
+            return super().structure_message(data)  # type: ignore[no-untyped-call]
+        except JsonRpcException as error:
+            if "id" in data and "method" in data:
+                self._send_response(data["id"], None, error.to_response_error())
+            raise
+
 
 class Session:
     def __init__(self) -> None:
         self.server = server = LanguageServer("agentme", __version__, protocol_cls=_Protocol)
+        self.exit_status, self._is_shut_down = 0, False
         self._uris: dict[Path, str] = {}
         self._workspace = Workspace()
-        self._positions = Positions(lambda text: server.workspace.position_codec.client_num_units(text), self._uri_of)
+        self._positions = Positions(self._units_in, self._uri_of, self._workspace.documents)
         self._publisher = Publisher(server, self._workspace, self._positions)
         self._navigation = Navigation(self._workspace, self._positions)
         self._actions = Actions(self._workspace, self._positions, self._tell)
         actions = types.CodeActionOptions([types.CodeActionKind.QuickFix, FIX_ALL], resolve_provider=True)
         self._on(types.INITIALIZED, self._initialized)
+        self._on(types.SHUTDOWN, self._shut_down)
+        self._on(types.EXIT, self._exit)
+        self._on(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, lambda params: self._note_folders())
         self._on(types.TEXT_DOCUMENT_DID_OPEN, self._opened)
         self._on(types.TEXT_DOCUMENT_DID_CHANGE, self._changed)
         self._on(types.TEXT_DOCUMENT_DID_SAVE, lambda params: self._reread([self._path(params.text_document.uri)]))
@@ -89,17 +107,26 @@ class Session:
         self._on(method, at_cursor, options)
 
     def _initialized(self, params: types.InitializedParams) -> None:
-        offered = self.server.client_capabilities.workspace
-        if offered and offered.did_change_watched_files and offered.did_change_watched_files.dynamic_registration:
-            everything = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
-            watching = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, everything)
-            self.server.client_register_capability(types.RegistrationParams([watching]))
-        else:
-            self._poll()
+        self._note_folders()
+        self._poll()
+
+    def _shut_down(self, params: None) -> None:
+        self._is_shut_down = True
+
+    def _exit(self, params: None) -> None:
+        self.exit_status = 0 if self._is_shut_down else 1
 
     def _poll(self) -> None:
-        asyncio.get_running_loop().call_later(_POLL_SECONDS, self._poll)
-        self._reread([path for project in self._workspace.projects.values() for path in project.changed_on_disk()])
+        """A client's watcher can't stand in for this: many have none, and none sees above the folder that is open."""
+        started = time.thread_time()
+        changed = [path for project in self._workspace.projects.values() for path in project.changed_on_disk()]
+        pause = max(_POLL_SECONDS, (time.thread_time() - started) / _POLL_SHARE)
+        asyncio.get_running_loop().call_later(pause, self._poll)
+        self._reread(changed)
+
+    def _note_folders(self) -> None:
+        uris = [*self.server.workspace.folders, self.server.workspace.root_uri or ""]
+        self._workspace.folders = list(filter(None, map(self._path, uris)))
 
     def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
         document = params.text_document
@@ -157,23 +184,29 @@ class Session:
         return types.CompletionList(False, self._navigation.completions(cursor) if cursor.path.suffix == ".py" else [])
 
     def _renamable(self, cursor: Place, params: types.PrepareRenameParams) -> types.PrepareRenamePlaceholder | None:
-        node = next((found for found in self._navigation.at(cursor) if found.symbol.kind == "node"), None)
+        node = next(iter(self._navigation.nodes_at(cursor)), None)
         return node and types.PrepareRenamePlaceholder(self._positions.range(node.place), node.symbol.name)
 
     def _rename(self, cursor: Place, params: types.RenameParams) -> types.WorkspaceEdit | None:
-        nodes = [found for found in self._navigation.at(cursor) if found.symbol.kind == "node"]
+        nodes = self._navigation.nodes_at(cursor)
         return self._actions.rename(nodes, params.new_name) if nodes else None
 
     def _place(self, uri: str, span: types.Range) -> Place | None:
         if (path := self._path(uri)) is None or not (path in self._workspace.documents or path.is_file()):
             return None
         file = self._workspace.file(path)
-        return Place(file, self._positions.offset(file, span.start), self._positions.offset(file, span.end))
+        start, end = (self._positions.offset(file, position) for position in (span.start, span.end))
+        if file.text.startswith(BOM):  # The linter's text has none.
+            return Place(SourceFile(path, file.text[1:]), max(start - 1, 0), max(end - 1, 0))
+        return Place(file, start, end)
 
     def _path(self, uri: str) -> Path | None:
         """None for a buffer that is no file."""
         name = to_fs_path(uri) if uri.startswith("file:") else None
         return Path(name) if name else None
+
+    def _units_in(self, text: str) -> int:
+        return self.server.workspace.position_codec.client_num_units(text)
 
     def _uri_of(self, path: Path) -> str:
         """As the client spells it, where it has."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from agentme_tools.files.discovery import is_never_entered
 from agentme_tools.files.plain_text import decode_text
 from agentme_tools.files.project_root import find_project_root
 from agentme_tools.files.text import SourceError, SourceFile, decode_python
@@ -13,7 +14,7 @@ from agentme_tools.lint.engine.jobs import Job
 from agentme_tools.lint.settings import load_settings
 
 _SECONDS_WORTH_AN_EARLY_WORD = 0.2
-_SETTINGS_FILES = ("pyproject.toml", "lib/pyproject.toml", ".gitignore", ".xdrs")
+_SETTINGS_FILES = ("pyproject.toml", "lib/pyproject.toml", ".xdrs")
 
 
 class OpenProject:
@@ -23,6 +24,7 @@ class OpenProject:
         self._linter: Linter | None = None
         self._result: ProjectResult | None = None
         self._seconds: dict[Job, float] = {}
+        self._opened_at = time.time()
         self._stamps: dict[Path, tuple[int, int] | None] = {}
 
     @property
@@ -70,25 +72,38 @@ class OpenProject:
                 self._linter = linter
 
     def changed_on_disk(self) -> list[Path]:
-        """Since the last call, for a client that doesn't watch files. A folder changes when a file is added to it."""
+        """Since the last call. A folder changes when a file is added to it."""
         known = {self.root / name for name in _SETTINGS_FILES} | self._stamps.keys()
         if linter := self._linter:
-            known.update(linter.project.files_seen, filter(None, [linter.settings.baseline]))
+            known.update(linter.project.paths_seen, filter(None, [linter.settings.baseline]))
         new = known - self._stamps.keys()
         known.update(folder for path in new for folder in path.parents if folder.is_relative_to(self.root))
         earlier, self._stamps = self._stamps, {path: _stamp(path) for path in known}
         # A file that is new here may have changed since the check read it. Reading it again finds that out.
-        return [path for path, stamp in self._stamps.items() if stamp != earlier.get(path)]
+        changed = [path for path, stamp in self._stamps.items() if stamp != earlier.get(path)]
+        self._stamps = dict.fromkeys(inner for path in changed for inner in self._to_watch_in(path)) | self._stamps
+        return changed
+
+    def _to_watch_in(self, folder: Path) -> Iterator[Path]:
+        """Its `.gitignore` and its new folders, which may be given sources later."""
+        with suppress(OSError):
+            for inner in folder.iterdir():
+                is_entered = inner.is_dir() and not is_never_entered(inner.name)
+                if inner.name == ".gitignore" or (is_entered and inner.stat().st_ctime > self._opened_at):
+                    yield inner
 
 
 class Workspace:
     def __init__(self) -> None:
         self.documents: dict[Path, SourceFile] = {}
         self.projects: dict[Path, OpenProject] = {}
+        self.folders: list[Path] = []
+        """Those that the editor has open. Each is the root of the files that have no other."""
         self._roots: dict[Path, Path] = {}
 
     def project_of(self, path: Path) -> OpenProject:
-        root = self._roots[path] = self._roots.get(path) or find_project_root(path)
+        folder = next((folder for folder in path.parents if folder in self.folders), None)
+        root = self._roots[path] = self._roots.get(path) or find_project_root(path, folder)
         if root not in self.projects:
             self.projects[root] = OpenProject(root)
         return self.projects[root]

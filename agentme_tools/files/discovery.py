@@ -52,6 +52,14 @@ def find_sources(
     return list(_walk(start, ignores, by_git is not None, excluded, suffixes))
 
 
+def would_be_source(root: Path, path: Path, exclude: Sequence[str] = ()) -> bool:
+    """Whether `find_sources` would list a file that isn't on disk yet, unless git ignores it."""
+    if path.suffix not in SUFFIXES or not path.is_relative_to(root):
+        return False
+    name = path.relative_to(root)
+    return not (any(map(is_never_entered, name.parts[:-1])) or path_patterns(exclude).match_file(name))
+
+
 def _walk(
     start: Path, ignores: _Ignores, in_git: bool, excluded: _Ignores, suffixes: tuple[str, ...]
 ) -> Iterator[Path]:

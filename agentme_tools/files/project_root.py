@@ -7,16 +7,20 @@ from pathlib import Path
 from agentme_tools.errors import AgentmeError
 
 
-def find_project_root(start: Path) -> Path:
-    """The nearest folder upward with `.xdrs/` or `.git`, else with a `pyproject.toml`, else the folder given."""
+def find_project_root(start: Path, otherwise: Path | None = None) -> Path:
+    """The nearest folder upward with `.xdrs/` or `.git`, else with a `pyproject.toml`.
+
+    Failing both: `otherwise`, the outermost package that a file is in, or the folder given.
+    """
     folder = Path(os.path.abspath(start))  # noqa: PTH100 - resolve() would follow symlinks out of the project
-    if not folder.is_dir():
-        folder = folder.parent
-    upward = (folder, *folder.parents)
+    is_file = not folder.is_dir()
+    upward = (*folder.parents,) if is_file else (folder, *folder.parents)
     for candidate in upward:
         if (candidate / ".xdrs").is_dir() or (candidate / ".git").exists():
             return candidate
-    return next((candidate for candidate in upward if (candidate / "pyproject.toml").is_file()), folder)
+    projects = (candidate for candidate in upward if (candidate / "pyproject.toml").is_file())
+    packages = (candidate for candidate in reversed(upward) if is_file and (candidate / "__init__.py").is_file())
+    return next(projects, None) or otherwise or next(packages, upward[0])
 
 
 def paths_by_project(paths: Sequence[Path]) -> dict[Path, list[Path]]:

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Self
 
-from agentme_tools.files.discovery import SUFFIXES, find_sources
+from agentme_tools.files.discovery import SUFFIXES, find_sources, would_be_source
 from agentme_tools.files.plain_text import decode_text
 from agentme_tools.files.project_root import require_existing
 from agentme_tools.files.text import SourceFile
@@ -33,24 +34,36 @@ class FileTree(Tracked):
         self._overlay: Mapping[Path, bytes] = {}
 
     def overlaid(self, overlay: Mapping[Path, bytes]) -> Self:
-        """The same files, with these bytes and no others in place of what is on disk."""
+        """The same files, with these bytes and no others in place of what is on disk. A file may be new."""
         changed = [path for path in {*overlay, *self._overlay} if overlay.get(path) != self._overlay.get(path)]
-        edited = self._forgetting(changed)
+        is_same_layout = all(map(os.path.lexists, overlay.keys() ^ self._overlay.keys()))
+        edited = self._forgetting(changed if is_same_layout else [*changed, *self._wider_topics])
         edited._overlay = dict(overlay)
         return edited._forgetting(self._outdated_by(edited, self._hand_on_unchanged(edited, changed)))
 
     def reread(self, paths: Iterable[Path]) -> Self:
         """The same files, after these were changed, added or removed on disk. A folder stands for all in it."""
         prefixes = tuple(map(str, paths))
-        suspect = [path for path in self.files_seen if str(path).startswith(prefixes)]
-        reread = self._forgetting([*suspect, *(topic for topic in self._answers if isinstance(topic, str))])
+        suspect = [path for path in self._files_seen if str(path).startswith(prefixes)]
+        reread = self._forgetting([*suspect, *self._wider_topics])
         self._hand_on_unchanged(reread, suspect)
         return reread
 
     @property
-    def files_seen(self) -> list[Path]:
-        """Those that anything was asked about."""
+    def paths_seen(self) -> set[Path]:
+        """The files and folders that anything was asked about, whether or not they exist."""
+        layout = self._answers.get(LAYOUT, {})
+        looked_for = (key[1] for key in layout if key[0] in ("listing", "is_file", "is_folder", "stamp"))
+        stamped = (Path(name) for key, stamps in layout.items() if key[0] == "stamp" for name, *_ in stamps)
+        return {*self._files_seen, *looked_for, *stamped}
+
+    @property
+    def _files_seen(self) -> list[Path]:
         return [topic for topic in self._answers if isinstance(topic, Path)]
+
+    @property
+    def _wider_topics(self) -> list[str]:
+        return [topic for topic in self._answers if isinstance(topic, str)]
 
     def _hand_on_unchanged(self, successor: Self, paths: list[Path]) -> list[Path]:
         """Opening or saving a file leaves its bytes as they were, and so all that is known of it. Gives the others."""
@@ -102,18 +115,18 @@ class FileTree(Tracked):
     @question(LAYOUT)
     def listing(self, folder: Path) -> frozenset[str]:
         """The names in a folder; none if it is no folder."""
-        try:
-            return frozenset(os.listdir(folder)).difference(_BY_PRODUCTS)  # noqa: PTH208 - names alone are needed
-        except OSError:
-            return frozenset()
+        names = {path.relative_to(folder).parts[0] for path in self._unsaved() if folder in path.parents}
+        with suppress(OSError):
+            names.update(os.listdir(folder))  # noqa: PTH208 - names alone are needed
+        return frozenset(names.difference(_BY_PRODUCTS))
 
     @question(LAYOUT)
     def is_file(self, path: Path) -> bool:
-        return os.path.isfile(path)  # noqa: PTH113 - Path.is_file raises on a name that is too long
+        return os.path.isfile(path) or path in self._unsaved()  # noqa: PTH113 - Path.is_file raises on a name that is too long
 
     @question(LAYOUT)
     def is_folder(self, path: Path) -> bool:
-        return os.path.isdir(path)  # noqa: PTH112 - likewise
+        return os.path.isdir(path) or any(path in new.parents for new in self._unsaved())  # noqa: PTH112 - likewise
 
     @question(LAYOUT)
     def stamp(self, path: Path) -> list[tuple[str, int, int]]:
@@ -180,6 +193,11 @@ class FileTree(Tracked):
         return any(word.encode() in content for word in words)
 
     @question(LAYOUT)
+    def _unsaved(self) -> list[Path]:
+        """The files that aren't on disk yet."""
+        return sorted(path for path in self._overlay if not os.path.lexists(path))
+
+    @question(LAYOUT)
     def _asked_paths(self) -> list[Path]:
         return self._paths
 
@@ -194,7 +212,8 @@ class FileTree(Tracked):
     def _files(self) -> list[Path]:
         folders = dict.fromkeys([self.root, *(path for path in self._paths if path.is_dir())])
         found = [file for folder in folders for file in find_sources(self.root, folder, self.exclude)]
-        return list(dict.fromkeys([*found, *self.named_files]))
+        unsaved = (path for path in self._unsaved() if would_be_source(self.root, path, self.exclude))
+        return list(dict.fromkeys([*found, *unsaved, *self.named_files]))
 
     @question(LAYOUT)
     def _file_set(self) -> frozenset[Path]:

@@ -1,4 +1,6 @@
+import json
 import random
+import subprocess
 import sys
 
 import pytest
@@ -8,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 from agentme_tools.editor import workspace
 from tests.support.applications import EDITS, edited
 from tests.support.commands import agentme
-from tests.support.editor import editor_on, findings_of_lint
+from tests.support.editor import SERVER, editor_on, findings_of_lint
 from tests.support.files import write_tree
 
 pytestmark = pytest.mark.asyncio
@@ -37,6 +39,51 @@ async def test_positions_are_right_after_astral_text_with_crlf(root, client):
         await editor.open(NODES)
         await editor.replace(NODES, "]}", '], "größe😀": 1, "size": 2}')
         assert editor.marks(NODES) == [("undeclared-write", '"größe😀"'), ("undeclared-write", '"size"')]
+
+
+async def test_a_file_is_checked_before_it_is_saved_and_a_bom_shifts_nothing(editor):
+    editor.texts["orders/new/keys.py"] = 'from ..state import State\ndef count(state): return {"totl": 1}\n'
+    editor.texts["extra.py"] = (
+        "\ufefffrom orders.new.keys import *; from langgraph.graph import StateGraph; "
+        'StateGraph(State).add_node(count).set_entry_point("cuont").compile()\n'
+    )
+    await editor.open("extra.py", "orders/new/keys.py")
+    assert editor.marks("orders/new/keys.py") == [("undeclared-write", '"totl"')]
+    assert ("unknown-node", '"cuont"') in editor.marks("extra.py")
+    await editor.close("extra.py")
+    assert editor.all_diagnostics() == []
+
+
+async def test_without_a_projects_root_the_open_folder_is_one(root):
+    (root / "pyproject.toml").unlink()
+    write_tree(root, {"main.py": "from orders.graph import graph\ngraph.invoke({})\n"})
+    async with editor_on(root) as editor:
+        await editor.open(NODES)
+        assert editor.all_diagnostics() == findings_of_lint()
+        assert ("missing-thread-id", "graph.invoke({})") in editor.marks("main.py")
+
+
+async def test_a_malformed_request_is_answered_and_an_exit_without_shutdown_gives_1():
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+        {"id": 2, "method": "textDocument/hover", "params": {}},
+        {"method": "exit"},
+    ]
+    bodies = [json.dumps({"jsonrpc": "2.0", **message}) for message in messages]
+    stream = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+    done = subprocess.run(SERVER, input=stream.encode(), capture_output=True, check=False)
+    assert (done.returncode, b"-32602" in done.stdout) == (1, True)
+
+
+async def test_a_folder_that_was_made_empty_is_watched_for_sources(root):
+    project = workspace.OpenProject(root)
+    project._opened_at = 0
+    (root / "later").mkdir()
+    assert project.result.findings == []
+    while project.changed_on_disk():
+        pass
+    write_tree(root, {"later/graph.py": ""})
+    assert root / "later" in project.changed_on_disk()
 
 
 async def test_a_file_that_does_not_parse_gets_one_mark_and_no_others_follow(editor):

@@ -17,9 +17,8 @@ _PATIENCE_SECONDS = 120
 
 @asynccontextmanager
 async def editor_on(root, client="visual-studio-code", command=SERVER):
-    """VS Code counts UTF-16 units and watches files; Neovim 0.11 prefers UTF-8, and doesn't."""
+    """VS Code counts UTF-16 units; Neovim 0.11 prefers UTF-8."""
     connection = await ClientServerConfig(server_command=command).start()
-    connection.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda params: None)
     capabilities = client_capabilities(client)
     started = await connection.initialize_session(types.InitializeParams(capabilities, root_uri=root.as_uri()))
     try:
