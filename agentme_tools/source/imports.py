@@ -94,15 +94,15 @@ class ModuleLocator:
     def _bases(self, folder: Path, top: str) -> Iterator[Path]:
         """Where `top` might be importable from, the likeliest first."""
         if folder not in self._search_paths:
-            upward = [each for each in (folder, *folder.parents) if each.is_relative_to(self._root)] or [folder]
+            upward = [above for above in (folder, *folder.parents) if above.is_relative_to(self._root)] or [folder]
             while self._is_package(upward[-1]) and upward[-1].parent != upward[-1]:
                 upward.append(upward[-1].parent)
             upward.sort(key=self._is_package)
             self._search_paths[folder] = [
-                each / source
-                for each in upward
+                above / source
+                for above in upward
                 for source in SOURCE_FOLDERS
-                if not source or source.partition("/")[0] in self._listing(each)
+                if not source or source.partition("/")[0] in self._listing(above)
             ]
         yield from self._search_paths[folder]
         yield from self._other_homes(top)

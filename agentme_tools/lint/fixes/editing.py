@@ -83,7 +83,9 @@ def _code_lines(path: Path, raw: str) -> Iterator[tuple[str, list[tuple[int, int
     for cell, strings in zip(json.loads(raw.removeprefix("\ufeff"))["cells"], _source_strings(raw), strict=True):
         if not decode_notebook(path, json.dumps({"cells": [cell]}).encode()).text:
             continue
-        offsets = [each.span() for start, end in strings for each in _JSON_CHARACTER.finditer(raw, start + 1, end - 1)]
+        offsets = [
+            found.span() for start, end in strings for found in _JSON_CHARACTER.finditer(raw, start + 1, end - 1)
+        ]
         code, position = "".join(cell.get("source", [])), 0
         for ending in _LINE_END.finditer(f"{code} \n"):
             end = min(ending.start(), len(code))

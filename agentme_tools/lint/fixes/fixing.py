@@ -38,7 +38,7 @@ def plan_fixes(relint: Callable[[Overlay], ProjectResult], *, unsafe: bool) -> P
         applied, contents = attempt.run()
         plan.record(contents, {path: snapshot.content(path) for path in contents})
         plan.fixed += len(applied)
-        for change in {frozenset(each.change.edits.items()): each.change for each in applied}.values():
+        for change in {frozenset(candidate.change.edits.items()): candidate.change for candidate in applied}.values():
             plan.describe(change, _DOUBTS_SHOWN)
             renamed_nodes |= bool(change.nodes)
         refusals = attempt.refusals
@@ -88,11 +88,11 @@ class _Linter:
 class _Round:
     def __init__(self, snapshot: Snapshot, findings: Sequence[Finding], unsafe: bool) -> None:
         self.snapshot, self._unsafe = snapshot, unsafe
-        self._wanted = [(each, each.fix) for each in findings if each.fix and (unsafe or each.fix.safe)]
+        self._wanted = [(finding, finding.fix) for finding in findings if finding.fix and (unsafe or finding.fix.safe)]
         self.refusals = [
-            f"{where(each.place)}: `{each.rule}` has no fix here. {each.full_message}"
-            for each in findings
-            if unsafe and each.fix is None and each.rule in ("node-role", "state-name")
+            f"{where(finding.place)}: `{finding.rule}` has no fix here. {finding.full_message}"
+            for finding in findings
+            if unsafe and finding.fix is None and finding.rule in ("node-role", "state-name")
         ]
 
     def run(self) -> tuple[list[_Candidate], dict[Path, bytes]]:
@@ -113,7 +113,11 @@ class _Round:
                 candidates.append(_Candidate(finding, self._change(fix)))
             except RefusalError as refusal:
                 self._refuse(finding, refusal)
-        return [each for each in candidates if any(place.text != text for place, text in each.change.edits.items())]
+        return [
+            candidate
+            for candidate in candidates
+            if any(place.text != text for place, text in candidate.change.edits.items())
+        ]
 
     def _change(self, fix: Fix) -> Change:
         if isinstance(fix, RenameDefinition):

@@ -36,8 +36,10 @@ class Plan:
 
     def describe(self, change: Change, most_doubts: int | None = None) -> None:
         self.notes += [note for remark in change.remarks if (note := f"note: {remark}") not in self.notes]
-        doubts = [each for each in _one_a_line(change.doubts) if (change.title, where(each.place)) not in self._listed]
-        self._listed.update((change.title, where(each.place)) for each in doubts)
+        doubts = [
+            doubt for doubt in _one_a_line(change.doubts) if (change.title, where(doubt.place)) not in self._listed
+        ]
+        self._listed.update((change.title, where(doubt.place)) for doubt in doubts)
         if doubts:
             self.notes.append(f"note: check {counted(len(doubts), 'mention')} that the {change.title} leaves alone:")
         for place, risk, _ in doubts[:most_doubts]:
@@ -49,7 +51,7 @@ class Plan:
         """A unified diff that `git apply` and `patch -p1` take. It is bytes, as the files' encodings differ."""
         pieces = []
         for path in sorted(self.contents):
-            before, after = (io.BytesIO(each[path]).readlines() for each in (self.originals, self.contents))
+            before, after = (io.BytesIO(version[path]).readlines() for version in (self.originals, self.contents))
             name = shown_path(path).encode(errors="surrogateescape") + (b"\t" if " " in shown_path(path) else b"")
             for line in difflib.diff_bytes(difflib.unified_diff, before, after, b"a/" + name, b"b/" + name):
                 pieces.append(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n")
@@ -71,7 +73,8 @@ def _one_a_line(doubts: list[Doubt]) -> list[Doubt]:
     """The risky ones first, then code before other files."""
     lines: dict[tuple[Path, int], Doubt] = {}
     for doubt in sorted(
-        doubts, key=lambda each: (not each.risk, each.place.path.suffix != ".py", each.place.path, each.place.start)
+        doubts,
+        key=lambda doubt: (not doubt.risk, doubt.place.path.suffix != ".py", doubt.place.path, doubt.place.start),
     ):
         lines.setdefault((doubt.place.path, doubt.place.line), doubt)
     return list(lines.values())

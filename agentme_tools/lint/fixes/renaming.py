@@ -25,11 +25,13 @@ def plan_rename(old: str, new: str, paths: Sequence[Path] = (), *, force: bool =
     with _explained(old, new):
         snapshots = [snapshot_of(context, {}) for context in open_projects(paths)]
         for snapshot in snapshots:
-            if chosen := [each for each in snapshot.context.recovery.checked_workflows if old in each.by_name]:
+            if chosen := [
+                workflow for workflow in snapshot.context.recovery.checked_workflows if old in workflow.by_name
+            ]:
                 _rename_in(plan, snapshot, chosen, old, new, force)
     if not plan.fixed:
         raise AgentmeError(
-            _not_found([one for each in snapshots for one in each.context.recovery.checked_workflows], old, new)
+            _not_found([one for snapshot in snapshots for one in snapshot.context.recovery.checked_workflows], old, new)
         )
     plan.notes.append(NODE_NAMES_LIVE_ON)
     return plan

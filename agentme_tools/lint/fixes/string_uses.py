@@ -31,7 +31,7 @@ class StringUses:
 
     def _add(self, behaviour: Behaviour) -> None:
         reads = ((read.path[-1], read.place, read.literals) for read in behaviour.reads if read.path)
-        for key, place, literals in (*reads, *((each.key, each.place, each.literals) for each in behaviour.writes)):
+        for key, place, literals in (*reads, *((write.key, write.place, write.literals) for write in behaviour.writes)):
             self._explained[key].update(literals)
             self.keys.update(dict.fromkeys(literals, place))
         for write in behaviour.writes:
@@ -45,7 +45,7 @@ def behaviours_of(workflow: Workflow) -> list[Behaviour]:
 
 
 def returned_labels(branch: Branch) -> list[Shape]:
-    return [option for each in branch.router.exits if each.kind == "label" for option in each.target.options]
+    return [option for way in branch.router.exits if way.kind == "label" for option in way.target.options]
 
 
 def hinted_labels(branch: Branch) -> list[Shape]:
@@ -61,6 +61,6 @@ def labels_of(branch: Branch) -> list[Shape]:
 def _literals_in(value: Shape, depth: int = _VALUE_DEPTH) -> Iterator[Place]:
     for option in value.options:
         yield from option.literals
-        parts = [*(each.shape for each in option.elements), *(part for entry in option.entries for part in entry)]
+        parts = [*(element.shape for element in option.elements), *(part for entry in option.entries for part in entry)]
         for part in parts if depth else ():
             yield from _literals_in(part, depth - 1)

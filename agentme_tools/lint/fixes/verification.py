@@ -34,11 +34,14 @@ def verified_contents(snapshot: Snapshot, change: Change) -> dict[Path, bytes]:
 def _redrawn(before: Snapshot, after: Snapshot) -> dict[Path, bytes]:
     """A generated diagram shows a path's label only if it differs from the target, so a rename can outdate it."""
     twins = dict(zip(before.workflows, after.workflows, strict=True))
-    current = {twins[each.workflow] for each in before.diagrams if each.is_current}
+    current = {twins[diagram.workflow] for diagram in before.diagrams if diagram.is_current}
     edits = dict(
-        redrawn(each.comparison.chart, each.workflow)
-        for each in after.diagrams
-        if each.workflow in current and each.comparison and each.comparison.chart.drawn_for and not each.is_current
+        redrawn(diagram.comparison.chart, diagram.workflow)
+        for diagram in after.diagrams
+        if diagram.workflow in current
+        and diagram.comparison
+        and diagram.comparison.chart.drawn_for
+        and not diagram.is_current
     )
     return edited_contents(edits, after.content)
 
@@ -69,21 +72,21 @@ def _summary(workflow: Workflow, node: _Rename, key: _Rename) -> dict[str, objec
         if option.startswith("interrupt_")
     ]
     return {
-        "the nodes": [node(each.name) for each in workflow.nodes],
-        "the kinds of node": [each.kind for each in behaviours_of(workflow)],
-        "the edges": {(node(each.source), node(each.target), each.kind) for each in workflow.edges},
+        "the nodes": [node(added.name) for added in workflow.nodes],
+        "the kinds of node": [behaviour.kind for behaviour in behaviours_of(workflow)],
+        "the edges": {(node(edge.source), node(edge.target), edge.kind) for edge in workflow.edges},
         "a router's choice": [_choices(branch, node) for branch in workflow.branches],
         "the interrupts": interrupts,
         "the state": [
-            schema and {(key(name), each.reducer) for name, each in schema.fields.items()} for schema in schemas
+            schema and {(key(name), field.reducer) for name, field in schema.fields.items()} for schema in schemas
         ],
-        "the state keys that are used by the nodes": [_keys(each, key) for each in behaviours_of(workflow)],
+        "the state keys that are used by the nodes": [_keys(behaviour, key) for behaviour in behaviours_of(workflow)],
         "what is known": len(workflow.unresolved),
     }
 
 
 def _functions(workflow: Workflow) -> list[object]:
-    places = (each.definition and each.definition.place for each in behaviours_of(workflow))
+    places = (behaviour.definition and behaviour.definition.place for behaviour in behaviours_of(workflow))
     return [place and (place.path, place.line) for place in places]
 
 
@@ -96,4 +99,4 @@ def _choices(branch: Branch, node: _Rename) -> list[Hashable]:
 
 
 def _keys(behaviour: Behaviour, key: _Rename) -> tuple[set[str], set[str]]:
-    return {key(each.path[0]) for each in behaviour.reads if each.path}, {key(each.key) for each in behaviour.writes}
+    return {key(read.path[0]) for read in behaviour.reads if read.path}, {key(write.key) for write in behaviour.writes}

@@ -76,9 +76,11 @@ class ExpressionLowering(Cursor):
     def arguments(self, arguments: Sequence[cst.Arg]) -> list[syntax.Argument]:
         return [
             syntax.Argument(
-                self.name(each.keyword).id if each.keyword else None, each.star, self.expression(each.value)
+                self.name(argument.keyword).id if argument.keyword else None,
+                argument.star,
+                self.expression(argument.value),
             )
-            for each in arguments
+            for argument in arguments
         ]
 
     def parameters(self, node: cst.Parameters) -> list[syntax.Parameter]:
@@ -89,10 +91,12 @@ class ExpressionLowering(Cursor):
             ("**", (node.star_kwarg,)),
         )
         return [
-            syntax.Parameter(self.name(each.name), kind, self.annotation(each.annotation), self.optional(each.default))
+            syntax.Parameter(
+                self.name(parameter.name), kind, self.annotation(parameter.annotation), self.optional(parameter.default)
+            )
             for kind, group in groups
-            for each in group
-            if isinstance(each, cst.Param)
+            for parameter in group
+            if isinstance(parameter, cst.Param)
         ]
 
     def _lower_Name(self, node: cst.Name) -> Expr:
@@ -195,7 +199,10 @@ class ExpressionLowering(Cursor):
         return items[0] if len(items) == 1 else syntax.Display(start, self.position, "tuple", items)
 
     def _elements(self, elements: Sequence[cst.BaseElement]) -> list[Expr]:
-        return [self.expression(each if isinstance(each, cst.StarredElement) else each.value) for each in elements]
+        return [
+            self.expression(element if isinstance(element, cst.StarredElement) else element.value)
+            for element in elements
+        ]
 
     def _lower_StarredElement(self, node: cst.StarredElement) -> Expr:
         start, value = self.take("*"), self.expression(node.value)
@@ -231,7 +238,9 @@ class ExpressionLowering(Cursor):
             if clause.asynchronous:
                 self.take("async")
             target, iterable = self.after("for", clause.target), self.after("in", clause.iter)
-            clauses.append(syntax.Clause(target, iterable, [self.after("if", each.test) for each in clause.ifs]))
+            clauses.append(
+                syntax.Clause(target, iterable, [self.after("if", condition.test) for condition in clause.ifs])
+            )
             clause = clause.inner_for_in
         if closing:
             self.take(closing)

@@ -45,7 +45,9 @@ class StatementLowering(ExpressionLowering):
 
     def _lower_Assign(self, node: cst.Assign) -> list[Statement]:
         return [
-            syntax.Assign([self.expression(each.target) for each in node.targets], None, self.expression(node.value))
+            syntax.Assign(
+                [self.expression(target.target) for target in node.targets], None, self.expression(node.value)
+            )
         ]
 
     def _lower_AnnAssign(self, node: cst.AnnAssign) -> list[Statement]:
@@ -108,7 +110,7 @@ class StatementLowering(ExpressionLowering):
         if not isinstance(node, cst.Import):
             self.take("lazy")
         self.take("import")
-        return [syntax.Import(self._dotted(each.name), 0, None, self._as_name(each.asname)) for each in node.names]
+        return [syntax.Import(self._dotted(alias.name), 0, None, self._as_name(alias.asname)) for alias in node.names]
 
     def _lower_ImportFrom(self, node: cst.ImportFrom) -> list[Statement]:
         if not isinstance(node, cst.ImportFrom):
@@ -119,7 +121,7 @@ class StatementLowering(ExpressionLowering):
         if isinstance(node.names, cst.ImportStar):
             return [syntax.Import(module, level, "*", None)]
         imports: list[Statement] = [
-            syntax.Import(module, level, self._dotted(each.name), self._as_name(each.asname)) for each in node.names
+            syntax.Import(module, level, self._dotted(alias.name), self._as_name(alias.asname)) for alias in node.names
         ]
         if node.rpar:
             self.take(")")
@@ -210,7 +212,7 @@ class StatementLowering(ExpressionLowering):
             self.optional(parameter.default)
 
     def _lower_FunctionDef(self, node: cst.FunctionDef) -> list[Statement]:
-        decorators = [self.expression(each.decorator) for each in node.decorators]
+        decorators = [self.expression(decorator.decorator) for decorator in node.decorators]
         self._skip_async(node)
         self.take("def")
         name = self.name(node.name)
@@ -222,7 +224,7 @@ class StatementLowering(ExpressionLowering):
         return [syntax.FunctionDef(syntax.Function(name.start, name.end, *signature, body, docstring))]
 
     def _lower_ClassDef(self, node: cst.ClassDef) -> list[Statement]:
-        decorators = [self.expression(each.decorator) for each in node.decorators]
+        decorators = [self.expression(decorator.decorator) for decorator in node.decorators]
         self.take("class")
         name = self.name(node.name)
         self._skip_type_parameters(node.type_parameters)

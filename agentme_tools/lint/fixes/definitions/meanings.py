@@ -55,8 +55,8 @@ class Meanings:
     def lineage(self, owner: Site) -> list[Site]:
         """A class and its ancestors within the project."""
         found = [owner]
-        for each in found:
-            meanings = (self.of(base) for base in _bases(each))
+        for ancestor in found:
+            meanings = (self.of(base) for base in _bases(ancestor))
             found.extend(
                 base.definition for base in meanings if base and base.definition and base.definition not in found
             )
@@ -64,7 +64,7 @@ class Meanings:
 
     def foreign_base(self, owner: Site) -> Site | None:
         """An ancestor from outside the project, which may call any method by its name."""
-        for base in (base for each in self.lineage(owner) for base in _bases(each)):
+        for base in (base for ancestor in self.lineage(owner) for base in _bases(ancestor)):
             meaning = self.of(base)
             is_plain = base.place.text.partition("[")[0].rpartition(".")[2] in _PLAIN_BASES
             if not is_plain and not (meaning and meaning.kind == "class"):
@@ -87,7 +87,7 @@ class Meanings:
     def _of_chain(self, site: Site, chain: syntax.Chain, stop: int) -> Meaning | None:
         meaning, links = self.of(site.child(chain.base)), chain.links[:stop]
         if getattr(chain.base, "id", None) == "super" and links:
-            owner = next((each for each in site.ancestry() if isinstance(each.record, syntax.ClassDef)), None)
+            owner = next((outer for outer in site.ancestry() if isinstance(outer.record, syntax.ClassDef)), None)
             meaning = Meaning("class", definition=owner) if owner else None
         for link in links:
             if meaning is None:
@@ -117,8 +117,11 @@ class Meanings:
         if holder.definition is None or holder.kind == "function":
             return FOREIGN if holder == FOREIGN else None
         for owner in self.lineage(holder.definition):
-            stored = [each for each in owner.outline.attributes[name] if stores_on(each, owner)]
-            if bindings := [*owner.outline.bindings.get((owner, name), ()), *(each.expression for each in stored)]:
+            stored = [attribute for attribute in owner.outline.attributes[name] if stores_on(attribute, owner)]
+            if bindings := [
+                *owner.outline.bindings.get((owner, name), ()),
+                *(attribute.expression for attribute in stored),
+            ]:
                 return self._agreed(bindings)
         return None
 
@@ -141,7 +144,7 @@ class Meanings:
         if not self._open.isdisjoint(bindings):
             return None
         self._open.update(bindings)
-        meanings = {self._bound(each) for each in bindings}
+        meanings = {self._bound(binding) for binding in bindings}
         self._open.difference_update(bindings)
         return meanings.pop() if len(meanings) == 1 else None
 
@@ -193,7 +196,7 @@ def owner_of_self(parameter: Site) -> Site | None:
     method = parameter.parent
     if not (method and method.scope and isinstance(method.record, syntax.Function)):
         return None
-    is_static = any(getattr(each, "id", None) == "staticmethod" for each in method.record.decorators)
+    is_static = any(getattr(decorator, "id", None) == "staticmethod" for decorator in method.record.decorators)
     is_first = method.record.parameters[0] is parameter.record
     return method.scope if is_first and not is_static and isinstance(method.scope.record, syntax.ClassDef) else None
 

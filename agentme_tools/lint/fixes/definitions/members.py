@@ -22,10 +22,12 @@ class MemberRenaming(Renaming):
                 self.rename_variable(owner.outline, self.scope_of(definition))
         for outline in self.snapshot.outlines_having(self.new):
             for owner in outline.classes:
-                stores = any(stores_on(each, owner) for each in outline.attributes[self.new])
+                stores = any(stores_on(attribute, owner) for attribute in outline.attributes[self.new])
                 if (stores or (owner, self.new) in outline.bindings) and self._is_kin(owner):
                     raise RefusalError(f"`{name_of(owner)}` already has a `{self.new}`.")
-        self.change.claims |= {(each, self.new) for owner in self._family for each in self.meanings.lineage(owner)}
+        self.change.claims |= {
+            (ancestor, self.new) for owner in self._family for ancestor in self.meanings.lineage(owner)
+        }
 
     def _related_classes(self, owner: Site) -> set[Site]:
         """Those that define it, where one class inherits it from two of them or overrides another's."""
@@ -33,18 +35,20 @@ class MemberRenaming(Renaming):
         for outline in self.snapshot.outlines_having(
             self.old, rf"(?:def|class)\s+{re.escape(self.old)}\b|\b{re.escape(self.old)}\s*[:=]"
         ):
-            for each in outline.classes:
-                if (each, self.old) in outline.bindings:
-                    groups.append(set(self._definers(each)))
+            for subclass in outline.classes:
+                if (subclass, self.old) in outline.bindings:
+                    groups.append(set(self._definers(subclass)))
         while joining := [group for group in groups if group & family and not group <= family]:
             family.update(*joining)
         return family
 
     def _definers(self, owner: Site) -> list[Site]:
-        return [each for each in self.meanings.lineage(owner) if (each, self.old) in each.outline.bindings]
+        return [
+            ancestor for ancestor in self.meanings.lineage(owner) if (ancestor, self.old) in ancestor.outline.bindings
+        ]
 
     def _is_kin(self, owner: Site) -> bool:
-        is_ancestor = any(owner in self.meanings.lineage(each) for each in self._family)
+        is_ancestor = any(owner in self.meanings.lineage(relative) for relative in self._family)
         return is_ancestor or not self._family.isdisjoint(self.meanings.lineage(owner))
 
     def holds(self, holder: Meaning) -> bool:
@@ -56,7 +60,9 @@ class MemberRenaming(Renaming):
                 raise RefusalError(f"`{name_of(owner)}` inherits another `{self.old}` as well.")
             return definers[0] in self._family
         stored = (
-            stores_on(each, one) for one in self.meanings.lineage(owner) for each in one.outline.attributes[self.old]
+            stores_on(attribute, one)
+            for one in self.meanings.lineage(owner)
+            for attribute in one.outline.attributes[self.old]
         )
         if self._is_kin(owner) or not any(stored):
             raise RefusalError(f"`{name_of(owner)}` uses a `{self.old}` that it doesn't define, which may be this one.")

@@ -81,7 +81,7 @@ class Renaming(ABC):
         # The facts leave out a few corners, such as an assertion's message and the inside of `list["a.B"]`.
         seen, file = {site.place.end for site in sites}, outline.file
         dotted = re.finditer(rf"\.\s*({re.escape(self.old)})\b", file.text)
-        for match in (each for each in dotted if each.end() not in seen):
+        for match in (found for found in dotted if found.end() not in seen):
             place = Place(file, *match.span(1))
             is_code = not place.line_text.lstrip().startswith(("from ", "import ", "#"))
             if is_code and match.span(1) in symbols_of(outline, self.old).attributes:
@@ -109,7 +109,7 @@ class Renaming(ABC):
             self.change.doubts.append(Doubt(string.place))
 
     def _decorators(self) -> list[str]:
-        return [self.site.child(each).place.text for each in getattr(self.site.record, "decorators", ())]
+        return [self.site.child(decorator).place.text for decorator in getattr(self.site.record, "decorators", ())]
 
     def observer(self) -> str | None:
         """What could tell that the name has changed, if anything."""
@@ -133,6 +133,6 @@ def is_in_all(string: Site) -> bool:
     for site in string.ancestry():
         record = site.record
         targets = getattr(record, "targets", None) or [getattr(record, "target", None), getattr(record, "base", None)]
-        if any(getattr(each, "id", None) == "__all__" for each in targets):
+        if any(getattr(target, "id", None) == "__all__" for target in targets):
             return True
     return False

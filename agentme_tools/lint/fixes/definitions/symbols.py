@@ -107,7 +107,7 @@ class _Reader:
 
     def _span(self, node: Any) -> Span:
         found = self._positions[node]
-        start, end = (self._line_starts[each.line - 1] + each.column for each in (found.start, found.end))
+        start, end = (self._line_starts[position.line - 1] + position.column for position in (found.start, found.end))
         return start, end
 
     def _holder(self, name: str, scope: Any, node: Any = None) -> int:
@@ -138,14 +138,14 @@ class _Reader:
         from libcst import ImportFrom, ImportStar
         from libcst.helpers import get_full_name_for_node
 
-        for each in () if isinstance(node.names, ImportStar) else node.names:
-            bound = each.evaluated_alias or each.evaluated_name.partition(".")[0]
-            start = self._span(each.asname.name if each.asname else each.name)[0]
+        for alias in () if isinstance(node.names, ImportStar) else node.names:
+            bound = alias.evaluated_alias or alias.evaluated_name.partition(".")[0]
+            start = self._span(alias.asname.name if alias.asname else alias.name)[0]
             self._variable(bound, (start, start + len(bound)), scope)
             if isinstance(node, ImportFrom):
                 module = (node.module and get_full_name_for_node(node.module)) or ""
-                found = (module, len(node.relative), self._span(each.name), each.evaluated_alias)
-                self._symbols[each.evaluated_name].imports.append(ImportedName(*found, self._holder(bound, scope)))
+                found = (module, len(node.relative), self._span(alias.name), alias.evaluated_alias)
+                self._symbols[alias.evaluated_name].imports.append(ImportedName(*found, self._holder(bound, scope)))
 
 
 def _type_parts(node: Any, is_type: bool) -> list[Any]:
@@ -161,7 +161,7 @@ def _type_parts(node: Any, is_type: bool) -> list[Any]:
     head = node.func if isinstance(node, cst.Call) else node.value if isinstance(node, cst.Subscript) else None
     name = head.attr.value if isinstance(head, cst.Attribute) else head.value if isinstance(head, cst.Name) else ""
     if isinstance(node, cst.Call):
-        bound = [each for each in node.args if each.keyword and each.keyword.value == "bound"]
+        bound = [argument for argument in node.args if argument.keyword and argument.keyword.value == "bound"]
         return list(node.args[:1]) if name in ("cast", "ForwardRef") else bound if name == "TypeVar" else []
     if isinstance(node, cst.Subscript) and name != "Literal" and (is_type or name in _GENERICS):
         return list(node.slice[:1] if name == "Annotated" else node.slice)

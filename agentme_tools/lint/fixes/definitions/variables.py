@@ -25,7 +25,7 @@ class VariableRenaming(Renaming):
                 raise RefusalError(f"{shown_path(outline.file.path)} defines or imports `{self.old}` more than once.")
         if self._is_taken(outline):
             raise RefusalError(f"{shown_path(outline.file.path)} already uses the name `{self.new}`.")
-        if any(isinstance(each.record, syntax.Parameter) for each in outline.bindings[self.site.scope, self.old]):
+        if any(isinstance(binding.record, syntax.Parameter) for binding in outline.bindings[self.site.scope, self.old]):
             raise RefusalError("a parameter has the same name.")
         self.rename_variable(outline, self.scope_of(self.site))
         if self.site.scope is None:
@@ -39,7 +39,7 @@ class VariableRenaming(Renaming):
         names = {_module_name(home) for home in self._homes}
         if _DYNAMIC_IMPORT.search(place.file.text) and any(name in place.file.text for name in names):
             raise RefusalError(f"{where(place)} may reach it through a module that is imported by name.")
-        for record in (each.record for each in outline.imports) if outline else ():
+        for record in (imported.record for imported in outline.imports) if outline else ():
             if isinstance(record, syntax.Import) and (record.name or record.module.rpartition(".")[2]) in names:
                 self.change.doubts.append(Doubt(place))
 
@@ -51,7 +51,7 @@ class VariableRenaming(Renaming):
         elif not is_in_all(string) and string.place not in self.change.edits:
             is_inside = any(string.place.contains(place) for place in self.change.edits)
             passed = string.passed_as
-            statement = next((each for each in string.ancestry() if isinstance(each.record, syntax.Assign)), None)
+            statement = next((outer for outer in string.ancestry() if isinstance(outer.record, syntax.Assign)), None)
             if passed and passed[1] == 0 and statement and statement is self.site.parent:
                 self.change.respell([string.place], self.old, self.new)  # `State = TypedDict("State", ...)`
             elif not is_inside:
@@ -65,9 +65,9 @@ class VariableRenaming(Renaming):
     def _follow_imports(self, home: Path) -> None:
         pattern = rf"\bimport\b(?:\s*\((?:[^)#]|#[^\n]*+)*?|(?:[^\n]|\\\r?\n)*?)\b{re.escape(self.old)}\b"
         outlines = [*self.snapshot.outlines_having(self.old, pattern), *self.snapshot.star_importers]
-        importers = {each: self._imports_of_old(each) for each in outlines if each.file.path != home}
+        importers = {outline: self._imports_of_old(outline) for outline in outlines if outline.file.path != home}
         self._homes.add(home)
-        while reached := [each for each, found in importers.items() if self._homes & set(found.values())]:
+        while reached := [outline for outline, found in importers.items() if self._homes & set(found.values())]:
             for outline in reached:
                 self._importer(outline, importers.pop(outline))
         for outline, found in importers.items():
@@ -89,38 +89,42 @@ class VariableRenaming(Renaming):
             return
         file, project = outline.file, self.snapshot.project
         imports = symbols_of(outline, self.old).imports
-        for each in imports:
-            source = project.locate(file.path, each.module, each.level)
+        for imported in imports:
+            source = project.locate(file.path, imported.module, imported.level)
             if source not in self._homes:
                 continue
-            place = Place(file, *each.span)
+            place = Place(file, *imported.span)
             rivals = [
                 binding
                 for binding in outline.bindings_named(self.old)
                 if not (isinstance(binding.record, syntax.Import) and sources.get(binding) in self._homes)
-                and (isinstance(binding.record, syntax.Import) or self.scope_of(binding) == each.scope)
+                and (isinstance(binding.record, syntax.Import) or self.scope_of(binding) == imported.scope)
             ]
-            if each.alias not in (None, self.old):
+            if imported.alias not in (None, self.old):
                 self.change.edits[place] = self.new
             elif rivals or self._is_taken(outline):
-                self.change.edits[place] = self.new if each.alias else f"{self.new} as {self.old}"
+                self.change.edits[place] = self.new if imported.alias else f"{self.new} as {self.old}"
             else:
-                self.rename_variable(outline, each.scope)
+                self.rename_variable(outline, imported.scope)
                 self.change.edits[place] = self.new
-                self._homes.update([file.path] if each.scope == MODULE_SCOPE else [])
+                self._homes.update([file.path] if imported.scope == MODULE_SCOPE else [])
 
     def _exports(self, source: Path | None) -> bool:
         """Whether a star import of a module brings it in."""
         outline = self.snapshot.outline(source) if source and source in self._homes else None
         if outline and (None, "__all__") in outline.bindings:
-            return any(is_in_all(each) for each in outline.strings[self.old])
+            return any(is_in_all(string) for string in outline.strings[self.old])
         return outline is not None and not self.old.startswith("_")
 
     def _star_importer(self, outline: Outline, sources: dict[Site, Path | None]) -> None:
         path = outline.file.path
-        rivals = [each for each in outline.bindings.get((None, self.old), ()) if sources.get(each) not in self._homes]
+        rivals = [
+            binding for binding in outline.bindings.get((None, self.old), ()) if sources.get(binding) not in self._homes
+        ]
         others = (source for source in sources.values() if source and source not in self._homes)
-        is_shadowed = any(self.meanings.member(Meaning("module", each), self.old) not in self._own for each in others)
+        is_shadowed = any(
+            self.meanings.member(Meaning("module", starred), self.old) not in self._own for starred in others
+        )
         if rivals or is_shadowed or self._is_taken(outline) or self.new.startswith("_"):
             raise RefusalError(f"{shown_path(path)} gets it by `import *`, and has a clashing name.")
         if self.old in outline.file.text:

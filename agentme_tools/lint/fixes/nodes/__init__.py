@@ -25,7 +25,7 @@ def check_node_name(name: str) -> None:
         raise RefusalError("a node's name must be printable, and neither start nor end with a blank.")
     if name in (START, END) or name.startswith("__"):
         raise RefusalError("LangGraph keeps names that start with `__` for itself.")
-    if found := next((each for each in _UNUSABLE if each in name), None):
+    if found := next((character for character in _UNUSABLE if character in name), None):
         raise RefusalError(f"the new name can't hold `{found}`.")
 
 
@@ -69,7 +69,7 @@ def _rename_functions(snapshot: Snapshot, change: Change, nodes: Sequence[Node],
         if definition is None or definition.name.lstrip("_") != old.lstrip("_"):
             continue
         underscores = "" if definition.name == old else definition.name.removesuffix(old.lstrip("_"))
-        others = [node for each in snapshot.workflows for node in each.nodes if node not in nodes]
+        others = [node for workflow in snapshot.workflows for node in workflow.nodes if node not in nodes]
         try:
             if other := next(
                 (node for node in others if node.behaviour.definition == definition and node.name == old), None
@@ -114,7 +114,7 @@ def _name_the_unnamed(
 ) -> None:
     """Where no literal spells the name, it follows from a renamed function or has to be written out."""
     definitions = (_function_of(snapshot, node) for node in spellings.nodes)
-    renamed = {each.place for each in definitions if each and each.place in change.edits}
+    renamed = {definition.place for definition in definitions if definition and definition.place in change.edits}
     for node in spellings.nodes:
         definition = _function_of(snapshot, node)
         is_named_after_it = definition and (node.name_is_inferred or definition.place == node.mention.origin)
@@ -135,18 +135,18 @@ def _written_out(snapshot: Snapshot, spellings: Spellings, node: Node, new: str)
     """`add_node(action)` and an item of `add_sequence` can be given the name that they so far infer."""
     outline, name = snapshot.outline(node.call.path), path_maps.quoted(new, node.call)
     methods = [*outline.attributes["add_node"], *outline.attributes["add_sequence"]] if outline else []
-    call = next((each.call for each in methods if each.call and each.call.place.end == node.call.end), None)
+    call = next((method.call for method in methods if method.call and method.call.place.end == node.call.end), None)
     if call is None or not isinstance(call.record, syntax.Call) or not call.record.arguments:
         return {}
     first, *rest = call.record.arguments
     file, start, _ = call.place
-    if first.keyword or first.star or any(each.keyword in (None, "action") for each in rest):
+    if first.keyword or first.star or any(argument.keyword in (None, "action") for argument in rest):
         return {}
     if call.callee == "add_node":
         start = first.value.start if not file.text[start + 1 : first.value.start].strip() else start + 1
         return {Place(file, start, start): f"{name}, "} if _is_own_call(spellings, node) else {}
-    added = [each for workflow in spellings.workflows if node in workflow.nodes for each in workflow.nodes]
-    added = [each for each in added if each.call == node.call]
+    added = [sibling for workflow in spellings.workflows if node in workflow.nodes for sibling in workflow.nodes]
+    added = [sibling for sibling in added if sibling.call == node.call]
     if not isinstance(first.value, syntax.Display) or len(first.value.items) != len(added):
         return {}
     item = first.value.items[added.index(node)]
@@ -155,4 +155,6 @@ def _written_out(snapshot: Snapshot, spellings: Spellings, node: Node, new: str)
 
 def _is_own_call(spellings: Spellings, node: Node) -> bool:
     """In a loop or a helper, one `add_node` adds other nodes as well."""
-    return all(each.name == node.name for one in spellings.workflows for each in one.nodes if each.call == node.call)
+    return all(
+        sibling.name == node.name for one in spellings.workflows for sibling in one.nodes if sibling.call == node.call
+    )

@@ -22,7 +22,7 @@ def names_a_node(site: Site) -> bool:
     call, position = outer.passed_as or (None, None)
     if call:
         return position in _NODE_KEYWORDS or (call.callee == "Send" and position in (0, "node"))
-    subscripts = [each.callee for each in outer.ancestry() if isinstance(each.record, syntax.Subscript)]
+    subscripts = [parent.callee for parent in outer.ancestry() if isinstance(parent.record, syntax.Subscript)]
     return subscripts[:2] == ["Literal", "Command"]
 
 
@@ -33,7 +33,7 @@ def other_uses(snapshot: Snapshot, literal: Site, as_node: set[Place]) -> Iterat
     for holder in holders:  # It grows as the value is passed on.
         for use in _references(snapshot, holder):
             onward = _variables(use, column) or _parameters(meanings, use)
-            holders.extend(each for each in onward if each not in holders)
+            holders.extend(use for use in onward if use not in holders)
             if not onward and not _is_accounted_for(use, as_node):
                 yield use
 
@@ -43,7 +43,9 @@ def _column_of(literal: Site) -> int | None:
     holder = literal.parent.record if literal.parent else None
     if isinstance(holder, syntax.DictDisplay):
         return 0 if literal.is_key else 1
-    is_row = isinstance(holder, syntax.Display) and not all(isinstance(each, syntax.Constant) for each in holder.items)
+    is_row = isinstance(holder, syntax.Display) and not all(
+        isinstance(element, syntax.Constant) for element in holder.items
+    )
     return getattr(holder, "items", []).index(literal.record) if is_row else None
 
 
@@ -68,7 +70,7 @@ def _variables(value: Site, column: int | None) -> list[Site]:
                 parts = getattr(target, "items", [target])
                 parts = parts[column : column + 1] if column is not None and column < len(parts) else parts
                 found += [site.child(part.links[-1] if isinstance(part, syntax.Chain) else part) for part in parts]
-            return [each for each in found if isinstance(each.record, syntax.Name | syntax.Attribute)]
+            return [use for use in found if isinstance(use.record, syntax.Name | syntax.Attribute)]
     return []
 
 
@@ -79,8 +81,10 @@ def _parameters(meanings: Meanings, value: Site) -> list[Site]:
     function = callee.definition if callee else None
     if function is None or not isinstance(function.record, syntax.Function):
         return []
-    parameters = [each for each in map(function.child, function.record.parameters) if not owner_of_self(each)]
-    return [each for index, each in enumerate(parameters) if position in (index, each.place.text)]
+    parameters = [
+        parameter for parameter in map(function.child, function.record.parameters) if not owner_of_self(parameter)
+    ]
+    return [parameter for index, parameter in enumerate(parameters) if position in (index, parameter.place.text)]
 
 
 def _transforms(chain: Site, value: Site) -> bool:
@@ -92,24 +96,24 @@ def _transforms(chain: Site, value: Site) -> bool:
 def _references(snapshot: Snapshot, holder: Site) -> list[Site]:
     """By name alone outside a function: a namesake costs a needless look, and nothing is edited on this."""
     name, scope = holder.place.text, holder.scope
-    own = [each for each in holder.outline.names[name] if holder in bindings_of(each, name)]
+    own = [use for use in holder.outline.names[name] if holder in bindings_of(use, name)]
     if isinstance(holder.record, syntax.Parameter):
         return own
-    statement = next(each for each in holder.ancestry() if isinstance(each.record, syntax.Statement | syntax.Clause))
+    statement = next(outer for outer in holder.ancestry() if isinstance(outer.record, syntax.Statement | syntax.Clause))
     if not isinstance(statement.record, syntax.Assign):
         loop = statement.parent if isinstance(statement.record, syntax.Clause) else statement
-        return [each for each in own if any(one is loop for one in each.ancestry())]
+        return [use for use in own if any(one is loop for one in use.ancestry())]
     if isinstance(holder.record, syntax.Name) and scope and isinstance(scope.record, syntax.Function):
         return own
     # A word such as `name` is everywhere, so look only where its class or module is mentioned as well.
-    owners = [each.place.text for each in holder.ancestry() if isinstance(each.record, syntax.ClassDef)]
+    owners = [outer.place.text for outer in holder.ancestry() if isinstance(outer.record, syntax.ClassDef)]
     home = "" if name.isupper() else re.escape(owners[0] if owners else holder.place.path.stem)
     outlines = list(dict.fromkeys([holder.outline, *snapshot.outlines_having(name, home)]))
-    found = [each for outline in outlines for each in outline.attributes[name] if each is not holder]
+    found = [attribute for outline in outlines for attribute in outline.attributes[name] if attribute is not holder]
     if scope is None:
-        imported = (each for outline in outlines if outline is not holder.outline for each in outline.names[name])
+        imported = (use for outline in outlines if outline is not holder.outline for use in outline.names[name])
         found += [
-            each for each in imported if all(isinstance(one.record, syntax.Import) for one in bindings_of(each, name))
+            use for use in imported if all(isinstance(one.record, syntax.Import) for one in bindings_of(use, name))
         ]
     return own + found
 

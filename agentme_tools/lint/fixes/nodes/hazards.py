@@ -26,7 +26,7 @@ def check_routes(spellings: Spellings, change: Change) -> None:
             change.doubts.append(Doubt(gap.place, f"{gap.reason}, so it may use the old name"))
         if workflow.is_fragment:
             change.doubts.append(Doubt(workflow.place, "the rest of this graph is built elsewhere"))
-        elif not sources and name in workflow.by_name and not all(each.behaviour.followed for each in workflow.nodes):
+        elif not sources and name in workflow.by_name and not all(node.behaviour.followed for node in workflow.nodes):
             change.doubts.append(
                 Doubt(workflow.by_name[name][0].place, "no known edge leads to it, so a hidden one may")
             )
@@ -41,11 +41,11 @@ def _check_declared_targets(workflow: Workflow, name: str) -> None:
         if any(target and target.name == name for _, target in branch.path_map or ())
     ]
     for behaviour in suspects:
-        for each in behaviour.exits:
-            if each.kind != "label" and any(option.kind != "constant" for option in each.target.options):
-                raise RefusalError(f"the target at {where(each.place)} is chosen at run time, and may be `{name}`.")
-        is_taken = any(option.text == name for each in behaviour.exits for option in each.target.options)
-        is_hidden = any(each.shape.kind in ("unknown", "external", "state") for each in behaviour.returns)
+        for way in behaviour.exits:
+            if way.kind != "label" and any(option.kind != "constant" for option in way.target.options):
+                raise RefusalError(f"the target at {where(way.place)} is chosen at run time, and may be `{name}`.")
+        is_taken = any(option.text == name for way in behaviour.exits for option in way.target.options)
+        is_hidden = any(returned.shape.kind in ("unknown", "external", "state") for returned in behaviour.returns)
         if not behaviour.is_router and not is_taken and is_hidden and behaviour.subgraph is None:
             raise RefusalError(f"the node at {where(behaviour.place)} goes to `{name}` in code that can't be followed.")
 
@@ -54,7 +54,7 @@ def check_flows(snapshot: Snapshot, spellings: Spellings, change: Change) -> Non
     """A variable that holds the name may have other uses, which would change with it."""
     name, uses = spellings.name, snapshot.uses
     definitions = (branch.router.definition for workflow in spellings.workflows for branch in workflow.branches)
-    routers = {each.place for each in definitions if each}
+    routers = {definition.place for definition in definitions if definition}
     for literal in sorted(spellings.literals, key=lambda place: (place.path, place.start)):
         if literal in uses.keys:
             raise RefusalError(
@@ -82,7 +82,7 @@ def check_flows(snapshot: Snapshot, spellings: Spellings, change: Change) -> Non
 
 def _has_open_router(spellings: Spellings) -> bool:
     routers = (branch for workflow in spellings.workflows for branch in workflow.branches)
-    exits = (each for workflow in spellings.workflows for one in behaviours_of(workflow) for each in one.exits)
+    exits = (way for workflow in spellings.workflows for one in behaviours_of(workflow) for way in one.exits)
     return any(label.kind != "constant" for branch in routers for label in returned_labels(branch)) or any(
-        each.target.kind == "state" for each in exits
+        way.target.kind == "state" for way in exits
     )

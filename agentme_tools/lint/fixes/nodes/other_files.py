@@ -20,9 +20,13 @@ _GENERATED = re.compile(r"(?:eval-report|report-[a-z-]+|CHANGELOG)\.md")
 
 def rename_in_diagrams(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
     context, diagrams = snapshot.context, snapshot.diagrams
-    own = [each for each in diagrams if each.workflow in spellings.workflows]
-    charts = {each.comparison.chart for each in own if each.comparison}
-    foreign = [each.comparison.chart for each in diagrams if each.comparison and each.comparison.chart not in charts]
+    own = [diagram for diagram in diagrams if diagram.workflow in spellings.workflows]
+    charts = {diagram.comparison.chart for diagram in own if diagram.comparison}
+    foreign = [
+        diagram.comparison.chart
+        for diagram in diagrams
+        if diagram.comparison and diagram.comparison.chart not in charts
+    ]
     for diagram in own:
         readme = diagram.readme and context.text_file(diagram.readme)
         if readme and diagram.comparison:

@@ -48,7 +48,7 @@ def sort_other_strings(snapshot: Snapshot, change: Change, spellings: Spellings,
         else:
             change.doubts.append(Doubt(place))
     _sort_longer_strings(snapshot, change, spellings, new)
-    change.doubts = [each for each in change.doubts if each.risk or each.place not in change.edits]
+    change.doubts = [doubt for doubt in change.doubts if doubt.risk or doubt.place not in change.edits]
 
 
 def _sort_longer_strings(snapshot: Snapshot, change: Change, spellings: Spellings, new: str) -> None:
@@ -68,9 +68,9 @@ def _sort_longer_strings(snapshot: Snapshot, change: Change, spellings: Spelling
 
 def _open_exit(spellings: Spellings) -> Place | None:
     """A `goto` or a `Send` whose target is only known at run time. A hint lists targets, but doesn't limit them."""
-    exits = (each for workflow in spellings.workflows for one in behaviours_of(workflow) for each in one.exits)
-    jumps = (each for each in exits if each.kind != "label")
-    return next((each.place for each in jumps if any(one.kind != "constant" for one in each.target.options)), None)
+    exits = (way for workflow in spellings.workflows for one in behaviours_of(workflow) for way in one.exits)
+    jumps = (way for way in exits if way.kind != "label")
+    return next((way.place for way in jumps if any(one.kind != "constant" for one in way.target.options)), None)
 
 
 def _builder_of(site: Site) -> str | None:
@@ -108,8 +108,12 @@ def _is_written_in_place(site: Site | None) -> bool:
 
 
 def _is_returned_by_router(site: Site, spellings: Spellings) -> bool:
-    branches = (each for workflow in spellings.workflows for each in workflow.branches if each not in spellings.pinned)
-    routers = {each.router.definition.place for each in branches if each.router.definition and not each.has_labels}
+    branches = (
+        branch for workflow in spellings.workflows for branch in workflow.branches if branch not in spellings.pinned
+    )
+    routers = {
+        branch.router.definition.place for branch in branches if branch.router.definition and not branch.has_labels
+    }
     holder = site.outermost.parent
     return bool(holder and isinstance(holder.record, syntax.Jump) and site.scope and site.scope.place in routers)
 

@@ -27,8 +27,8 @@ def pin_labels(snapshot: Snapshot, change: Change, branch: Branch, old: str, new
     if not (router and passed and passed[0].callee in _ROUTING_METHODS and isinstance(passed[0].record, syntax.Call)):
         raise refusal
     call, arguments = passed[0], passed[0].record.arguments
-    later = arguments[[each.value for each in arguments].index(router.record) + 1 :]  # type: ignore[arg-type]
-    given = next((call.child(each.value) for each in later if each.keyword in (None, "path_map")), None)
+    later = arguments[[argument.value for argument in arguments].index(router.record) + 1 :]  # type: ignore[arg-type]
+    given = next((call.child(argument.value) for argument in later if argument.keyword in (None, "path_map")), None)
     signature = branch.router.signature
     labels = (signature and signature.declared_labels) or returned_labels(branch)
     if given is None and all(label.text and label.text.isprintable() for label in labels):
@@ -50,7 +50,7 @@ def _spelled(name: str, near: Site) -> str:
 
 def _imports_end(near: Site) -> bool:
     bindings = near.outline.bindings.get((None, "END"), [])
-    return bool(bindings) and all(getattr(each.record, "module", "").startswith("langgraph") for each in bindings)
+    return bool(bindings) and all(getattr(binding.record, "module", "").startswith("langgraph") for binding in bindings)
 
 
 def _list_to_dict(change: Change, site: Site, display: syntax.Display, branch: Branch, old: str) -> None:

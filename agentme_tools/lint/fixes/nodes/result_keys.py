@@ -34,8 +34,8 @@ def _rename_key(snapshot: Snapshot, change: Change, spellings: Spellings, old_ke
             raise RefusalError(f"the state already has a key `{new_key}`, at {where(taken.pop())}.")
         change.keys[workflow, old_key] = new_key
     proved = fields | {place for workflow in workflows for place in _uses(workflow, old_key)}
-    others = [each for each in snapshot.workflows if each not in workflows]
-    foreign = {place for each in others for place in (*_fields(each, old_key), *_uses(each, old_key))}
+    others = [workflow for workflow in snapshot.workflows if workflow not in workflows]
+    foreign = {place for workflow in others for place in (*_fields(workflow, old_key), *_uses(workflow, old_key))}
     sites = _sites(snapshot, old_key)
     declared_elsewhere = any(_is_declaration(site) and site.place not in fields for site in sites)
     is_unmistakable = bool(fields) and not foreign and not declared_elsewhere
@@ -69,7 +69,7 @@ def _sharing(snapshot: Snapshot, spellings: Spellings, key: str) -> list[Workflo
 
 
 def _schemas(workflow: Workflow) -> list[Schema]:
-    own_inputs = (each.own_input for each in behaviours_of(workflow))
+    own_inputs = (behaviour.own_input for behaviour in behaviours_of(workflow))
     return [schema for schema in (*map(workflow.schema_of, workflow.schema_arguments), *own_inputs) if schema]
 
 
@@ -80,7 +80,7 @@ def _fields(workflow: Workflow, key: str) -> set[Place]:
 def _uses(workflow: Workflow, key: str) -> set[Place]:
     found: set[Place] = set()
     for behaviour in behaviours_of(workflow):
-        for read in (each for each in behaviour.reads if each.path == (key,)):
+        for read in (read for read in behaviour.reads if read.path == (key,)):
             file, _, end = read.place
             found.update(read.literals or [Place(file, end - len(key), end)])
         found.update(place for write in behaviour.writes if write.key == key for place in write.literals)

@@ -30,11 +30,15 @@ class Spellings:
                 self._add(workflow)
             while self._add_labels():
                 pass
-            pending = [each for each in snapshot.workflows if each not in self.workflows and self._shares(each)]
-        self.drawn_in = [each for each in self.workflows if each not in chosen]
+            pending = [
+                workflow for workflow in snapshot.workflows if workflow not in self.workflows and self._shares(workflow)
+            ]
+        self.drawn_in = [workflow for workflow in self.workflows if workflow not in chosen]
         """The workflows that weren't asked for."""
         self.nodes = [node for workflow in self.workflows for node in workflow.by_name.get(name, ())]
-        self.is_only_one = not any(name in each.by_name for each in snapshot.workflows if each not in self.workflows)
+        self.is_only_one = not any(
+            name in workflow.by_name for workflow in snapshot.workflows if workflow not in self.workflows
+        )
         """No other workflow has a node of this name."""
 
     @cached_property
@@ -44,7 +48,9 @@ class Spellings:
 
     def _mentions(self, workflow: Workflow) -> list[Mention]:
         return [
-            each for each in (*(node.mention for node in workflow.nodes), *workflow.mentions) if each.name == self.name
+            mention
+            for mention in (*(node.mention for node in workflow.nodes), *workflow.mentions)
+            if mention.name == self.name
         ]
 
     def _shares(self, workflow: Workflow) -> bool:
@@ -55,19 +61,21 @@ class Spellings:
         pinned = [branch for branch in workflow.branches if self._needs_pinning(branch)]
         self.pinned += pinned
         labels = {place for branch in pinned for place in self._literals_of(labels_of(branch))}
-        returns = {each.place for branch in pinned for each in branch.router.exits if each.kind == "label"}
+        returns = {way.place for branch in pinned for way in branch.router.exits if way.kind == "label"}
         returns.update(labels)
-        mentions = [each for each in self._mentions(workflow) if each.place not in returns]
+        mentions = [mention for mention in self._mentions(workflow) if mention.place not in returns]
         if not self._is_alone(workflow):
             # Following its callers is slow, and only needed to tell whose `interrupt_before` a call's is.
-            variants = [each.workflow for each in workflow.invocations]
-            mentions += [one for each in variants for one in self._mentions(each) if one.place not in returns]
+            variants = [invocation.workflow for invocation in workflow.invocations]
+            mentions += [one for variant in variants for one in self._mentions(variant) if one.place not in returns]
         own = {node.mention for node in workflow.nodes}
         self.literals.update(place for mention in mentions for place in mention.literals)
         self.places.update(mention.place for mention in mentions)
         added = {node.place for node in workflow.nodes}
         self.computed += [
-            each for each in mentions if not each.literals and each not in own and each.place not in added
+            mention
+            for mention in mentions
+            if not mention.literals and mention not in own and mention.place not in added
         ]
         if shared := labels & self.literals:
             raise RefusalError(
@@ -75,7 +83,7 @@ class Spellings:
             )
 
     def _is_alone(self, workflow: Workflow) -> bool:
-        return not any(self.name in each.by_name for each in self._snapshot.workflows if each is not workflow)
+        return not any(self.name in other.by_name for other in self._snapshot.workflows if other is not workflow)
 
     def _needs_pinning(self, branch: Branch) -> bool:
         if branch.has_labels:
@@ -90,7 +98,7 @@ class Spellings:
 
     def _decides_by_it(self, branch: Branch) -> bool:
         """Whether a router's own answer has another use: it searches for it, or its `Literal` also types a field."""
-        definition, returns = branch.router.definition, {each.place for each in branch.router.exits}
+        definition, returns = branch.router.definition, {way.place for way in branch.router.exits}
         for site in filter(None, map(self._snapshot.site, self._literals_of(returned_labels(branch)))):
             is_own = definition and site.scope and site.scope.place == definition.place
             if is_own and any(other_uses(self._snapshot, site, returns)):
@@ -101,7 +109,7 @@ class Spellings:
 
     def _is_out_of_reach(self, labels: list[Shape]) -> bool:
         """Whether a router may return the name without a literal that could be edited."""
-        return any(each.kind != "constant" or (each.text == self.name and not each.literals) for each in labels)
+        return any(label.kind != "constant" or (label.text == self.name and not label.literals) for label in labels)
 
     def _literals_of(self, labels: Iterable[Shape]) -> set[Place]:
         return {place for label in labels if label.text == self.name for place in label.literals}
@@ -109,7 +117,9 @@ class Spellings:
     def _add_labels(self) -> bool:
         """A path map's label isn't a node's name, and stays. But if one spelling of it changes, all must."""
         before = len(self.literals)
-        for branch in (each for workflow in self._snapshot.workflows for each in workflow.branches if each.has_labels):
+        for branch in (
+            branch for workflow in self._snapshot.workflows for branch in workflow.branches if branch.has_labels
+        ):
             labels = labels_of(branch)
             if not self.literals.isdisjoint(group := self._literals_of(labels)):
                 if self._is_out_of_reach(labels):
@@ -118,5 +128,5 @@ class Spellings:
                         f"is decided at run time. Write the label out there as a string of its own."
                     )
                 self.literals |= group
-                self.places.update(each.place for each in branch.router.exits if each.kind == "label")
+                self.places.update(way.place for way in branch.router.exits if way.kind == "label")
         return len(self.literals) > before
