@@ -102,6 +102,7 @@ class Supersteps:
         )
         done = {edges[0].source: Running(edges[0].source, edges[0], frozenset(), frozenset())}
         runs, awaited, joined = Counter[str](), set[str](), set[Place]()
+        ahead: set[str] = set()
         while step:
             yield step
             for name in dict.fromkeys(running.name for running in step):
@@ -114,10 +115,14 @@ class Supersteps:
             done |= {running.name: running for running in step}
             # What one branch does alone is the matter of its own forks, unless it may still reach another's node.
             common = frozenset.intersection(*(running.branches for running in step))
-            if common and not any(common.isdisjoint(done[name].branches) for name in awaited):
+            others = {name for name in awaited if common.isdisjoint(done[name].branches)}
+            if common and not (others and others & (ahead := ahead or self._ahead_of(step))):
                 return
             going_on = (running for running in step if runs[running.name] == 1)  # A repeat leads to nothing new.
             step = self._merged([after for running in going_on for after in self._after(running, done, joined)])
+
+    def _ahead_of(self, step: list[Running]) -> set[str]:
+        return self._workflow.reachable_from(*(running.name for running in step))
 
     def _after(self, running: Running, done: dict[str, Running], joined: set[Place]) -> Iterator[Running]:
         """What surely runs next: by a plain edge, or by a join of nodes that are all done."""
