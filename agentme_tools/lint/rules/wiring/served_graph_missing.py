@@ -11,7 +11,7 @@ _GRAPH = 'graph = StateGraph(order_state).add_node(load_step).add_edge(START, "l
 
 @project_rule(
     severity="error",
-    summary="`langgraph.json` names a file, a module or a variable that doesn't exist.",
+    summary="`langgraph.json` isn't JSON, or names a file, a module or a variable that doesn't exist.",
     explanation="""
         LangGraph's server imports each entry of `graphs` when it starts, and stops if one is missing. Nothing else
         refers to these names, so a file that is moved or a graph that is renamed shows only then.
