@@ -14,8 +14,7 @@ from agentme_tools.interpret.values import Argument, Arguments, Unknown, Value
 from agentme_tools.workflow.libraries.handed import Handed, NextHandler
 from agentme_tools.workflow.libraries.langchain_agents import DYNAMIC_PROMPT, NODE_HOOKS
 from agentme_tools.workflow.libraries.langgraph import Builder
-from agentme_tools.workflow.libraries.running import BLOCKING_CALLS
-from agentme_tools.workflow.model import effects
+from agentme_tools.workflow.model import effects, seeds
 from agentme_tools.workflow.model.effects import Call, Return, Update
 from agentme_tools.workflow.model.injection import ToolParameter, tool_parameter
 from agentme_tools.workflow.model.schema import Schema
@@ -194,7 +193,7 @@ class ToolBody(Callback):
             return True
         if self.names_a_call(("Command", "interrupt", "get_runtime", "get_store")):
             return True
-        if self.is_async and any(f"{name}(" in self.text for name in BLOCKING_CALLS):
+        if self.is_async and self.project.matches(self._function.place.path, seeds.BLOCKS):
             return True
         returned = _RETURNED_CALL.findall(self.text)
         return any(name == "ainvoke" or f"async def {name}(" in self._function.place.file.text for name in returned)

@@ -4,6 +4,7 @@ from agentme_tools.workflow.libraries.agent_objects import AGENT_FACTORIES, DESC
 from agentme_tools.workflow.libraries.langchain_agents import HOOKS
 from agentme_tools.workflow.libraries.langchain_core import BINDING_METHODS, FORMATTING_METHODS, TEMPLATE_MAKERS
 from agentme_tools.workflow.libraries.langgraph import GRAPH_METHODS
+from agentme_tools.workflow.libraries.running import BLOCKING_CALLS
 
 AGENT_NAMES = tuple(api.name for api in AGENT_FACTORIES)
 _API_NAMES = tuple(dict.fromkeys(api.name.partition(".")[0] for api in DESCRIBED))
@@ -26,4 +27,6 @@ RUNS_GRAPH = rf"\.(?:{'|'.join(sorted(GRAPH_METHODS))})\("
 _PLAIN_CALLS = "|".join(sorted(CALLS - {"format", "with_config"}))
 CALL_PATTERN = rf"\b(?:{_PLAIN_CALLS})\(|\.format\(\s*(?:\w+\s*=|\*\*|\))|\.with_config\([^()]*configurable"
 """And it matches this, which leaves out what is formatted only by position."""
+BLOCKS = rf"(?<![\w.])(?:{'|'.join(sorted(BLOCKING_CALLS))}|sleep|urlopen)\("
+"""Code that matches this may hold the event loop."""
 CALL_NAMES = (*sorted(CALLS), "StateGraph", "entrypoint")

@@ -56,6 +56,9 @@ class Survey:
         """Those that its functions make, and those that its workflows' nodes, tools and hooks make anywhere."""
         own = [call for log in self._logs for call in log.named("call")]
         bodies = [body for workflow in self.workflows for body in workflow.callbacks]
+        for call in (call for body in bodies if body.is_async for call in body.log.named("call")):
+            if (helper := call.function) and re.search(seeds.BLOCKS, helper.facts.lazy_body.text):
+                call.follow()
         agents = (
             made for made in self._world.made(AgentBuilder) if made.place.path == self._path and not self._is_test
         )

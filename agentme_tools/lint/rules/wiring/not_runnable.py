@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from agentme_tools.lint.call_subjects import CALLS
@@ -14,9 +15,9 @@ from agentme_tools.workflow.model.uses import Use
     severity="error",
     summary="A graph or a task is started in a way that it doesn't have.",
     explanation="""
-        Only what `compile()` returns can be invoked; the builder stays a builder. A compiled graph, an agent and an
-        `@entrypoint` are run by `invoke`, and can't be called like a function. A `@task` can be called only while an
-        entrypoint or a node is running.
+        Only what `compile()` returns can be invoked; the builder stays a builder. A compiled graph, an agent, a
+        `ToolNode` and an `@entrypoint` are run by `invoke`, and can't be called like a function. A `@task` can be
+        called only while an entrypoint or a node is running.
     """,
     bad="""
         builder = StateGraph(order_state).add_node(load_step).add_edge(START, "load_step")
@@ -36,6 +37,9 @@ def check(call: Use, context: Context) -> Iterator[Finding]:
         yield Finding(call.place, message, "Call it on what `compile()` returns.")
     elif call.calls_graph:
         message = "A compiled graph can't be called like a function, so this raises TypeError."
+        yield Finding(call.place, message, "Run it with `.invoke(...)`.")
+    elif re.fullmatch(r"langgraph\.[\w.]*ToolNode\(\)", call.outside_callee or ""):
+        message = "A `ToolNode` can't be called like a function, so this raises TypeError."
         yield Finding(call.place, message, "Run it with `.invoke(...)`.")
     elif call.at_top_level and call.calls_task:
         message = "A `@task` is called while no entrypoint or graph is running, which raises RuntimeError."

@@ -23,6 +23,21 @@ LOOP = """
             "Wait."
             time.sleep(0)
     """,
+    helper_that_blocks="""
+        from time import sleep
+        def wait(): sleep(0)  # warning: blocking-call
+        def wait_in_a_thread(): sleep(0)
+        @tool
+        async def t(x: int):
+            "Wait."
+            wait()
+            await asyncio.to_thread(wait_in_a_thread)
+    """,
+    tool_node_called_like_a_function="""
+        tools = ToolNode([ok])
+        def run(state): return tools(state)  # error: not-runnable (TypeError)
+        StateGraph(MessagesState).add_node(run).add_edge(START, "run").compile().invoke(QUESTION)
+    """,
     key_at_the_top_of_the_config="""
         @tool
         def t(x: int, config: RunnableConfig):
