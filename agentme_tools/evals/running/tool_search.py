@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 
-_LIBRARIES = {"deepagents", "langchain", "langchain_core", "langgraph", "pydantic", *sys.stdlib_module_names}
+_LIBRARIES = {*"deepagents langchain langchain_core langgraph langsmith pydantic".split(), *sys.stdlib_module_names}
 
 
 def reachable_tools(target: object) -> set[str]:
