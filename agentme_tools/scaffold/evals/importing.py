@@ -82,7 +82,8 @@ def import_rows(
         row = _typed(row, cells, adding_to) if cells else row
         if adding_to and is_blank and not is_conversation(row):
             row["expected"] = UNFILLED
-        problems += (message for _, message in row_problems(row, adding_to.columns if adding_to else ()))
+        declared = adding_to.columns if adding_to else row  # a new schema lists every key
+        problems += (message for _, message in row_problems(row, declared))
         first = first_with_id.setdefault(name := row_id(row, position), position)
         if first != position and not adding_to:
             problems.append(

@@ -1,6 +1,6 @@
 """Reading a row's `turns`, `given` and `expected_tools`, and saying what is wrong with them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from agentme_tools.errors import did_you_mean
@@ -24,6 +24,13 @@ def has_given(fields: Mapping[str, Any], schema_keys: Collection[str]) -> bool:
     given = fields.get("given")
     has_our_keys = isinstance(given, dict) and any(key in given or did_you_mean(key, given) for key in _GIVEN_KEYS)
     return given is not None and (has_our_keys or is_conversation(fields) or "given" not in schema_keys)
+
+
+def is_given_a_column(rows: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether an undeclared `given` is the user's own: several rows have one, of one type, and none is like ours."""
+    values = [fields["given"] for fields in rows if fields.get("given") is not None]
+    is_ours = any(is_conversation(fields) or has_given(fields, ["given"]) for fields in rows)
+    return len(values) > 1 and len(set(map(type, values))) == 1 and not is_ours
 
 
 def read_turns(turns: list[dict[str, Any]]) -> tuple[Turn, ...]:

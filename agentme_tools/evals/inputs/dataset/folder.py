@@ -1,10 +1,10 @@
 """From a `dataset/` folder to its rows, or to all of its faults."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from agentme_tools.evals.inputs.dataset.cells import CellReader
-from agentme_tools.evals.inputs.dataset.conversations import is_conversation
+from agentme_tools.evals.inputs.dataset.conversations import is_conversation, is_given_a_column
 from agentme_tools.evals.inputs.dataset.row_files import find_row_files, is_table, read_entries, rows_left_out
 from agentme_tools.evals.inputs.dataset.rows import EXPECTED_KEYS, Dataset, Record, make_row, row_id, row_problems
 from agentme_tools.evals.inputs.dataset.schema import RowSchema
@@ -14,6 +14,10 @@ from agentme_tools.evals.model.row import Row
 
 SCHEMA_FILE = "dataset.schema.json"
 NO_ROWS = "The dataset has no rows. Add them to a `.jsonl` or `.csv` file in this folder."
+_OWN_GIVEN = (
+    "`given` has no `context`, `config` or `tools` in any row, so it is kept as a field of your own. "
+    "To say so, list it under `properties` in the schema."
+)
 
 
 def load_dataset(folder: Path) -> Dataset:
@@ -33,13 +37,13 @@ def check_dataset(folder: Path, more: Iterable[tuple[Path, Record]] = ()) -> tup
         files = find_row_files(folder, reader.schema.files if reader.schema else [folder / SCHEMA_FILE])
         for path in files.read:
             reader.read(path)
-        for path, record in more:
-            reader.take(path, record)
+        reader.entries += more
+        reader.make_rows()
         reader.notices += files.notices
         reader.faults += rows_left_out(folder, files, reader.rows)
     except OSError as error:
         reader.faults.append(Fault(folder, None, f"The folder can't be read: {error.strerror}."))
-    if not reader.position and all(fault.path == folder / SCHEMA_FILE for fault in reader.faults):
+    if not reader.entries and all(fault.path == folder / SCHEMA_FILE for fault in reader.faults):
         reader.faults.append(Fault(folder, None, NO_ROWS))
     labels = reader.schema.labels if reader.schema else None
     return Dataset(folder, tuple(reader.rows), labels, notices=tuple(reader.notices)), reader.faults
@@ -50,7 +54,7 @@ class _Reader:
         self.rows: list[Row] = []
         self.faults: list[Fault] = []
         self.notices: list[Fault] = []
-        self.position = 0
+        self.entries: list[tuple[Path, Record | Fault]] = []
         self.schema: RowSchema | None = None
         self._first_with_id: dict[str, tuple[int, Path, int]] = {}
         if not schema_path.exists():
@@ -65,16 +69,23 @@ class _Reader:
     def read(self, path: Path) -> None:
         try:
             for entry in self._entries(path):
-                self.take(path, entry)
+                self.entries.append((path, entry))
         except InvalidFilesError as error:
             self.faults += error.faults
 
-    def take(self, path: Path, entry: Record | Fault) -> None:
-        self.position += 1
-        if isinstance(entry, Fault):
-            self.faults.append(entry)
-        else:
-            self.faults += (Fault(path, entry.line or None, message) for message in self._add(path, entry))
+    def make_rows(self) -> None:
+        own_keys = {*self.schema.columns} if self.schema else set()
+        records = [(path, entry) for path, entry in self.entries if isinstance(entry, Record)]
+        if "given" not in own_keys and is_given_a_column([record.fields for _, record in records]):
+            own_keys.add("given")
+            path, first = next((path, record) for path, record in records if "given" in record.fields)
+            self.notices.append(Fault(path, first.line or None, _OWN_GIVEN))
+        for position, (path, entry) in enumerate(self.entries, 1):
+            if isinstance(entry, Fault):
+                self.faults.append(entry)
+            else:
+                problems = self._add(path, entry, position, own_keys)
+                self.faults += (Fault(path, entry.line or None, message) for message in problems)
 
     def _entries(self, path: Path) -> Iterator[Record | Fault]:
         cells = CellReader(self.schema) if is_table(path) else None
@@ -84,20 +95,19 @@ class _Reader:
                 entry = Record(entry.line, cells.values(fields))
             yield entry
 
-    def _add(self, path: Path, record: Record) -> Iterable[str]:
+    def _add(self, path: Path, record: Record, position: int, own_keys: Collection[str]) -> Iterable[str]:
         """Keep a record as a row if it can be one, and say what is wrong with it."""
-        schema_keys = self.schema.columns if self.schema else ()
-        problems = list(row_problems(record.fields, schema_keys))
+        problems = list(row_problems(record.fields, own_keys))
         if not problems:
-            self.rows.append(make_row(record, path, self.position, schema_keys))
+            self.rows.append(make_row(record, path, position, own_keys))
         reported = {key for key, _ in problems}
         if "expected" in reported:
             reported.update(EXPECTED_KEYS)
         problems += (problem for problem in self._schema_problems(record) if problem[0] not in reported)
         if "id" not in reported:
-            name = row_id(record.fields, self.position)
-            first, first_path, first_line = self._first_with_id.setdefault(name, (self.position, path, record.line))
-            if first != self.position:
+            name = row_id(record.fields, position)
+            first, first_path, first_line = self._first_with_id.setdefault(name, (position, path, record.line))
+            if first != position:
                 where = f"line {first_line}" if first_path == path else f"{first_path.name}, line {first_line}"
                 note = " (a row without an id is named by its position)" if name.isdigit() else ""
                 problems.append(("id", f"The id {show(name)} is already that of {where}{note}. Give each its own."))

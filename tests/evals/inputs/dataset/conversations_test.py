@@ -73,6 +73,15 @@ def test_fields_of_the_users_own_may_have_these_names(tmp_path):
     assert (faults, row.fields, row.turns, row.given, row.tags) == ([], own, (), Given(), ())
 
 
+@pytest.mark.parametrize("own", ["a customer with an order", ["logged in"], {"plan": "free"}])
+def test_an_undeclared_column_named_given_loads_with_a_notice_unless_a_row_uses_ours(tmp_path, own):
+    rows = [PLAIN, *[PLAIN | {"given": own}] * 2]
+    dataset, faults = checked(tmp_path, *rows)
+    assert (faults, dataset.rows[1].fields, dataset.rows[1].given) == ([], {"given": own}, Given())
+    assert [(notice.line, "a field of your own" in notice.message) for notice in dataset.notices] == [(2, True)]
+    assert [fault.line for fault in checked(tmp_path, *rows, giving("found"))[1]] == [2, 3]
+
+
 def test_a_csv_file_holds_conversations_beside_plain_rows(tmp_path):
     lines = ["input,expected,turns,tags", 'a,b,,"x, y"', ',,"[{""input"": ""Hello""}]","[""z""]"']
     dataset, faults = check_dataset(write_tree(tmp_path, {"rows.csv": "\n".join(lines), "dataset.schema.json": "{}"}))
