@@ -226,6 +226,12 @@ class Context(NamedTuple):
             self.run.cut_offs[place] = self.world.cut_offs[place] = reason
         return CutOff(place, reason)
 
+    def record(self, use: Use) -> None:
+        if len(self.run.uses) < limits.USES_PER_RUN:
+            self.run.uses.append(use)
+        else:
+            self.cut_off(use.place, "it has too many calls and operations")
+
     def note_fault(self, place: Place, error: Exception) -> None:
         """An exception of ours costs only what was being followed."""
         self.world.faults.append(Fault(place, error))
@@ -265,7 +271,7 @@ class Frame:
     def note(self, style: str, subject: Value, result: Value, place: Place, name: str = "", *given: Value) -> None:
         """Record a `Use` other than a call."""
         arguments = NO_ARGUMENTS.after(*given) if given else NO_ARGUMENTS
-        self.context.run.uses.append(Use(style, subject, result, place, self.context, name, arguments))
+        self.context.record(Use(style, subject, result, place, self.context, name, arguments))
 
     def place(self, span: syntax.Expr | syntax.Jump | syntax.Handler) -> Place:
         return Place(self.scope.file, span.start, span.end)

@@ -76,7 +76,7 @@ def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, s
             if receiver and ((for_effect and name in methods.MUTATORS) or name == "setdefault"):
                 _change_later(resolved_so_far(receiver), value)
             made = Use("call", callee, value, place, frame.context, name, given, receiver)
-            frame.context.run.uses.append(made)
+            frame.context.record(made)
             if frame.context.trace is not None:
                 frame.context.trace.calls.append(made)
             receiver, name, called_before = None, "", True

@@ -14,6 +14,8 @@ STEPS_PER_ROUND = 15
 """What one round of a loop costs, besides its body."""
 CALL_DEPTH = 32
 CALLS_PER_TRACE = 3_000
+USES_PER_RUN = 100_000
+"""It keeps the largest file within 1 GB of memory."""
 IMPORT_DEPTH = 40
 
 # Size. A value past one of these is a `CutOff`, which is listed where a name or a return needs it.

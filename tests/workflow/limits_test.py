@@ -101,3 +101,10 @@ def test_lint_names_the_place_of_an_exception_of_ours(tmp_path, monkeypatch):
     write_project(tmp_path, {"faulty.py": faulty, "graph.py": chain(0, 'return {"y": 1}') + GRAPH}, PREAMBLE)
     result = agentme("lint", "--select", "bugs", "--no-cache")
     assert (result.exit_code, "undeclared-write" in result.stdout, "faulty.py:" in result.stderr) == (2, True, True)
+
+
+def test_a_top_level_with_too_many_uses_is_listed(monkeypatch):
+    monkeypatch.setattr(limits, "USES_PER_RUN", 20)
+    (workflow,) = workflows_of("print(1)\n" * 30 + "StateGraph(State).add_node(a).add_edge(START, 'a')")
+    assert list(workflow.by_name) == ["a"]
+    assert ("print(1)", "this wasn't followed: it has too many calls and operations") in gaps(workflow)
