@@ -25,12 +25,13 @@ class Navigation:
 
     def references(self, cursor: Place, *, with_declaration: bool) -> list[types.Location]:
         """A router's labels for a node are listed only when the cursor is on one."""
-        unwanted = {"label"} - {one.use for one in self.at(cursor)} | (set() if with_declaration else {"declaration"})
-        return self._locations(one.place for one in self._alike(cursor) if one.use not in unwanted)
+        unwanted = {"label"} - {found.use for found in self.at(cursor)}
+        unwanted |= set() if with_declaration else {"declaration"}
+        return self._locations(found.place for found in self._alike(cursor) if found.use not in unwanted)
 
     def nodes_at(self, cursor: Place) -> list[Occurrence]:
         """Where a node's own name stands at the cursor."""
-        return [one for one in self.at(cursor) if one.symbol.kind == "node" and one.use != "label"]
+        return [found for found in self.at(cursor) if found.symbol.kind == "node" and found.use != "label"]
 
     def hover(self, cursor: Place) -> types.Hover | None:
         if not (here := self.at(cursor)):
@@ -63,11 +64,11 @@ class Navigation:
         """Those of every workflow that has to do with the file of `place`."""
         context = self._workspace.project_of(cursor.path).result.context
         workflows = context.workflows_reading(place.path)
-        return [one for workflow in workflows for one in context.shared(symbols.occurrences, workflow)]
+        return [found for workflow in workflows for found in context.shared(symbols.occurrences, workflow)]
 
     def _alike(self, cursor: Place) -> list[Occurrence]:
-        wanted = dict.fromkeys(one.symbol for one in self.at(cursor))
-        return [one for symbol in wanted for one in self._around(cursor, symbol.declared) if one.symbol == symbol]
+        wanted = dict.fromkeys(found.symbol for found in self.at(cursor))
+        return [found for symbol in wanted for found in self._around(cursor, symbol.declared) if found.symbol == symbol]
 
     def _locations(self, places: Iterable[Place]) -> list[types.Location]:
         ordered = sorted(set(places), key=lambda place: (place.path, place.start))
@@ -81,15 +82,15 @@ def _about_key(key: Occurrence, alike: list[Occurrence]) -> str:
     lines = [
         f"State key {_code(field.place.line_text.strip() if field and is_own else key.symbol.name)}",
         f"Reducer: {_code(reducer)}" if reducer else "Reducer: none, so a write replaces the value",
-        f"Written by: {_listed(one.user for one in alike if one.use == 'write')}",
-        f"Read by: {_listed(one.user for one in alike if one.use == 'read')}",
+        f"Written by: {_listed(found.user for found in alike if found.use == 'write')}",
+        f"Read by: {_listed(found.user for found in alike if found.use == 'read')}",
     ]
     return "\n\n".join(lines)
 
 
 def _about_node(node: Occurrence) -> str:
     workflow, name = node.workflow, node.symbol.name
-    behaviours = [one.behaviour for one in workflow.by_name[name]]
+    behaviours = [added.behaviour for added in workflow.by_name[name]]
     lines = [
         f"Node {_code(name)} of {_code(workflow.name)}",
         f"After: {_listed(edge.source for edge in workflow.edges if edge.target == name)}",

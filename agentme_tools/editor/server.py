@@ -46,7 +46,7 @@ class _Protocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
         """pygls only logs a malformed request, and its client would wait for ever."""
         try:
-            return super().structure_message(data)  # type: ignore[no-untyped-call]
+            return super().structure_message(data)
         except JsonRpcException as error:
             if "id" in data and "method" in data:
                 self._send_response(data["id"], None, error.to_response_error())
@@ -206,7 +206,7 @@ class Session:
         return Path(name) if name else None
 
     def _units_in(self, text: str) -> int:
-        return self.server.workspace.position_codec.client_num_units(text)
+        return int(self.server.workspace.position_codec.client_num_units(text))
 
     def _uri_of(self, path: Path) -> str:
         """As the client spells it, where it has."""

@@ -13,7 +13,7 @@ from agentme_tools.lint.engine import Linter, ProjectResult
 from agentme_tools.lint.engine.jobs import Job
 from agentme_tools.lint.settings import load_settings
 
-_SECONDS_WORTH_AN_EARLY_WORD = 0.2
+_SECONDS_WORTH_A_PARTIAL_RESULT = 0.2
 _SETTINGS_FILES = ("pyproject.toml", "lib/pyproject.toml", ".xdrs")
 
 
@@ -45,15 +45,15 @@ class OpenProject:
         stale = [] if self._result else linter.stale_jobs(self.overlay)
         near = [job for job in stale if linter.is_about(job, edited)]
         far = [job for job in stale if job not in near]
-        # Where the rest is quick, or was never timed, an early word would only make the marks flicker.
-        speaks_early = near and sum(self._seconds.get(job, 0) for job in far) > _SECONDS_WORTH_AN_EARLY_WORD
+        # Where the rest is quick, or was never timed, a partial result would only make the marks flicker.
+        gives_partial = near and sum(self._seconds.get(job, 0) for job in far) > _SECONDS_WORTH_A_PARTIAL_RESULT
         for job in (*near, *far):
             if self._result:  # A request couldn't wait.
                 return
             started = time.thread_time()
             linter.run(job)
             self._seconds[job] = time.thread_time() - started
-            yield linter.result() if speaks_early and job is near[-1] else None
+            yield linter.result() if gives_partial and job is near[-1] else None
         self._result = self._result or linter.result()
 
     def set_text(self, path: Path, text: str | None) -> None:
@@ -127,7 +127,7 @@ def decoded(path: Path, content: bytes) -> SourceFile:
 
 
 def encoded(path: Path, text: str) -> bytes:
-    """As it would be saved: a coding line has its say."""
+    """The bytes that saving would write, in the encoding that a coding line names."""
     with suppress(SourceError, UnicodeError):
         if path.suffix == ".py":
             return text.encode(decode_python(path, text[:2000].encode("ascii", "ignore")).encoding)

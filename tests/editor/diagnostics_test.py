@@ -150,7 +150,7 @@ async def test_a_crash_in_one_request_is_logged_and_the_server_goes_on(root):
 
 
 async def test_where_the_rest_is_slow_the_edited_file_is_answered_first(root, monkeypatch):
-    monkeypatch.setattr(workspace, "_SECONDS_WORTH_AN_EARLY_WORD", 0)
+    monkeypatch.setattr(workspace, "_SECONDS_WORTH_A_PARTIAL_RESULT", 0)
     write_tree(root, {"orders/server.py": "from orders import graph\nfrom orders.nodes import load\ngraph.invoke({})"})
     project, path = workspace.OpenProject(root), root / "orders" / "graph.py"
     list(project.check_in_steps([]))

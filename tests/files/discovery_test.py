@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from agentme_tools.files.discovery import find_sources
+from agentme_tools.files.project_root import find_project_root
 from tests.support.files import write_tree
 from tests.support.lint import lint_files
 
@@ -71,3 +72,9 @@ def test_no_program_that_a_repository_names_is_run(tmp_path):
 def test_a_graph_saved_in_a_wide_encoding_is_refused_by_name(encoding):
     [finding] = lint_files({"flows/graph.py": "StateGraph(dict)\n".encode(encoding)}, "unreadable-file")
     assert finding.place.path.name == "graph.py" and "UTF-8" in finding.message
+
+
+def test_without_a_root_a_file_belongs_to_its_outermost_package(tmp_path):
+    write_tree(tmp_path, {"shop/__init__.py": "", "shop/nodes/pay.py": ""})
+    assert find_project_root(tmp_path / "shop/nodes/pay.py") == tmp_path / "shop"
+    assert find_project_root(tmp_path / "shop/nodes") == tmp_path / "shop/nodes"

@@ -188,10 +188,10 @@ def _function_around(code: str, text: str) -> _Function:
 
 def _built_before(cursor: Place, workflows: Sequence[Workflow]) -> list[Workflow]:
     """Those of the builder that the statement names, or else of the nearest one above."""
-    above = [one for one in workflows if one.place.path == cursor.path and one.place.start < cursor.start]
+    above = [graph for graph in workflows if graph.place.path == cursor.path and graph.place.start < cursor.start]
     receivers = re.findall(r"(\w+)\.(?:add|set)_\w+\(", cursor.file.text[: cursor.start])
-    named = [one for one in above if one.variable and [one.variable.name] == receivers[-1:]] or above
-    return [one for one in named if one.place.start == max(other.place.start for other in named)]
+    named = [graph for graph in above if graph.variable and [graph.variable.name] == receivers[-1:]] or above
+    return [graph for graph in named if graph.place.start == max(other.place.start for other in named)]
 
 
 def _nodes_of(workflows: Sequence[Workflow]) -> list[Choice]:

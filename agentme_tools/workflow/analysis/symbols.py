@@ -39,11 +39,10 @@ def occurrences(workflow: Workflow) -> list[Occurrence]:
 
 def narrowest_at(found: Iterable[Occurrence], place: Place) -> list[Occurrence]:
     """Those at a place, the quotes around a name included. Several workflows may have one there."""
-    here = [
-        one for one in found if one.place.path == place.path and one.place.start - 1 <= place.start <= one.place.end
-    ]
-    shortest = min((one.place.end - one.place.start for one in here), default=0)
-    return [one for one in here if one.place.end - one.place.start == shortest]
+    in_file = (name for name in found if name.place.path == place.path)
+    here = [name for name in in_file if name.place.start - 1 <= place.start <= name.place.end]
+    shortest = min((len(name.place.text) for name in here), default=0)
+    return [name for name in here if len(name.place.text) == shortest]
 
 
 def definition_of(occurrence: Occurrence) -> Place:
