@@ -115,7 +115,14 @@ class Behaviour(Body):
     @property
     def may_jump(self) -> bool:
         """Whether a node may return a `Command(goto=...)` that isn't in `exits`, as an agent's handoff tool does."""
-        return self._may_return_command("goto", "handoff")
+        return self._may_return_command("goto", "handoff") or self._runs_handoff()
+
+    def _runs_handoff(self) -> bool:
+        """A `Command.PARENT` inside a graph that the node invokes leaves the node at once, whatever it would return."""
+        invoked = (self.workflow_behind(call.receiver) for call in self.calls(INVOKING_METHODS) if call.receiver)
+        homes = [workflow.place.path for workflow in invoked if workflow]
+        paths = (path for home in homes for path in (home, *self.project.imports_passed_on(home)))
+        return any(self.project.matches(path, r"\.PARENT\b|handoff") for path in paths)
 
     def _may_return_command(self, *words: str) -> bool:
         if subgraph := self.subgraph:

@@ -173,6 +173,17 @@ def test_tools(case):
             chat(create_agent(model, checkpointer=InMemorySaver()))
         [start][0]()
     """,
+    handoff_from_an_invoked_agent="""
+        @tool
+        def t(x: int):
+            "Hand over."
+            return Command(goto="billing", graph=Command.PARENT)
+        def triage(state):
+            create_agent(calling("t", x=1), [t]).invoke(state)
+            return Command(goto=END)
+        builder = StateGraph(MessagesState).add_node(triage).add_node("billing", lambda state: {"messages": ["paid"]})
+        assert builder.add_edge(START, "triage").compile().invoke(QUESTION)["messages"][-1].text == "paid"
+    """,
     awaited_task="""
         from langgraph.func import entrypoint, task
         @task
