@@ -173,7 +173,7 @@ class Makefile:
 
 
 def reaches(read: Reader, target: str, eval_path: str, goal: str) -> Literal["yes", "maybe", "no"]:
-    """Whether `make <target>` at the root makes `goal` in the folder `eval_path`, which needn't exist yet."""
+    """Whether `make <target>` at the root makes `goal`, a name or a glob, in `eval_path`, which needn't exist yet."""
     makefiles: dict[str, Makefile] = {}
 
     def makefile_in(folder: str) -> Makefile:
@@ -191,7 +191,7 @@ def reaches(read: Reader, target: str, eval_path: str, goal: str) -> Literal["ye
         if _may_equal(folder, eval_path):
             name = name or makefile_in(eval_path).default_goal or goal
             is_exact = _LISTED in folder or (UNKNOWN not in folder and folder.count("/") == eval_path.count("/"))
-            if sure and is_exact and name == goal:
+            if sure and is_exact and fnmatchcase(name, goal):
                 return "yes"
             answer = "maybe" if _may_equal(name, goal) else answer
         if re.search(rf"^\.\.|^/|[*{UNKNOWN}{_LISTED}]", folder):

@@ -11,7 +11,8 @@ from agentme_tools.lint.project_files import FolderMakefile, makefile_in, reader
 from agentme_tools.lint.rule import project_rule
 
 _RUNS_SCRIPT = re.compile(r"(?![@ ]*echo [^;&]*$).*\beval\.py\b")
-_CHECKS_NOTHING = re.compile(r"[@+ -]*(?:(?:echo|printf)\b[^;&|`]*|true|:|exit 0|#.*)?\s*")
+_MAY_RUN_SCRIPT = re.compile(rf"{UNKNOWN}|\$|\bmake\b|\.sh\b|--type\b")
+_DOES_NOTHING = re.compile(r"[@+ -]*(?:(?:echo|printf)\b[^;&|`]*|true|:|exit 0|#.*)?\s*")
 _PARAMETER = re.compile(r"EVAL_MIN_\w+|REPEAT_(?:COUNT|SEMANTIC_SIMILARITY_SCORE)")
 _PASSES_THRESHOLD = re.compile(rf"\b(?:{_PARAMETER.pattern})(?==)|--(?:min[-_]|threshold)[\w-]*")
 _FORGIVING = re.compile(r"--no-enforce|\|\| *(?:true|:|exit 0|echo[^;]*$)|^[@+ ]*-")
@@ -81,21 +82,24 @@ def _typed_targets(makefile: FolderMakefile, context: Context) -> Iterator[Findi
 
 def _checks_nothing(made: dict[str, list[str]]) -> bool:
     commands = (line for lines in made.values() for line in lines)
-    return UNKNOWN not in "".join(made) and all(map(_CHECKS_NOTHING.fullmatch, commands))
+    return UNKNOWN not in "".join(made) and all(map(_DOES_NOTHING.fullmatch, commands))
 
 
 def _recipe_faults(makefile: FolderMakefile, target: str, test_type: str, must_enforce: bool) -> Iterator[Finding]:
     made = makefile.content.made_with(target)
     commands = [line for lines in made.values() for line in lines]
     shown = target if test_type == "all" or makefile.content.line_of(target) else "eval-%"
-    place = makefile.place_of(shown)
+    place, wanted = makefile.place_of(shown), "$*" if shown == "eval-%" else test_type
     calls_make = any(re.search(r"\bmake\b.*\s(?:lint|eval|run)\b", line) for line in commands)
     if "lint" not in made and UNKNOWN not in "".join(made) and not calls_make:
         yield Finding(place, f"`{shown}` doesn't depend on `lint`.", f"Write `{shown}: lint`.")
     runs = list(filter(_RUNS_SCRIPT.match, commands))
+    linting = makefile.content.made_with("lint")
+    own = [line for name in made if name not in linting for line in made[name] if not _DOES_NOTHING.fullmatch(line)]
+    if not (runs or UNKNOWN in "".join(made) or any(map(_MAY_RUN_SCRIPT.search, own))):
+        yield Finding(place, f"`{shown}` doesn't run `eval.py`.", f"Add `python eval.py --type={wanted}`.")
     # An unset variable such as $(ARGS) is taken to add nothing.
     if runs and not any(re.search(rf"""--type[= ]+['"]?(?:{test_type}\b|{UNKNOWN}|\$)""", line) for line in runs):
-        wanted = "$*" if shown == "eval-%" else test_type
         yield Finding(place, f"`{shown}` doesn't pass `--type={wanted}`.", f"Run `eval.py --type={wanted}`.")
     for name in _PASSES_THRESHOLD.findall(" ".join(runs)):
         yield Finding(place, f"`{shown}` passes `{name}`.", _IN_SCRIPT)
@@ -120,6 +124,6 @@ def _root_targets(folder: Path, context: Context) -> Iterator[Finding]:
             message = f"`make {target}` doesn't {'run' if target == 'eval' else 'check'} `{name}`."
             yield Finding(root.place_of(target), message, advice, related)
     for target in ("test", "all") if is_typed else ():
-        if any(reaches(reader(context), target, path, goal) == "yes" for goal in ("eval", "run")):
+        if any(reaches(reader(context), target, path, goal) == "yes" for goal in ("eval*", "run")):
             message = f"`make {target}` runs `{name}`, which calls a real model."
             yield Finding(root.place_of(target), message, "Leave evals to `make eval`.", related)

@@ -46,6 +46,8 @@ DEPARTURES = [
     ("eval-makefile", "`make lint` doesn't check", ("Makefile", "eval-basic lint", "eval-other lint")),
     ("eval-makefile", "`make eval` doesn't run", ("Makefile", "eval-basic eval", "eval-basic lint")),
     ("eval-makefile", "`make all` runs", ("Makefile", "all: lint", "all: eval lint")),
+    ("eval-makefile", "`make all` runs", ("Makefile", "all: lint test", f"all:\n\tmake -C {EVAL} eval-bias")),
+    ("eval-makefile", "`eval` doesn't run `eval.py`", (MAKE, "python eval.py --type=all", "echo done")),
     ("eval-port", "is below 5100", (MAKE, "5100", "5000")),
     ("eval-dataset", "functionl", (f"{DATA}/late.json", "functional", "functionl")),
     ("eval-dataset", "No other `bias` entry", (f"{DATA}/him.json", "", None)),
