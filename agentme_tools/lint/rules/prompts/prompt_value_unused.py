@@ -1,6 +1,7 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from agentme_tools.errors import typo_of
 from agentme_tools.lint.call_subjects import PROMPT_CALLS
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, elsewhere
@@ -17,11 +18,9 @@ _PROMPT = re.compile(r"prompt|instruction|system", re.IGNORECASE)
     severity="warning",
     summary="A value is given to a prompt that has no place for it.",
     explanation="""
-        Spare values are ignored, so the model never sees them. The placeholder may be missing or doubled, or stand in
-        a message object, in which nothing is filled in.
-
-        Spare keys of a chain's input may be meant for another link, so there the rule fires only if the text has the
-        name in braces. A plain string counts as a prompt if its name says so.
+        Spare values are ignored, so the model never sees them. The rule fires where the text shows that the value is
+        wanted: its placeholder is doubled, stands in a message object, in which nothing is filled in, or is one slip
+        away in a mustache or Jinja template. A plain string counts as a prompt if its name says so.
     """,
     bad="""
         prompt = ChatPromptTemplate([SystemMessage("You advise on {plant}."), ("human", "{question}")])
@@ -44,13 +43,11 @@ def check(call: PromptCall, context: Context) -> Iterator[Finding]:
     for name, place in values.places.items():
         if name not in values.shapes or any(_uses(template, name) for template in templates):
             continue
-        cure = _why_not_filled(templates[0], name)
-        is_spelled_out = call.use.name.removeprefix("a").startswith("format") and place.text == name
-        if cure or (is_spelled_out and not call.use.callers):
+        if cure := _why_not_filled(templates[0], name) or _slip(templates[0], name, values.places):
             yield Finding(
                 place,
                 f"The prompt has no variable `{name}`, so the value is left out.",
-                cure or "Add its placeholder to the prompt, or don't pass it.",
+                cure,
                 elsewhere(templates[0].place, "the prompt", call.place),
             )
 
@@ -60,6 +57,13 @@ def _uses(template: Template, name: str) -> bool:
     in_format = re.compile(rf"\{{[^{{}}]*:[^{{}}]*\{{{re.escape(name)}\}}")
     is_width = any(in_format.search(text.content) for text in template.texts)
     return is_width or name in template.variables or any(in_tag.search(text.content) for text in template.other_texts)
+
+
+def _slip(template: Template, name: str, given: Collection[str]) -> str | None:
+    """Mustache and Jinja leave a variable empty that isn't given, and raise nothing."""
+    tags = (tag for text in template.other_texts for tag in re.findall(r"\{[{%][^}]*", text.content))
+    meant = typo_of(name, [word for tag in tags for word in re.findall(r"\w+", tag) if word not in given])
+    return meant and f"Did you mean `{meant}`?"
 
 
 def _why_not_filled(template: Template, name: str) -> str | None:

@@ -110,6 +110,10 @@ from tests.support.prompts import PREAMBLE, cases, check
         filled = prompt.invoke({"plant": "fern", "question": ""})  # warning: prompt-value-unused (AssertionError)
         assert "fern" in filled.text
     """,
+    value_that_is_left_over="""
+        PROMPT = "On {plant}."
+        assert PROMPT.format(plant="fern", season="spring") == "On fern."
+    """,
     slip_for_a_mustache_template="""
         prompt = SystemMessagePromptTemplate.from_template("On {{plant}}{{#dry}}!{{/dry}}", "mustache")
         assert "fern" in prompt.format(plnt="fern", dry=True).content  # warning: prompt-value-unused (AssertionError)
