@@ -4,7 +4,7 @@ import re
 
 from agentme_tools.files.text import Place
 from agentme_tools.workflow.analysis.chat_models import called_method, made_kind, runnables_in
-from agentme_tools.workflow.libraries.langchain_core import BINDING_METHODS, CONFIGURING_METHODS
+from agentme_tools.workflow.libraries.langchain_core import BINDING_METHODS, CONFIGURING_METHODS, MESSAGE_CLASSES
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.uses import Use
 
@@ -67,6 +67,18 @@ def is_reply(value: Shape) -> bool:
     runnable = runnable_behind(value)
     last = [links_of(option)[-1] for option in runnable.options] if runnable else []
     return bool(last) and all(is_chat_model(link) and binding_of(link) != "with_structured_output" for link in last)
+
+
+def message_class(value: Shape) -> str | None:
+    """`AIMessage`, `ToolMessage` and so on, for a value that a call of that class makes."""
+    maker = (value.name or "").rpartition(".")[2]
+    is_message = maker.endswith("()") and maker[:-2] in MESSAGE_CLASSES and (value.name or "").startswith("langchain")
+    return maker[:-2] if is_message else None
+
+
+def answers_no_call(value: Shape) -> bool:
+    """Whether a value is made as a message of another kind than `ToolMessage`."""
+    return message_class(value) not in (None, "ToolMessage")
 
 
 def wrapper_around_model(runnable: Shape) -> tuple[str, Place] | None:

@@ -13,6 +13,11 @@ from agentme_tools.workflow.model.tools import Tool
 from agentme_tools.workflow.model.workflow import Workflow
 
 _Part = TypeVar("_Part")
+AGENT_NODES = {
+    "create_agent": ("model", "tools"),
+    "create_react_agent": ("agent", "tools", "pre_model_hook", "post_model_hook", "generate_structured_response"),
+}
+"""The nodes of each factory's graph, beside those of hooks."""
 
 
 class Entry(NamedTuple, Generic[_Part]):
@@ -107,9 +112,7 @@ class Agent(Host):
     @property
     def streamed_names(self) -> list[str] | None:
         """Those of hooks are left out: each is a middleware's name, a dot and the hook's."""
-        if self.factory == "create_react_agent":
-            return ["agent", "tools", "pre_model_hook", "post_model_hook", "generate_structured_response"]
-        return ["model", "tools"]
+        return list(AGENT_NODES.get(self.factory, AGENT_NODES["create_agent"]))
 
     def with_subagents(self) -> list["Agent"]:
         return [self, *(subagent.agent for subagent in self.subagents if subagent.agent)]

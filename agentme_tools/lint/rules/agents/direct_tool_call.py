@@ -7,10 +7,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-    releases,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE, releases
 from agentme_tools.lint.rules.wiring._shared import plain_kind
 from agentme_tools.lint.subjects import CALLED_TOOLS
 from agentme_tools.workflow.model.tools import Tool, ToolCall

@@ -5,11 +5,7 @@ from itertools import combinations
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-    dotted,
-    releases,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE, dotted, releases
 from agentme_tools.lint.subjects import AGENTS
 from agentme_tools.workflow.model import known
 from agentme_tools.workflow.model.agents import Agent

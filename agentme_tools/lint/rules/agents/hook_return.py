@@ -3,11 +3,10 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE
 from agentme_tools.lint.rules.wiring._shared import a_kind, plain_kind
 from agentme_tools.lint.subjects import MIDDLEWARE
+from agentme_tools.workflow.analysis.chains import answers_no_call
 from agentme_tools.workflow.model.callbacks import handed_class
 from agentme_tools.workflow.model.effects import Return, is_command
 from agentme_tools.workflow.model.middleware import Hook, Middleware
@@ -65,7 +64,7 @@ def _fault(hook: Hook, returned: Return) -> str | None:
         return "a dict" if kind == "dict" else None
     if hook.kind == "wrap_model_call":
         return "a `Command`" if is_command(shape) else a_kind(kind) if kind in ("text", "dict", "list") else None
-    if shape.is_from("langchain_core", "AIMessage()", "HumanMessage()") or shape.is_from("langchain", "AIMessage()"):
+    if answers_no_call(shape):
         return "a message that answers no tool call"
     is_no_message = kind == "dict" and shape.complete and not shape.get("tool_call_id")
     return a_kind(kind) if kind == "text" or is_no_message else None

@@ -4,10 +4,7 @@ from agentme_tools.errors import typo_of
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-    replacing,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE, replacing
 from agentme_tools.lint.subjects import MIDDLEWARE
 from agentme_tools.workflow.model import known
 from agentme_tools.workflow.model.middleware import Hook, Middleware

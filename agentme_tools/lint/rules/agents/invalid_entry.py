@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-    releases,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE, releases
 from agentme_tools.lint.subjects import SETUPS
 from agentme_tools.workflow.model.middleware import is_middleware
 from agentme_tools.workflow.model.setups import Given, Setup, is_made_part

@@ -4,23 +4,15 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-    dotted,
-    one_of,
-    releases,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE, dotted, one_of, releases
 from agentme_tools.lint.rules.wiring._shared import plain_kind
 from agentme_tools.lint.subjects import SETUPS
 from agentme_tools.workflow.model import known
+from agentme_tools.workflow.model.agents import AGENT_NODES
 from agentme_tools.workflow.model.effects import spread_out
 from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.setups import Given, Setup
 
-_NODES = {
-    "create_agent": ("model", "tools"),
-    "create_react_agent": ("agent", "tools", "pre_model_hook", "post_model_hook", "generate_structured_response"),
-}
 _SIZE = f'a pair such as `("tokens", 4000)`, which starts with {one_of(known.SIZE_KINDS)}'
 
 
@@ -106,7 +98,7 @@ def _backend(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
 def _state_schema(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
     schema = schema_of(value.shape)
     if (
-        not (schema and schema.complete and setup.api.name in _NODES and setup.complete)
+        not (schema and schema.complete and setup.api.name in AGENT_NODES and setup.complete)
         or "middleware" in setup.options
     ):
         return
@@ -124,7 +116,7 @@ def _state_schema(setup: Setup, value: Given, context: Context) -> Iterator[Find
 
 
 def _breakpoints(setup: Setup, value: Given, context: Context) -> Iterator[Finding]:
-    nodes = _NODES.get(setup.api.name, ())
+    nodes = AGENT_NODES.get(setup.api.name, ())
     for entry in value.entries()[0]:
         if (name := entry.shape.text) and nodes and name not in (*nodes, "*") and "." not in name:
             yield Finding(

@@ -6,12 +6,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-    keyword_place,
-    one_of,
-    releases,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE, keyword_place, one_of, releases
 from agentme_tools.lint.rules.wiring._shared import behaviours
 from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.model import known

@@ -5,9 +5,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE
 from agentme_tools.lint.rules.wiring._shared import plain_kind
 from agentme_tools.lint.subjects import MIDDLEWARE
 from agentme_tools.workflow.model import known

@@ -5,9 +5,7 @@ from inspect import cleandoc
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE
 from agentme_tools.lint.subjects import TOOLS
 from agentme_tools.workflow.model.tools import Tool
 

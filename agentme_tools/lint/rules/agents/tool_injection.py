@@ -4,11 +4,7 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import EditFix, Finding, Severity
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-    releases,
-    replacing,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE, releases, replacing
 from agentme_tools.lint.subjects import HOSTS
 from agentme_tools.workflow.model.agents import Agent, Host
 from agentme_tools.workflow.model.callbacks import ToolBody

@@ -3,11 +3,10 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Severity
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE
 from agentme_tools.lint.rules.wiring._shared import plain_kind
 from agentme_tools.lint.subjects import HOSTS
+from agentme_tools.workflow.analysis.chains import answers_no_call, message_class
 from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.callbacks import ToolBody
 from agentme_tools.workflow.model.effects import is_command, spread_out
@@ -15,7 +14,6 @@ from agentme_tools.workflow.model.known import MESSAGE_CLASSES
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.tools import Tool
 
-_MESSAGES = ("AIMessage()", "HumanMessage()", "SystemMessage()")
 _ANSWER = "`ToolMessage(text, tool_call_id=runtime.tool_call_id)`"
 
 
@@ -97,9 +95,7 @@ def _fault(shape: Shape) -> tuple[str, str] | None:
         return None
     items = [item for item, _ in spread_out(shape)]
     in_dict = [item for _, value in shape.entries for item, _ in spread_out(value)]
-    if any(_is_message(item, *_MESSAGES) for item in items) or any(
-        _is_message(item, "ToolMessage()") for item in in_dict
-    ):
+    if any(map(answers_no_call, items)) or "ToolMessage" in map(message_class, in_dict):
         cure = f'Return text, or `Command(update={{"messages": [...]}})` with {_ANSWER} first.'
         return "messages that the model is shown as text, and that aren't added to the conversation", cure
     return None
@@ -111,16 +107,16 @@ def _lacks_answer(update: Shape) -> bool:
     messages = update.get("messages")
     if messages is None:
         return not any("message" in (key.text or "message") for key, _ in update.entries)
-    return messages.kind == "list" and all(_answers_no_call(item) for item, _ in spread_out(messages))
+    return messages.kind == "list" and all(
+        answers_no_call(item) or _has_made_up_id(item) for item, _ in spread_out(messages)
+    )
 
 
-def _answers_no_call(message: Shape) -> bool:
-    """It is another kind of message, or has an id that is made up."""
-    call_id = message.argument(None, "tool_call_id") if _is_message(message, "ToolMessage()") else None
+def _has_made_up_id(message: Shape) -> bool:
+    call_id = message.argument(None, "tool_call_id") if message_class(message) else None
     if call_id is None:
-        return _is_message(message, *_MESSAGES)
-    return call_id.text is not None or any(part.is_from("uuid", "uuid4()") for part in call_id.ingredients())
-
-
-def _is_message(shape: Shape, *names: str) -> bool:
-    return shape.is_from("langchain_core", *names) or shape.is_from("langchain", *names)
+        return False
+    return all(
+        option.text is not None or any(part.is_from("uuid", "uuid4()") for part in option.ingredients())
+        for option in call_id.options
+    )

@@ -7,6 +7,7 @@ from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.agents._shared import PREAMBLE
 from agentme_tools.lint.rules.wiring._shared import behaviours
 from agentme_tools.workflow.analysis.bound_tools import tools_bound_for
+from agentme_tools.workflow.analysis.chains import answers_no_call, message_class
 from agentme_tools.workflow.model.agents import Host
 from agentme_tools.workflow.model.effects import spread_out
 from agentme_tools.workflow.model.setups import Given
@@ -15,7 +16,6 @@ from agentme_tools.workflow.model.tools import tool_nodes_in
 from agentme_tools.workflow.model.workflow import Behaviour, Node, Workflow
 
 _INVOKING = ("invoke", "ainvoke")
-_WRONG_MESSAGES = ("AIMessage()", "HumanMessage()", "SystemMessage()")
 _HANDLES_CALLS = r"tool_call|function_call|tools_condition|ToolNode|ToolMessage|tool_use"
 
 
@@ -74,7 +74,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
 
 def _dropped_calls(workflow: Workflow, node: Node, stored: list[Shape]) -> Iterator[Finding]:
     """Where a node keeps only the text of a reply, the `ToolNode` after it never sees a call."""
-    texts = [item.argument(0, "content") if item.is_from("langchain_core", "AIMessage()") else item for item in stored]
+    texts = [item.argument(0, "content") if message_class(item) == "AIMessage" else item for item in stored]
     replies = [text.parent for text in texts if text and text.step in ("content", "text") and text.parent]
     if not replies or len(replies) < len(stored) or node.behaviour.mentions("tool_call|additional_kwargs"):
         return
@@ -132,18 +132,14 @@ def _not_in(hosts: list[Host], node: Node, tools: dict[str, Given], parts: list[
 
 
 def _wrong_answers(node: Node, stored: list[Shape]) -> Iterator[Finding]:
-    wrong = [
-        item
-        for item in stored
-        if any(item.is_from(package, *_WRONG_MESSAGES) for package in ("langchain", "langchain_core"))
-    ]
+    wrong = list(filter(answers_no_call, stored))
     if not wrong or len(wrong) < len(stored) or node.behaviour.mentions("ToolMessage|tool_call_id"):
         return
     for message in wrong:
         if any(map(_is_result_of_stored_call, message.ingredients())):
             yield Finding(
                 message.place,
-                f"`{node.name}` stores a tool's result as a `{(message.name or '').rpartition('.')[2][:-2]}`, "
+                f"`{node.name}` stores a tool's result as a `{message_class(message)}`, "
                 f"so the model's call stays unanswered.",
                 'Use `ToolMessage(result, tool_call_id=call["id"])`.',
             )

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-    one_of,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE, one_of
 from agentme_tools.lint.subjects import HOSTS
 from agentme_tools.workflow.model import known
 from agentme_tools.workflow.model.agents import Host

@@ -4,13 +4,7 @@ from agentme_tools.errors import typo_of
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Severity
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-    dotted,
-    keyword_place,
-    releases,
-    replacing,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE, dotted, keyword_place, releases, replacing
 from agentme_tools.lint.rules.wiring._shared import plain_kind
 from agentme_tools.lint.subjects import ALL_SETUPS
 from agentme_tools.workflow.model.setups import Setup

@@ -5,9 +5,7 @@ from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.agents._shared import (
-    PREAMBLE,
-)
+from agentme_tools.lint.rules.agents._shared import PREAMBLE
 from agentme_tools.lint.subjects import AGENTS
 from agentme_tools.workflow.model.agents import Agent
 from agentme_tools.workflow.model.effects import spread_out

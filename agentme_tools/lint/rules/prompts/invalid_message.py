@@ -6,10 +6,9 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, elsewhere
 from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.prompts._shared import PREAMBLE
-from agentme_tools.workflow.analysis.chains import binding_of, is_reply, links_of, runnable_behind
+from agentme_tools.workflow.analysis.chains import binding_of, is_reply, links_of, message_class, runnable_behind
 from agentme_tools.workflow.analysis.message_lists import MessageList
 from agentme_tools.workflow.model.agents import is_agent
-from agentme_tools.workflow.model.known import MESSAGE_CLASSES
 from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
 
@@ -81,8 +80,7 @@ def _fault(item: Shape, roles: tuple[str, ...], *, is_in_list: bool) -> tuple[st
         return _of_dict(item, roles)
     if is_in_list and item.kind == "tuple" and len(item.elements) == 2 and item.complete:
         return _of_role(item.elements[0].shape, roles)
-    maker = (item.name or "").removesuffix("()").rpartition(".")[2]
-    if maker not in MESSAGE_CLASSES or not (item.name or "").startswith("langchain") or not item.complete:
+    if not ((maker := message_class(item)) and item.complete):
         return None
     if maker == "ToolMessage":  # It makes a string of any content.
         cure = "Pass the id of the call that it answers."
