@@ -26,7 +26,7 @@ _STORE = re.compile(
 _DOCSTRING = re.compile(rf"(?:[\s(]|{COMMENT})*+[rRuU]?((?>{STRING}))(?![ \t]*[.%+])", re.DOTALL)
 _OUTER_NAMES = re.compile(r"(?:global|nonlocal)[ \t]+([\w, \t]+)")
 _HEADER = re.compile(r"^([ \t]*)(?:(?:async[ \t]+)?def|class)[ \t]+(\w+)", re.MULTILINE)
-_NEW_STATEMENT = r"(?!(?:else|elif|except|finally)\b)[\w@]"
+_NEW_STATEMENT = r"(?!(?:else|elif|except|finally)\b)[\w@(\[{]"
 
 
 class Span(NamedTuple):

@@ -124,3 +124,9 @@ def test_a_huge_table_is_an_unknown_value_and_any_other_huge_statement_is_refuse
     with pytest.raises(SourceError, match="past the limit") as raised:
         Module(SourceFile(Path("a.py"), f"x = 1\nprint({table})\n"))
     assert raised.value.line == 2
+
+
+def test_lines_that_start_with_a_bracket_are_not_taken_for_one_huge_statement(monkeypatch):
+    for module, limit in [(modules, "_SHORT_FILE"), (modules, "_BATCH"), (limits, "MAX_STATEMENT_SIZE")]:
+        monkeypatch.setattr(module, limit, 20)
+    assert len(Module(SourceFile(Path("a.py"), "(a, b) = [\n[1], 2]\n" * 10)).facts.body) == 10
