@@ -261,6 +261,12 @@ class Invocation:
         return self.use.may_be_in_callback or any(self._is_node_function(function.place) for function in functions)
 
     @property
+    def has_async_alternative(self) -> bool:
+        """Whether it is made under a condition, by a function that also has a way to run a graph asynchronously."""
+        called = (name for function in self.use.functions[-1:] for name in function.facts.calls)
+        return bool(self.guard) and any(f"a{self.method}" in name for name in called)
+
+    @property
     def may_be_nested(self) -> bool:
         """As `inside_node`, or its config is passed on from elsewhere, and may be that of a node."""
         return any(config.kind != "dict" or not config.complete for config in self.configs) or self.inside_node

@@ -68,7 +68,7 @@ def check(run: Invocation | Agent, context: Context) -> Iterator[Finding]:
 
 def _called(invocation: Invocation, context: Context) -> Iterator[Finding]:
     is_async, graph = invocation.method in _ASYNC, invocation.outline
-    if not (is_async or invocation.method in _SYNC):
+    if not (is_async or invocation.method in _SYNC) or (not is_async and invocation.has_async_alternative):
         return
     agents = [
         node.behaviour.workflow_behind(node.behaviour.shape) for node in graph.nodes if node.behaviour.kind == "agent"

@@ -127,6 +127,7 @@ def test_setups(case):
         ("await client.get_tools()", "agent.invoke(QUESTION)", ["sync-async-mismatch"]),
         ("[ok, *await client.get_tools()]", "agent.invoke(QUESTION)", ["sync-async-mismatch"]),
         ("await client.get_tools()", "await agent.ainvoke(QUESTION)", []),
+        ("await client.get_tools()", "await agent.ainvoke(QUESTION) if is_async() else agent.invoke(QUESTION)", []),
         ("client.get_tools()", "await agent.ainvoke(QUESTION)", ["invalid-entry"]),
     ],
 )
