@@ -10,7 +10,7 @@ from langchain.agents.middleware import wrap_tool_call
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.caches import InMemoryCache
 from langchain_core.globals import set_llm_cache
-from langchain_core.messages import AIMessage, ChatMessage, ToolMessage
+from langchain_core.messages import AIMessage, ChatMessage, HumanMessage, ToolMessage
 from langgraph.cache.memory import InMemoryCache as NodeCache
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import CachePolicy
@@ -48,6 +48,15 @@ def test_the_users_own_words_are_no_answer(project, key):
     keys, right = {"input_key": "messages", "output_key": key}, {**QUESTION, "expected": "which order"}
     assert outcomes(project, plain_agent([]), QUESTION, right, **keys) == ["failed", "passed"]
     assert outcomes(project, one_node(lambda state: {}, MessagesState).compile(), QUESTION, **keys) == ["failed"]
+
+
+def test_a_named_message_is_a_reply_only_if_the_row_did_not_send_it(project):
+    project.write_scorers("contains")
+    row = {**QUESTION, "input": {"messages": [{"role": "user", "name": "ada", "content": QUESTION["input"]}]}}
+    silent = one_node(lambda state: {}, MessagesState).compile()
+    team = one_node(lambda state: {"messages": [HumanMessage("30 days.", name="clerk")]}, MessagesState).compile()
+    assert outcomes(project, silent, row, output_key="messages[-1]") == ["failed"]
+    assert outcomes(project, team, row, output_key="messages[-1]") == ["passed"]
 
 
 @pytest.mark.parametrize("key", [None, "[-1]"])

@@ -67,7 +67,7 @@ class Conversation:
         capture.end_turn()
         key, output = target.output_key_for(self._row), None
         try:
-            output = take_output(result, key, interrupted=capture.interrupted)
+            output = take_output(result, key, sent=argument, interrupted=capture.interrupted)
         except NoOutputError:
             if self._is_judged(turn):
                 raise

@@ -18,10 +18,10 @@ class NoOutputError(Exception):
     """The result holds nothing to score. Its text is the reason for the failed case."""
 
 
-def take_output(result: Any, key: str | None, *, interrupted: bool) -> Any:
+def take_output(result: Any, key: str | None, *, sent: Any, interrupted: bool) -> Any:
     """The part of the result that `key` names, as plain data. A message becomes its text."""
     if key is not None:
-        result = _follow(result, key, interrupted)
+        result = _follow(result, key, sent, interrupted)
     elif isinstance(result, Mapping) and INTERRUPTS in result:
         result = {name: value for name, value in result.items() if name != INTERRUPTS}
     if isinstance(result, BaseException):
@@ -33,11 +33,11 @@ def take_output(result: Any, key: str | None, *, interrupted: bool) -> Any:
     return said.text if key and key.endswith("]") and (said := read_message(output)) else output
 
 
-def _follow(result: Any, key: str, interrupted: bool) -> Any:
+def _follow(result: Any, key: str, sent: Any, interrupted: bool) -> Any:
     path = (key,) if isinstance(result, Mapping) and key in result else parse_output_path(key)
     for depth, step in enumerate(path, 1):
         found = _step_into(result, step)
-        if found is _ABSENT or (step == -1 and _is_no_reply(found, interrupted)):
+        if found is _ABSENT or (step == -1 and _is_no_reply(found, sent, interrupted)):
             if interrupted:
                 raise NoOutputError(f"the target stopped at an interrupt before it gave `{key}`")
             if found is not _ABSENT:
@@ -55,12 +55,21 @@ def _step_into(value: Any, step: str | int) -> Any:
     return _ABSENT if isinstance(value, str | list | tuple) else getattr(value, step, _ABSENT)
 
 
-def _is_no_reply(last: Any, interrupted: bool) -> bool:
+def _is_no_reply(last: Any, sent: Any, interrupted: bool) -> bool:
     """A tool's result that ends a run is its reply, as with `return_direct`. Teams of agents name their messages."""
     said = read_message({"role": getattr(last, "role", last.type), "content": ""} if is_message(last) else last)
     if said is None or said.role == "ai":
         return False
-    return interrupted or (said.role != "tool" and not getattr(last, "name", None))
+    is_a_teammates = getattr(last, "name", None) and not _was_sent(last.content, sent)
+    return interrupted or (said.role != "tool" and not is_a_teammates)
+
+
+def _was_sent(content: Any, sent: Any) -> bool:
+    if isinstance(sent, Mapping):
+        return sent.get("content") == content or _was_sent(content, list(sent.values()))
+    if isinstance(sent, list | tuple):
+        return any(_was_sent(content, item) for item in sent)
+    return is_message(sent) and bool(sent.content == content)
 
 
 def _explain_missing(holder: Any, path: tuple[str | int, ...]) -> str:
