@@ -1,6 +1,7 @@
 """typing_client.py EDITS: edit the nodes of the working folder in turn, and time `agentme server`'s diagnostics.
 
-Each edit gives a node a first statement that reads a key which no state has, or changes that key.
+Each edit gives a node a first statement that reads a key which no state has, or changes that key. They come in bursts
+in one node, as in typing. Only a burst's first edit is timed, since that one finds nothing warm.
 """
 
 import json
@@ -16,6 +17,8 @@ import psutil
 
 from agentme_tools.source.project import Project
 from agentme_tools.workflow.recovery.project import recover
+
+BURST = 20
 
 bodies = (node.behaviour for workflow in recover(Project(Path())).workflows for node in workflow.nodes)
 functions = list(dict.fromkeys(body.definition.place for body in bodies if body.followed and body.name != "<lambda>"))
@@ -43,7 +46,7 @@ def diagnostics(path, version):
 
 
 def settle(path):
-    """Wait until the whole project is checked and the server is idle, as in a pause between two edits."""
+    """Wait until the whole project is checked and the server is idle, as in a pause between two bursts."""
     where = {"textDocument": {"uri": path.as_uri()}, "position": {"line": 0, "character": 0}}
     for _ in range(2):
         send("textDocument/hover", where, id=2)
@@ -61,16 +64,19 @@ for file in dict.fromkeys(function.file for function in functions):
 
 chance, seconds, marked, megabytes = random.Random(0), [], 0, {}
 for version in range(1, int(sys.argv[1]) + 1):
-    function = chance.choice(functions)
+    if is_first := version % BURST == 1:
+        function = chance.choice(functions)
     header = re.compile(r"\(\s*(?:self\s*,\s*)?(\w+).*?:\n+([ \t]+)", re.DOTALL).match(function.file.text, function.end)
     text = f'{function.file.text[: header.end()]}{header[1]}["typed{version}"]\n{function.file.text[header.start(2) :]}'
     document = {"uri": function.path.as_uri(), "version": version}
     started = time.perf_counter()
     send("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
     found = diagnostics(function.path, version)
-    seconds.append(time.perf_counter() - started)
+    if is_first:
+        seconds.append(time.perf_counter() - started)
     marked += any(f"typed{version}" in diagnostic["message"] for diagnostic in found)
-    settle(function.path)
+    if version % BURST == 0:
+        settle(function.path)
     if version in (100, 1000):
         megabytes[version] = psutil.Process(server.pid).memory_info().rss / 1e6
 server.stdin.close()
