@@ -12,13 +12,19 @@ from pytest_lsp import ClientServerConfig, client_capabilities
 from tests.support.commands import agentme
 
 SERVER = [sys.executable, "-m", "agentme_tools", "server"]
+# Whether a partial result comes first depends on the machine's speed, so most tests ask for whole ones.
+_WHOLE_RESULTS = """
+from agentme_tools.editor import server, workspace
+workspace._SECONDS_WORTH_A_PARTIAL_RESULT = float("inf")
+raise SystemExit(server.serve())
+"""
 _PATIENCE_SECONDS = 120
 
 
 @asynccontextmanager
-async def editor_on(root, client="visual-studio-code", command=SERVER):
+async def editor_on(root, client="visual-studio-code", command=(sys.executable, "-c", _WHOLE_RESULTS)):
     """VS Code counts UTF-16 units; Neovim 0.11 prefers UTF-8."""
-    connection = await ClientServerConfig(server_command=command).start()
+    connection = await ClientServerConfig(server_command=list(command)).start()
     capabilities = client_capabilities(client)
     started = await connection.initialize_session(types.InitializeParams(capabilities, root_uri=root.as_uri()))
     try:

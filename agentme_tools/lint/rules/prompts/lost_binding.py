@@ -10,9 +10,9 @@ from agentme_tools.workflow.model.uses import Use
 
 _COPYING_METHODS = (*BINDING_METHODS, "with_config", "with_retry", "with_fallbacks")
 _EXAMPLE = """
-        advisor = model
+        advisor = plain = FakeListChatModel(responses=["Water weekly."])
         CALL
-        assert advisor is not model
+        assert advisor is not plain
 """
 
 
@@ -24,7 +24,8 @@ _EXAMPLE = """
         These methods, like `with_retry` and `with_fallbacks`, give a new runnable and leave the old one as it is.
         Called as a statement they do nothing: the model never hears of the tools or the schema.
 
-        The rule is silent inside a `try`, where the call may only test what a model supports.
+        The rule is silent inside a `try`, where the call may only test what a model supports, and for a
+        class of the project's own, whose method may change the object.
     """,
     bad=_EXAMPLE.replace("CALL", 'advisor.with_config(configurable={"season": "spring"})'),
     good=_EXAMPLE.replace("CALL", 'advisor = advisor.with_config(configurable={"season": "spring"})'),

@@ -63,7 +63,7 @@ DEPARTURES = [
     ("workflow-name-mismatch", "`claim_workflow_state`", ("", "claim_review_workflow_state", "claim_workflow_state")),
     ("workflow-name-mismatch", "`claim_workflow` and", ("", "claim_review_workflow/", "claim_workflow/")),
     ("agent-state", "has no state class", ("", "policy_research_agent_state", "research_agent_state")),
-    ("state-field-name", "`result`", ("", "policy_clause", "result")),
+    ("state-field-name", "`result`", ("", "claim_id", "result")),
     ("state-field-group", "`decision` is written by the `claim` nodes", ("", "claim_decision", "decision")),
     ("state-field-group", "`clause` is written by the `policy` nodes", ("", "policy_clause", "clause")),
     ("node-group", "`fetch_claim_tool`", ("", "claim_fetch_tool", "fetch_claim_tool")),
