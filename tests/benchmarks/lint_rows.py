@@ -92,7 +92,7 @@ class LintRows:
 
         def in_each(name: str, command: str, check: Callable[[str], None]) -> Job:
             script = f'for folder; do (cd "$folder"; {command}); [ $? -le 1 ] || exit 2; done'
-            return Job(name, ["sh", "-c", script, "sh", *folders], folders[0], check, 3)
+            return Job(name, ["/bin/sh", "-c", script, "sh", *folders], folders[0], check, 3)
 
         lint = shlex.join([str(OUR_PROGRAMS / "agentme"), "lint", "--format", "json"])
         cold = in_each("agentme, four applications", f"{lint} --no-cache", finds_the_same)
