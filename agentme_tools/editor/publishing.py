@@ -21,6 +21,8 @@ _PAUSE_SECONDS = 0.002
 """Long enough to read the changes that piled up during the last check, so that only the newest text is checked."""
 _SECONDS_WITHOUT_PAUSE = 0.05
 _IDLE_SECONDS = 20
+_OBJECTS_BEFORE_COLLECTING = 500_000
+"""Steady typing lets no check finish, and so would pile up what the interrupted ones made."""
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +61,7 @@ class Publisher:
                 for early in project.check_in_steps(edited):
                     if early:
                         self._publish(project, early.findings, edited, only_edited=True)
+                        _collect_if_due()
                     yield
                 findings = project.result.findings
                 faults = {crash.description: crash.error for crash in project.result.crashes}
@@ -94,6 +97,11 @@ class Publisher:
                     self._positions.uri_of(path), found, self.versions.get(path)
                 )
                 self._server.text_document_publish_diagnostics(parameters)
+
+
+def _collect_if_due() -> None:
+    if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
+        gc.collect()
 
 
 def _collect_all() -> None:

@@ -111,7 +111,7 @@ class LintRows:
 
         def median_seconds(output: str) -> float:
             measured = json.loads(output)
-            require(measured["marked"] >= _EDITS / 2, f"only {measured['marked']} edits got their diagnostic")
+            require(measured["marked"] >= 0.5, f"only {measured['marked']:.0%} of the edits got their diagnostic")
             growth["%"] = round(100 * measured["MB"]["1000"] / measured["MB"]["100"])
             return measured["median"]
 

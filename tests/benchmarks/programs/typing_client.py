@@ -19,6 +19,7 @@ from agentme_tools.source.project import Project
 from agentme_tools.workflow.recovery.project import recover
 
 BURST = 20
+SECONDS_PER_KEY = 0.05
 
 bodies = (node.behaviour for workflow in recover(Project(Path())).workflows for node in workflow.nodes)
 functions = list(dict.fromkeys(body.definition.place for body in bodies if body.followed and body.name != "<lambda>"))
@@ -36,6 +37,13 @@ def send(method, params, **more):
 def receive():
     headers = b"".join(iter(server.stdout.readline, b"\r\n"))
     return json.loads(server.stdout.read(int(re.search(rb"Length: (\d+)", headers)[1])))
+
+
+def edit(function, version):
+    header = re.compile(r"\(\s*(?:self\s*,\s*)?(\w+).*?:\n+([ \t]+)", re.DOTALL).match(function.file.text, function.end)
+    text = f'{function.file.text[: header.end()]}{header[1]}["typed{version}"]\n{function.file.text[header.start(2) :]}'
+    document = {"uri": function.path.as_uri(), "version": version}
+    send("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
 
 
 def diagnostics(path, version):
@@ -63,22 +71,20 @@ for file in dict.fromkeys(function.file for function in functions):
     diagnostics(file.path, 0)
 
 chance, seconds, marked, megabytes = random.Random(0), [], 0, {}
-for version in range(1, int(sys.argv[1]) + 1):
-    if is_first := version % BURST == 1:
-        function = chance.choice(functions)
-    header = re.compile(r"\(\s*(?:self\s*,\s*)?(\w+).*?:\n+([ \t]+)", re.DOTALL).match(function.file.text, function.end)
-    text = f'{function.file.text[: header.end()]}{header[1]}["typed{version}"]\n{function.file.text[header.start(2) :]}'
-    document = {"uri": function.path.as_uri(), "version": version}
+for first in range(1, int(sys.argv[1]) + 1, BURST):
+    function, last = chance.choice(functions), first + BURST - 1
     started = time.perf_counter()
-    send("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
-    found = diagnostics(function.path, version)
-    if is_first:
-        seconds.append(time.perf_counter() - started)
-    marked += any(f"typed{version}" in diagnostic["message"] for diagnostic in found)
-    if version % BURST == 0:
-        settle(function.path)
-    if version in (100, 1000):
-        megabytes[version] = psutil.Process(server.pid).memory_info().rss / 1e6
+    edit(function, first)
+    found = diagnostics(function.path, first)
+    seconds.append(time.perf_counter() - started)
+    marked += any(f"typed{first}" in diagnostic["message"] for diagnostic in found)
+    for version in range(first + 1, last + 1):
+        edit(function, version)
+        time.sleep(SECONDS_PER_KEY)
+    diagnostics(function.path, last)
+    settle(function.path)
+    megabytes[last] = psutil.Process(server.pid).memory_info().rss / 1e6
 server.stdin.close()
 server.wait()
-print(json.dumps({"median": median(seconds), "slow": quantiles(seconds, n=10)[-1], "marked": marked, "MB": megabytes}))
+slow = quantiles(seconds, n=10)[-1]
+print(json.dumps({"median": median(seconds), "slow": slow, "marked": marked / len(seconds), "MB": megabytes}))
