@@ -6,7 +6,7 @@ disk, the results of worker processes, the rounds of `--fix` and the editor.
 
 import json
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import cache, wraps
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -73,8 +73,9 @@ class Tracked:
     def confirms(self, reads: Iterable[str]) -> bool:
         for read in reads:
             if read not in self._confirmed:
-                topic, key, fingerprint = _as_tuples(json.loads(read, object_hook=lambda tagged: Path(tagged["path"])))
-                self._confirmed[read] = _fingerprint(self._ask(topic, key)) == fingerprint
+                topic, key, fingerprint, digest = _as_tuples(_from_json(read))
+                is_untouched = digest is not None and self.digest(topic) == digest
+                self._confirmed[read] = is_untouched or _fingerprint(self._ask(topic, key)) == fingerprint
             if not self._confirmed[read]:
                 return False
         return True
@@ -99,9 +100,11 @@ class Tracked:
         return getattr(self, key[0])(*([topic] if isinstance(topic, Path) else []), *key[1:])
 
     def _as_text(self, topic: Topic, key: Question, answer: Any) -> str:
-        if isinstance(topic, Path) and not isinstance(answer, bool):  # More than a yes or no is as good as the content.
-            key, answer = ("digest",), (self._untracked or self).digest(topic)
-        return _to_json([topic, key, _fingerprint(answer)])
+        """A file's digest goes along, so that only the questions about a changed file have to be asked again."""
+        digest = (self._untracked or self).digest(topic) if isinstance(topic, Path) else None
+        if digest is not None and not isinstance(answer, bool):  # More than a yes or no is as good as the content.
+            key, answer = ("digest",), digest
+        return _to_json([topic, key, _fingerprint(answer), digest])
 
 
 def _fingerprint(answer: object) -> str:
@@ -114,3 +117,5 @@ def _as_tuples(value: Any) -> Any:
 
 
 _to_json = json.JSONEncoder(default=lambda path: {"path": str(path)}, separators=(",", ":")).encode
+_path = cache(Path)
+_from_json = json.JSONDecoder(object_hook=lambda tagged: _path(tagged["path"])).decode
