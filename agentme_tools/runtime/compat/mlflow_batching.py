@@ -5,6 +5,7 @@ This sorts the tasks of MLflow's export queue, and passes on unchanged any task 
 
 from collections import deque
 from contextlib import suppress
+from importlib.metadata import version
 from typing import Any
 
 from agentme_tools.runtime.compat import MOVED, warn_moved
@@ -12,11 +13,15 @@ from agentme_tools.runtime.compat.mlflow_sqlite import store_traces_together
 from agentme_tools.runtime.compat.mlflow_traces import exporters
 
 _TRACES_PER_WRITE = 64
+_TESTED_MLFLOW = "3.18."
+"""Batching leans on how the store uses its sessions. With 3.19, it leaves the database locked."""
 _CONSEQUENCE = "an eval's traces are stored one by one, which is slower"
 
 
 def store_in_batches(experiment_id: str) -> None:
     """From now on, the spans of this experiment are stored when their trace has ended. Can be called again."""
+    if not version("mlflow").startswith(_TESTED_MLFLOW):
+        return
     try:
         for processor, queue in exporters() or ():
             if not isinstance(queue.put, _Sorter):
