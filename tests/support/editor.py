@@ -7,7 +7,9 @@ import sys
 from contextlib import asynccontextmanager
 
 from lsprotocol import types
-from pytest_lsp import ClientServerConfig, client_capabilities
+from pygls.protocol import default_converter
+from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
+from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 from tests.support.commands import agentme
 
@@ -24,7 +26,7 @@ _PATIENCE_SECONDS = 120
 @asynccontextmanager
 async def editor_on(root, client="visual-studio-code", command=(sys.executable, "-c", _WHOLE_RESULTS)):
     """VS Code counts UTF-16 units; Neovim 0.11 prefers UTF-8."""
-    connection = await ClientServerConfig(server_command=list(command)).start()
+    connection = await ClientServerConfig(list(command), _client_that_notes_versions).start()
     capabilities = client_capabilities(client)
     started = await connection.initialize_session(types.InitializeParams(capabilities, root_uri=root.as_uri()))
     try:
@@ -32,6 +34,16 @@ async def editor_on(root, client="visual-studio-code", command=(sys.executable, 
     finally:
         await connection.shutdown_session()
         await connection.stop()
+
+
+def _client_that_notes_versions():
+    def published(params):
+        client.diagnostics[params.uri], client.versions[params.uri] = params.diagnostics, params.version
+
+    client = LanguageClient(converter_factory=default_converter)
+    client.versions = {}
+    register_lsp_features(client, DEFAULT_CLIENT_FEATURES | {types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: published})
+    return client
 
 
 class Editor:
@@ -50,9 +62,10 @@ class Editor:
 
     async def open(self, *names):
         for name in names:
-            self.texts[name] = self.text(name)
-            item = types.TextDocumentItem(self.uri(name), "python", 0, self.texts[name])
-            await self._checked(name, self.client.text_document_did_open, types.DidOpenTextDocumentParams(item))
+            self.texts[name], self._version = self.text(name), self._version + 1
+            item = types.TextDocumentItem(self.uri(name), "python", self._version, self.texts[name])
+            self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+            await self._checked(name, self._version)
 
     async def replace(self, name, old, new):
         """Type over the first `old`, and wait for the diagnostics."""
@@ -61,12 +74,13 @@ class Editor:
         self.texts[name], self._version = self.texts[name].replace(old, new, 1), self._version + 1
         document = types.VersionedTextDocumentIdentifier(self._version, self.uri(name))
         change = types.DidChangeTextDocumentParams(document, [types.TextDocumentContentChangePartial(span, new)])
-        await self._checked(name, self.client.text_document_did_change, change)
+        self.client.text_document_did_change(change)
+        await self._checked(name, self._version)
 
     async def close(self, name):
         del self.texts[name]
-        closing = types.DidCloseTextDocumentParams(self.document(name))
-        await self._checked(name, self.client.text_document_did_close, closing)
+        self.client.text_document_did_close(types.DidCloseTextDocumentParams(self.document(name)))
+        await self._checked(name, None)
 
     def save_all(self):
         for name, text in self.texts.items():
@@ -82,10 +96,9 @@ class Editor:
             while not condition():
                 await asyncio.sleep(0.002)
 
-    async def _checked(self, name, send, params):
-        self.client.diagnostics.pop(self.uri(name), None)
-        send(params)
-        await self.until(lambda: self.uri(name) in self.client.diagnostics)
+    async def _checked(self, name, version):
+        """Only the version tells this check's diagnostics from those of one that an earlier message set off."""
+        await self.until(lambda: self.client.versions.get(self.uri(name)) == version)
         # An answer comes only after the diagnostics of every other file.
         await self.client.text_document_hover_async(
             types.HoverParams(types.TextDocumentIdentifier("x:"), types.Position(0, 0))
