@@ -120,7 +120,7 @@ class _Body:
 
     @cached_property
     def calls(self) -> list[str]:
-        return scanning.called_names(self._module.file.text, self._span)
+        return scanning.called_names(self._module.file.text, self._module.structure, self._span)
 
     @cached_property
     def stores(self) -> list[str]:

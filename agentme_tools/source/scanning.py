@@ -5,6 +5,7 @@ The parser is fifty times slower than these patterns, so they decide which parts
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from keyword import iskeyword
 from typing import NamedTuple
 
@@ -14,13 +15,13 @@ STRING = f"{LONG_STRING}|{SHORT_STRING}"
 COMMENT = r"\#[^\r\n]*"
 
 _NOT_STRUCTURE = re.compile(rf"{STRING}|{COMMENT}|\\(?:\r\n?|\n)", re.DOTALL)
-_CALLED = r"(\w++)[ \t]*+\("
-_CALL = re.compile(
-    rf"\b(?:(?:def|class)[ \t]+\w+|((?i:fr?|rf)(?:{STRING}))|{_CALLED}|\w++)|{STRING}|{COMMENT}", re.DOTALL
-)
-_CALL_IN_FIELD = re.compile(rf"\b{_CALLED}(?=[^{{}}]*\}})")
+_CALL_BACKWARDS = re.compile(r"\([ \t]*+(\w++)(?![ \t]+(?:fed|ssalc)\b)")
+"""For reversed text, where a call starts with its bracket, which `re` finds ten times as fast as a name."""
+_FORMATTED = re.compile(r"""["'](?:(?<=\b[fF].)|(?<=\b(?i:fr|rf).))""")
+_STRING = re.compile(STRING, re.DOTALL)
+_CALL_IN_FIELD = re.compile(r"\b(\w++)[ \t]*+\((?=[^{}]*\})")
 _STORE = re.compile(
-    r"\b(?:self|cls)\.(\w+)(?:\.(?:append|extend|insert|add|update|setdefault)\b"
+    r"\.(?:(?<=\bself\.)|(?<=\bcls\.))(\w+)(?:\.(?:append|extend|insert|add|update|setdefault)\b"
     r"|(?:\[[^\n]*?\]|[ \t]*:[^\n=]*+)?[ \t]*(?:[-+*/|&]|//)?=(?!=))"
 )
 _DOCSTRING = re.compile(rf"(?:[\s(]|{COMMENT})*+[rRuU]?((?>{STRING}))(?![ \t]*[.%+])", re.DOTALL)
@@ -62,12 +63,14 @@ def comments_in(text: str) -> list[Span]:
     return [Span(*match.span()) for match in _NOT_STRUCTURE.finditer(text) if text[match.start()] == "#"]
 
 
-def called_names(text: str, span: Span) -> list[str]:
+def called_names(text: str, structure: str, span: Span) -> list[str]:
     """The last name of everything that is called, sorted."""
-    names: set[str] = set()
-    for formatted, name in set(_CALL.findall(text, *span)):
-        names.update(_CALL_IN_FIELD.findall(formatted) if formatted else [name])
-    return sorted(name for name in names if name and not iskeyword(name))
+    names = {name[::-1] for name in _CALL_BACKWARDS.findall(structure[span.start : span.end][::-1])}
+    for quote in _FORMATTED.finditer(text, *span):
+        is_code = structure[quote.start() - 1] == text[quote.start() - 1]
+        if is_code and (string := _STRING.match(text, quote.start(), span.end)) and "(" in string[0]:
+            names.update(_CALL_IN_FIELD.findall(string[0]))
+    return sorted(filterfalse(iskeyword, names))
 
 
 def stored_attributes(structure: str, span: Span) -> list[str]:

@@ -1,7 +1,8 @@
 """Looking for names in a file's bytes, to tell whether it is worth a parse."""
 
 import re
-from collections.abc import Set
+from collections import defaultdict
+from collections.abc import Iterable, Set
 
 from agentme_tools.source.scanning import COMMENT, LONG_STRING, SHORT_STRING
 
@@ -14,6 +15,19 @@ def without_prose(content: bytes) -> bytes:
     """Examples in docstrings and comments are no reason to parse a file."""
     code = b"".join(filter(None, _PROSE.split(content)))
     return content if code.count(b'"""') % 2 or code.count(b"'''") % 2 else code
+
+
+def after(names: Iterable[str], mark: str, *, unless_after: Iterable[str] = (r"\w",)) -> str:
+    """A pattern for one of `names` and then `mark`, such as `(`. What it matches is the mark alone.
+
+    `re` skips quickly to a pattern's first character, but tries a choice of words at every position.
+    """
+    mark, by_length = re.escape(mark), defaultdict(list)
+    for name in sorted(names):
+        by_length[len(name)].append(re.escape(name))
+    start = "".join(f"(?<!{before})" for before in unless_after)
+    behind = (f"(?<={start}(?:{'|'.join(group)}){mark})" for group in by_length.values())
+    return f"{mark}(?:{'|'.join(behind)})"
 
 
 def words_in(content: bytes, words: Set[bytes]) -> set[bytes]:

@@ -134,6 +134,7 @@ def _checked(kind: Subjects[Any], subject: Any) -> Checked:
     return Checked(kind.noun, identity, getattr(subject, "complete", True), sorted(map(str, files)))
 
 
+@cache
 def _rules_of(groups: tuple[str, ...]) -> list[Rule]:
     return [load_rule(name) for name, group in catalogue.rule_groups().items() if group in groups]
 

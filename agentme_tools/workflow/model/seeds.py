@@ -1,5 +1,6 @@
 """How a file's text shows that it may make an agent, a tool or a middleware, or call something of a library's."""
 
+from agentme_tools.source.searching import after
 from agentme_tools.workflow.libraries.agent_objects import AGENT_FACTORIES, DESCRIBED
 from agentme_tools.workflow.libraries.langchain_agents import HOOKS
 from agentme_tools.workflow.libraries.langchain_core import BINDING_METHODS, FORMATTING_METHODS, TEMPLATE_MAKERS
@@ -12,21 +13,29 @@ _HOOK_NAMES = (*HOOKS, *(f"a{hook}" for hook in HOOKS))
 NAMES = (*_API_NAMES, *_HOOK_NAMES, "AgentMiddleware", "BaseTool", "_run", "_arun")
 """Such a file has one of these names."""
 
-MIDDLEWARE_CLASS = rf"\bdef (?:{'|'.join(_HOOK_NAMES)})\(|\bAgentMiddleware\b[^\n]*:\s*$|\(AgentMiddleware\b"
-TOOL_CLASS = r"\bclass \w+\([\w., ]*Tool\b"
-_CALLED = "|".join(name for name in _API_NAMES if name not in ("tool", "Tool"))
-PATTERN = (
-    rf"(?<!def )\b(?:{_CALLED})(?:\(|\.from_function| as )|(?<![\w.])(?<!def )[Tt]ool(?:\(|\.from_function| as )"
-    rf"|@(?:\w+\.)*(?:{_CALLED}|(?<![a-z]\.)tool|tools\.tool)\b|{MIDDLEWARE_CLASS}|{TOOL_CLASS}|= \w+Middleware\("
+MIDDLEWARE_CLASS = after([f"def {hook}" for hook in _HOOK_NAMES], "(") + r"|\((?:[\w.]+, )*[\w.]*AgentMiddleware\b"
+TOOL_CLASS = r"class \w+\([\w., ]*Tool\b"
+_CALLED = [name for name in _API_NAMES if name not in ("tool", "Tool")]
+PATTERN = "|".join(
+    [
+        after(_CALLED, "(", unless_after=["def ", r"\w"]),
+        after(["tool", "Tool"], "(", unless_after=["def ", r"[\w.]"]),
+        r"\.from_function",
+        after([f"{name} " for name in _API_NAMES], "as "),
+        rf"@(?:\w+\.)*(?:{'|'.join(_CALLED)}|(?<![a-z]\.)tool|tools\.tool)\b",
+        MIDDLEWARE_CLASS,
+        TOOL_CLASS,
+        r"= \w+Middleware\(",
+    ]
 )
 """And it matches this, as does the body of each function that makes one."""
 
 CALLS = GRAPH_METHODS | FORMATTING_METHODS | TEMPLATE_MAKERS | {*BINDING_METHODS, "with_config"}
 """A function that calls one of these is looked at for how it calls graphs, models and prompts."""
 RUNS_GRAPH = rf"\.(?:{'|'.join(sorted(GRAPH_METHODS))})\("
-_PLAIN_CALLS = "|".join(sorted(CALLS - {"format", "with_config"}))
-CALL_PATTERN = rf"\b(?:{_PLAIN_CALLS})\(|\.format\(\s*(?:\w+\s*=|\*\*|\))|\.with_config\([^()]*configurable"
+_PLAIN_CALL = after(CALLS - {"format", "with_config"}, "(")
+CALL_PATTERN = rf"{_PLAIN_CALL}|\.format\(\s*(?:\w+\s*=|\*\*|\))|\.with_config\([^()]*configurable"
 """And it matches this, which leaves out what is formatted only by position."""
-BLOCKS = rf"(?<![\w.])(?:{'|'.join(sorted(BLOCKING_CALLS))}|sleep|urlopen)\("
+BLOCKS = after([*BLOCKING_CALLS, "sleep", "urlopen"], "(", unless_after=[r"[\w.]"])
 """Code that matches this may hold the event loop."""
 CALL_NAMES = (*sorted(CALLS), "StateGraph", "entrypoint")

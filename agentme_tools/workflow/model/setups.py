@@ -18,7 +18,7 @@ from agentme_tools.workflow.libraries.api import Api
 from agentme_tools.workflow.model.effects import Slot
 from agentme_tools.workflow.model.shapes import Shape
 
-_ADAPTS = re.compile(r"except \(?TypeError\b|\bsignature\(|__version__")
+_ADAPTS = re.compile(r"TypeError\b(?:(?<=except TypeError)|(?<=except \(TypeError))|\((?<=\bsignature\()|__version__")
 
 
 class Given(NamedTuple):

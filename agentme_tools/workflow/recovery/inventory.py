@@ -13,6 +13,7 @@ from agentme_tools.interpret.context import Class, Run, Use
 from agentme_tools.interpret.values import NO_ARGUMENTS
 from agentme_tools.interpret.world import World
 from agentme_tools.source import syntax
+from agentme_tools.source.searching import after
 from agentme_tools.workflow.libraries.agent_objects import (
     AgentBuilder,
     Configured,
@@ -33,6 +34,8 @@ from agentme_tools.workflow.model.workflow import Workflow
 from agentme_tools.workflow.recovery.agents import AgentAssembler
 from agentme_tools.workflow.recovery.exploration import Explorer
 
+_ALIAS = after([f"{name} " for name in seeds.NAMES], "as ") + r"(\w+)"
+
 
 class Inventory:
     def __init__(
@@ -50,11 +53,12 @@ class Inventory:
     def _runs(self) -> list[Run]:
         """Evaluate the top level, and each function in which one of these is made."""
         project, path = self._world.project, self._path
-        module = project.module(path) if project.matches(path, seeds.PATTERN) else None
+        may_make_one = project.uses_name(path, seeds.NAMES) and project.matches(path, seeds.PATTERN)
+        module = project.module(path) if may_make_one else None
         text = module.file.text if module else ""
         if not text or ("deepagents" in text and has_own_copy(project, "deepagents", path.parent)):
             return []
-        aliases = [alias for name, alias in re.findall(r"(\w+) as (\w+)", text) if name in seeds.NAMES]
+        aliases = re.findall(_ALIAS, text)
         pattern = re.compile("|".join([seeds.PATTERN, *(rf"\b{alias}\b" for alias in aliases)]))
         names, is_test_file = {*seeds.NAMES, *aliases}, is_test_code(path, project.root)
 
@@ -114,9 +118,8 @@ class Inventory:
     def _instances(self, is_wanted: Callable[[Shape], bool], pattern: str) -> Iterator[Shape]:
         """An instance of each of the file's classes of one kind, as any caller might make it."""
         classes = {made.place: made for run in self._runs for made in run.defined if isinstance(made, Class)}
-        for owner in classes.values():
-            is_candidate = owner.place.path == self._path and owner.bases.positional
-            if is_candidate and re.search(pattern, owner.place.file.text) and is_wanted(Shape(owner)):
+        for owner in classes.values() if classes and self._world.project.matches(self._path, pattern) else ():
+            if owner.place.path == self._path and owner.bases.positional and is_wanted(Shape(owner)):
                 context = self._world.new_context()
                 yield Shape(calls.instantiate(context, owner, NO_ARGUMENTS._replace(complete=False), owner.place))
 

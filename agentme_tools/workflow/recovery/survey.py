@@ -166,7 +166,9 @@ def _is_wanted(function: syntax.Function) -> bool:
 
 
 def _is_run(parameter: syntax.Parameter, function: syntax.Function) -> bool:
-    return re.search(rf"(?<![\w.]){parameter.name.id}{seeds.RUNS_GRAPH}", function.lazy_body.text) is not None
+    name, text = parameter.name.id, function.lazy_body.text
+    is_candidate = any(text.endswith(name, 0, call.start()) for call in re.finditer(seeds.RUNS_GRAPH, text))
+    return is_candidate and re.search(rf"(?<![\w.]){name}{seeds.RUNS_GRAPH}", text) is not None
 
 
 def _runs_parameter(function: syntax.Function) -> bool:

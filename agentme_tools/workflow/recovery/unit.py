@@ -12,6 +12,7 @@ from agentme_tools.interpret.context import Run
 from agentme_tools.interpret.objects import RecordedCall
 from agentme_tools.interpret.world import World
 from agentme_tools.source.project import Project
+from agentme_tools.source.searching import after
 from agentme_tools.workflow.libraries import known_libraries
 from agentme_tools.workflow.libraries.agent_objects import AgentBuilder
 from agentme_tools.workflow.libraries.functional import EntrypointBuilder
@@ -76,7 +77,7 @@ class Unit:
 
     @cached_property
     def entrypoints(self) -> list[Workflow]:
-        if not self.project.matches(self.path, r"\bentrypoint\("):
+        if not self.project.matches(self.path, after(["entrypoint"], "(")):
             return []
         self.explorer.enter_where(lambda function: "entrypoint(" in function.lazy_body.text)
         made = {builder.place: builder for builder in self.world.made(EntrypointBuilder)}
