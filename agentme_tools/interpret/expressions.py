@@ -13,6 +13,7 @@ from agentme_tools.interpret.choices import (
     later,
     narrow,
     only,
+    options,
     resolve,
     resolve_if_loaded,
     resolved_so_far,
@@ -69,7 +70,7 @@ def chain(frame: Frame, expression: syntax.Chain, *, for_effect: bool = False, s
             frame.note("attribute", receiver, value, place, name)
         elif isinstance(link, syntax.Call):
             # In a chain of calls each one is placed at its own name, so that it has its own line.
-            callee, given, place = value, arguments(frame, link.arguments), Place(file, start, link.end)
+            callee, given, place = value, arguments(frame, link.arguments, value), Place(file, start, link.end)
             value = calls.call(
                 frame.context, callee, given, place, for_effect=for_effect and link is expression.links[-1]
             )
@@ -105,7 +106,7 @@ def _subscript(context: Context, value: Value, index: Value, place: Place) -> Va
     return containers.subscript(context, value, index, place)
 
 
-def arguments(frame: Frame, given: list[syntax.Argument]) -> Arguments:
+def arguments(frame: Frame, given: list[syntax.Argument], callee: Value | None = None) -> Arguments:
     positional: list[Argument] = []
     keywords: dict[str, Argument] = {}
     complete = True
@@ -116,6 +117,8 @@ def arguments(frame: Frame, given: list[syntax.Argument]) -> Arguments:
         elif argument.star == "**":
             mapping = only(value, frame.context.guard)
             stand_ins.note_escape(value, place)
+            if callee and _may_go_with_callee(frame.context, mapping, callee):
+                mapping = Unknown(place)
             entries = mapping.entries.items() if isinstance(mapping, Mapping) else ()
             for key, entry in entries:
                 sure = entry.guard <= frame.context.guard
@@ -130,6 +133,14 @@ def arguments(frame: Frame, given: list[syntax.Argument]) -> Arguments:
         elif complete:
             positional.append(Argument(value, place))
     return Arguments(positional, keywords, complete)
+
+
+def _may_go_with_callee(context: Context, keywords: Value | None, callee: Value) -> bool:
+    """In `row.make(**row.options)` both depend on the row, and which keys go with which callee isn't kept."""
+    varies = isinstance(keywords, Mapping) and not all(
+        each.guard <= context.guard for each in keywords.entries.values()
+    )
+    return varies and len(options(callee, context.guard)) > 1
 
 
 def _slice(frame: Frame, expression: syntax.Slice) -> Value:

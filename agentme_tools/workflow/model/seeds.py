@@ -13,7 +13,7 @@ _HOOK_NAMES = (*HOOKS, *(f"a{hook}" for hook in HOOKS))
 NAMES = (*_API_NAMES, *_HOOK_NAMES, "AgentMiddleware", "BaseTool", "_run", "_arun")
 """Such a file has one of these names."""
 
-MIDDLEWARE_CLASS = after([f"def {hook}" for hook in _HOOK_NAMES], "(") + r"|\((?:[\w.]+, )*[\w.]*AgentMiddleware\b"
+MIDDLEWARE_CLASS = after([f"def {hook}" for hook in _HOOK_NAMES], "(") + r"|\((?:[\w.]+, )*(?:\w+\.)*AgentMiddleware\b"
 TOOL_CLASS = r"class \w+\([\w., ]*Tool\b"
 _CALLED = [name for name in _API_NAMES if name not in ("tool", "Tool")]
 PATTERN = "|".join(

@@ -11,6 +11,12 @@ DEEP = "from deepagents import SubAgent, create_deep_agent\n"
         given = {"prompt": "Hi"}
         create_agent(model, **given)  # error: unknown-option (TypeError)
     """,
+    options_that_go_with_their_class="""
+        import os
+        TABLE = {"a": (ToolRetryMiddleware, {"max_retries": 1}), "b": (ModelCallLimitMiddleware, {"run_limit": 1})}
+        make, defaults = TABLE[os.environ.get("KIND", "a")]
+        create_agent(model, middleware=[make(**{**defaults})])
+    """,
     prompt_by_position="""
         create_agent(model, [], "Hi")  # error: unknown-option (TypeError)
     """,
