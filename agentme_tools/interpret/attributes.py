@@ -1,5 +1,7 @@
 """Reading and assigning attributes."""
 
+from functools import partial
+
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import calls, classes, containers, functions, methods, stand_ins
 from agentme_tools.interpret.choices import (
@@ -17,7 +19,7 @@ from agentme_tools.interpret.context import Class, Context, Function, fresh_cond
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, Sequence, StandIn, Super
 from agentme_tools.interpret.values import (
     NO_ARGUMENTS,
-    Choice,
+    OPEN,
     Const,
     Deferred,
     Method,
@@ -30,9 +32,11 @@ from agentme_tools.interpret.values import (
 
 
 def attribute(context: Context, value: Value, name: str, place: Place) -> Value:
-    if not isinstance(value, (Choice, Deferred)):
+    if type(value) is Unknown:
+        return _of_unknown(context, value, name, place)
+    if type(value) not in OPEN:
         return _attribute_of(context, value, name, place)
-    found = later(context, value, place, lambda inner, option: _attribute_of(inner, option, name, place))
+    found = later(context, value, place, partial(_attribute_of, name=name, place=place))
     if isinstance(found, Deferred) and isinstance(resolved_so_far(value), Deferred):
         found.name, found.identity = name, (value.subject, name)
     return found
@@ -153,11 +157,7 @@ def _of_instance(context: Context, instance: Instance, name: str, place: Place) 
         found = bind(context, member, instance, instance.owner, place)
     if found is not None and not isinstance(found, (Const, Sequence, Mapping)):
         return narrow(found, context.guard)
-    setters = [
-        facts
-        for facts in classes.method_facts(instance.owner).values()
-        if name in facts.stores and facts not in instance.methods_run and facts.name != "__init__"
-    ]
+    setters = [facts for facts in classes.setters_of(instance.owner, name) if facts not in instance.methods_run]
     if found is not None:
         return _or_anything(found) if setters or _is_setting(instance, name) else found
     for facts in setters:

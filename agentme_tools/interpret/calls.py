@@ -1,12 +1,15 @@
 """Calling any value: a function, a class, a method, or something of a library's."""
 
+from functools import partial
+
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import classes, containers, following, functions, limits, methods
-from agentme_tools.interpret.choices import constant, for_each, later, options, resolve, resolved_so_far
+from agentme_tools.interpret.choices import constant, for_each, later, leaves, resolve, resolved_so_far
 from agentme_tools.interpret.context import Class, Context, Declared, Function
 from agentme_tools.interpret.objects import CallResult, Instance, LibraryObject, library_object
 from agentme_tools.interpret.values import (
     NO_ARGUMENTS,
+    OPEN,
     Arguments,
     Const,
     Deferred,
@@ -23,28 +26,28 @@ from agentme_tools.interpret.values import (
 def call(context: Context, callee: Value, arguments: Arguments, place: Place, *, for_effect: bool = False) -> Value:
     """Call now if that can change something that is followed; otherwise when the result is needed."""
     callee = resolved_so_far(callee)
-    is_opaque = isinstance(callee, Unknown) and not callee.name and callee.step not in following.LOGGING_METHODS
-    if for_effect and is_opaque and (context.trace is not None or not context.run.follows_effects):
-        for value in arguments.values:
-            containers.forget_contents(resolved_so_far(value), Unknown(place))
+    if isinstance(callee, Unknown):
+        is_opaque = for_effect and not callee.name and callee.step not in following.LOGGING_METHODS
+        if is_opaque and (context.trace is not None or not context.run.follows_effects):
+            _forget_contents(arguments, place)
+        return _call(context, callee, arguments, place)
     if not isinstance(callee, (Function, Class, Deferred)) or following.must_run(
         context, callee, arguments, for_effect
     ):
         return call_now(context, callee, arguments, place)
-    is_skipped = (
-        callee.name not in following.LOGGING_METHODS
-        if isinstance(callee, Deferred)
-        else not context.run.follows_effects
-    )
-    if for_effect and is_skipped:
-        for value in arguments.values:
-            containers.forget_contents(resolved_so_far(value), Unknown(place))
-    waiting = (
-        callee
-        if isinstance(callee, Deferred)
-        else Deferred(lambda: callee, place, cheap=following.is_building(context))
-    )
-    return later(context, waiting, place, lambda inner, option: _call_on_demand(inner, option, arguments, place))
+    if isinstance(callee, Deferred):
+        if for_effect and callee.name not in following.LOGGING_METHODS:
+            _forget_contents(arguments, place)
+        return later(context, callee, place, partial(_call_on_demand, arguments=arguments, place=place))
+    if for_effect and not context.run.follows_effects:
+        _forget_contents(arguments, place)
+    waiting = partial(_call_on_demand, context, callee, arguments, place)
+    return Deferred(waiting, place, cheap=following.is_building(context))
+
+
+def _forget_contents(arguments: Arguments, place: Place) -> None:
+    for value in arguments.values:
+        containers.forget_contents(resolved_so_far(value), Unknown(place))
 
 
 def _call_on_demand(context: Context, callee: Value, arguments: Arguments, place: Place) -> Value:
@@ -60,10 +63,14 @@ def _call_on_demand(context: Context, callee: Value, arguments: Arguments, place
 
 
 def call_now(context: Context, callee: Value, arguments: Arguments, place: Place) -> Value:
-    return for_each(context, callee, lambda inner, option: _call(inner, option, arguments, place))
+    if type(callee) not in OPEN:
+        return _call(context, callee, arguments, place)
+    return for_each(context, callee, partial(_call, arguments=arguments, place=place))
 
 
 def _call(context: Context, callee: Value, arguments: Arguments, place: Place) -> Value:
+    if type(callee) is Unknown and not callee.name:
+        return functions.unknown_result(context, callee, arguments, place)
     if isinstance(callee, Function):
         return functions.run_function(context, callee, arguments, place)
     if isinstance(callee, Class):
@@ -181,4 +188,4 @@ def finish(context: Context, value: Value, keyword: str, place: Place) -> Value:
 
 
 def never_returns(value: Value) -> bool:
-    return all(isinstance(option, NeverReturns) for _, option in options(value, using=resolved_so_far))
+    return all(isinstance(option, NeverReturns) for option in leaves(value))

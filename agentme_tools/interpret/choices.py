@@ -1,13 +1,14 @@
 """Resolving deferred values, and working with values that have alternatives."""
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from threading import local
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import limits
 from agentme_tools.interpret.context import Context
 from agentme_tools.interpret.guards import ALWAYS, TRUTHY, Condition, Guard, by_subject, contradicts, exclusive
-from agentme_tools.interpret.values import Choice, Const, CutOff, Deferred, Unknown, Value
+from agentme_tools.interpret.values import OPEN, Choice, Const, CutOff, Deferred, Unknown, Value
 
 _TOO_MANY = "it has too many alternatives"
 
@@ -32,6 +33,7 @@ def resolve(value: Value) -> Value:
         _resolving.depth += 1
         try:
             value.result = resolve(compute())
+            value.parameters = value.result.parameters
             for change in value.changes:
                 change(value.result)
         finally:
@@ -53,15 +55,17 @@ def options(
     value: Value, guard: Guard = ALWAYS, using: Callable[[Value], Value] = resolve
 ) -> list[tuple[Guard, Value]]:
     """Every alternative that is possible under `guard`, resolved, each with what else must hold for it."""
-    resolved = using(value) if isinstance(value, Deferred) else value
-    if not isinstance(resolved, Choice):
+    resolved = using(value) if type(value) is Deferred else value
+    if type(resolved) is not Choice:
         return [(ALWAYS, resolved)]
+    if resolved.is_flat and (resolved is value or not guard):
+        return _still_possible(resolved, guard) or [(ALWAYS, Unknown(value.place, value))]
     found: list[tuple[Guard, Value]] = []
     pending: list[tuple[Guard, Value, tuple[Hashable, ...]]] = [(ALWAYS, value, ())]
     for _ in range(2 * limits.OPTIONS):
         so_far, option, subjects = pending.pop()
-        inner = using(option) if isinstance(option, Deferred) else option
-        if not isinstance(inner, Choice):
+        inner = using(option) if type(option) is Deferred else option
+        if type(inner) is not Choice:
             if not (_ruled_out(subjects, inner, guard) or _ruled_out(subjects, inner, so_far)):
                 found.append((so_far, inner))
         elif inner not in subjects:  # A late look-up can find the very choice that it is a part of.
@@ -74,6 +78,25 @@ def options(
     if pending:
         return [(ALWAYS, CutOff(value.place, _TOO_MANY, value))]
     return found or [(ALWAYS, Unknown(value.place, value))]
+
+
+def leaves(value: Value) -> list[Value]:
+    """All that a value may be, as far as it is computed. Nothing is resolved, and no condition is looked at."""
+    if type(value) is Deferred:
+        value = value.result or value
+    if type(value) is not Choice:
+        return [value]
+    found, seen, pending = [], {value}, [value]
+    while pending:
+        for _, option in pending.pop().options:
+            if type(option) is Deferred:
+                option = option.result or option
+            if type(option) is not Choice:
+                found.append(option)
+            elif option not in seen:
+                seen.add(option)
+                pending.append(option)
+    return found
 
 
 def only(value: Value | None, guard: Guard = ALWAYS) -> Value | None:
@@ -96,14 +119,25 @@ def narrow(value: Value, guard: Guard) -> Value:
     """Drop the alternatives that `guard` rules out, without resolving any."""
     if not isinstance(value, Choice) or not guard:
         return value
-    kept = [
-        (condition, option)
-        for condition, option in value.options
-        if _possible(condition, guard) and not _ruled_out((value.subject,), option, guard)
-    ]
+    kept = _still_possible(value, guard)
     if len(kept) in (0, len(value.options)):
         return value
-    return kept[0][1] if len(kept) == 1 else Choice(kept, value.place, value.subject)
+    if len(kept) == 1:
+        return kept[0][1]
+    narrowed = Choice(kept, value.place, value.subject)
+    narrowed.all_possible_under = guard
+    return narrowed
+
+
+def _still_possible(choice: Choice, guard: Guard) -> list[tuple[Guard, Value]]:
+    if not guard or guard is choice.all_possible_under:
+        return choice.options
+    kept = [option for option in choice.options if _possible(option[0], guard)]
+    if choice.subject in by_subject(guard):
+        kept = [option for option in kept if not _ruled_out((choice.subject,), option[1], guard)]
+    if len(kept) == len(choice.options):
+        choice.all_possible_under = guard
+    return kept
 
 
 def narrow_for_good(value: Choice | Deferred, guard: Guard) -> Value:
@@ -122,7 +156,8 @@ def option_key(option: Value) -> Hashable:
 
 def _ruled_out(subjects: tuple[Hashable, ...], option: Value, guard: Guard) -> bool:
     """Whether a condition on one of the choices that hold an alternative says that it isn't this one."""
-    tested = by_subject(guard) if guard else {}
+    if not guard or (tested := by_subject(guard)).keys().isdisjoint(subjects):
+        return False
     for subject in subjects:
         if (conditions := tested.get(subject)) and (
             contradicts(option.value, True, conditions)
@@ -136,16 +171,22 @@ def _ruled_out(subjects: tuple[Hashable, ...], option: Value, guard: Guard) -> b
 def _possible(condition: Guard, guard: Guard) -> bool:
     if not (condition and guard):
         return True
-    for subject, _, _ in condition:
-        if type(subject) is frozenset and subject <= guard:
+    tested = by_subject(guard)
+    for subject, value, holds in condition:
+        if (type(subject) is frozenset and subject <= guard) or (
+            subject in tested and contradicts(value, holds, tested[subject])
+        ):
             return False
-    return not exclusive(condition, guard)
+    return True
 
 
 def choose(alternatives: Iterable[tuple[Guard, Value]], place: Place) -> Value:
     merged: dict[Value, Guard] = {}
     for guard, value in alternatives:
-        for inner_guard, inner in value.options if isinstance(value, Choice) else [(ALWAYS, value)]:
+        if type(value) is not Choice:
+            merged[value] = merged[value] & guard if value in merged else guard
+            continue
+        for inner_guard, inner in value.options:
             if not exclusive(guard, inner_guard):
                 both = guard | inner_guard
                 merged[inner] = merged[inner] & both if inner in merged else both
@@ -180,7 +221,7 @@ def overridden(old: Value, new: Value, guard: Guard) -> Value:
 
 def for_each(context: Context, value: Value, apply: Callable[[Context, Value], Value]) -> Value:
     """Apply an operation to every alternative of a value."""
-    if not isinstance(value, (Choice, Deferred)):
+    if type(value) not in OPEN:
         return apply(context, value)
     found = options(value, context.guard)
     if len(found) == 1:
@@ -197,18 +238,24 @@ def for_each(context: Context, value: Value, apply: Callable[[Context, Value], V
 def later(context: Context, value: Value, place: Place, apply: Callable[[Context, Value], Value]) -> Value:
     """As `for_each`, but a deferred value stays deferred."""
     value = resolved_so_far(value)
-    if not isinstance(value, (Choice, Deferred)):
+    if type(value) is Deferred:
+        first, cheap = value, value.cheap
+    elif type(value) is not Choice:
         return apply(context, value)
-    waiting = [each for _, each in options(value, context.guard, resolved_so_far) if isinstance(each, Deferred)]
-    if not waiting:
-        return for_each(context, value, apply)
-    deferred = Deferred(lambda: for_each(context, value, apply), place, cheap=all(each.cheap for each in waiting))
-    deferred.home = waiting[0].home
+    else:
+        found = () if value.is_flat else options(value, context.guard, resolved_so_far)
+        if not (waiting := [each for _, each in found if type(each) is Deferred]):
+            return for_each(context, value, apply)
+        first, cheap = waiting[0], all(each.cheap for each in waiting)
+    deferred = Deferred(partial(for_each, context, value, apply), place, cheap=cheap)
+    deferred.home = first.home
     return deferred
 
 
 def combinations(values: list[Value], guard: Guard) -> list[tuple[Guard, list[Value]]] | None:
     """Every compatible way to pick one alternative of each value; None if there are too many."""
+    if not any(type(value) in OPEN for value in values):
+        return [(ALWAYS, values)]
     picks: list[tuple[Guard, list[Value]]] = [(ALWAYS, [])]
     for value in values:
         picks = [
@@ -233,7 +280,5 @@ def combine(context: Context, values: list[Value], place: Place, apply: Callable
 
     if context.trace is not None and any(isinstance(value, Choice) for value in values):
         return Deferred(compute, place, cheap=False)  # Mostly a message, which nobody will ask for.
-    waiting = [
-        each for value in values for _, each in options(value, ALWAYS, resolved_so_far) if isinstance(each, Deferred)
-    ]
+    waiting = [each for value in values for each in leaves(value) if type(each) is Deferred]
     return Deferred(compute, place, cheap=all(each.cheap for each in waiting)) if waiting else compute()

@@ -67,6 +67,17 @@ def method_facts(owner: Class) -> dict[str, syntax.Function]:
     }
 
 
+def setters_of(owner: Class, attribute: str) -> list[syntax.Function]:
+    """The methods other than `__init__` that assign an attribute of `self`, or add to it."""
+    if owner.setters is None:
+        setters: dict[str, list[syntax.Function]] = {}
+        for name, facts in method_facts(owner).items():
+            for stored in facts.stores if name != "__init__" else ():
+                setters.setdefault(stored, []).append(facts)
+        owner.setters = setters
+    return owner.setters.get(attribute, [])
+
+
 def enum_members(owner: Class) -> dict[str, Value]:
     return {name: each for name, each in members(owner).items() if isinstance(each, Const) and each.member}
 

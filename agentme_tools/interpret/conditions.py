@@ -2,15 +2,16 @@
 
 import operator
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, NamedTuple
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import stand_ins
 from agentme_tools.interpret.choices import option_key, options, resolve_if_loaded
 from agentme_tools.interpret.context import Class, Context
-from agentme_tools.interpret.guards import HAS_PART, TRUTHY, Condition, Guard, exclusive
+from agentme_tools.interpret.guards import ALWAYS, HAS_PART, TRUTHY, Condition, Guard, exclusive
 from agentme_tools.interpret.objects import Access, Instance, LibraryObject, Mapping, Sequence
-from agentme_tools.interpret.values import Const, Deferred, Unknown, Value
+from agentme_tools.interpret.values import OPEN, Const, Deferred, Unknown, Value
 
 _OPPOSITES = {
     "NotEqual": "Equal",
@@ -32,13 +33,15 @@ class Outcome(NamedTuple):
         return Outcome(self.when_false, self.when_true)
 
 
+_TRUE, _FALSE = Outcome(ALWAYS, None), Outcome(None, ALWAYS)
+
+
 def certain(result: bool) -> Outcome:
-    return Outcome(frozenset(), None) if result else Outcome(None, frozenset())
+    return _TRUE if result else _FALSE
 
 
 def undecided(subject: Hashable, value: Hashable = TRUTHY) -> Outcome:
-    condition = Condition(subject, value, True)
-    return Outcome(frozenset({condition}), frozenset({condition.negated()}))
+    return Outcome(frozenset({Condition(subject, value, True)}), frozenset({Condition(subject, value, False)}))
 
 
 def as_value(outcome: Outcome, place: Place, *sources: Value) -> Value:
@@ -50,13 +53,19 @@ def as_value(outcome: Outcome, place: Place, *sources: Value) -> Value:
 
 
 def truth(context: Context, value: Value) -> Outcome:
-    outcome = decide(context, value, lambda option: _truth_of(context, option))
-    when_true, when_false = (None if side is None or exclusive(side, context.guard) else side for side in outcome)
-    return outcome if when_true is None and when_false is None else Outcome(when_true, when_false)
+    when_true, when_false = outcome = decide(context, value, partial(_truth_of, context))
+    if when_true is None or when_false is None or not context.guard:
+        return outcome
+    never_true, never_false = exclusive(when_true, context.guard), exclusive(when_false, context.guard)
+    if never_true == never_false:
+        return outcome
+    return Outcome(None, when_false) if never_true else Outcome(when_true, None)
 
 
 def decide(context: Context, value: Value, test: Callable[[Value], Outcome]) -> Outcome:
     """Test each alternative. On each side, those that can't get there are ruled out."""
+    if type(value) not in OPEN:
+        return test(value)
     results = [(guard, option, test(option)) for guard, option in options(value, context.guard, resolve_if_loaded)]
     if len(results) == 1:
         return results[0][2]

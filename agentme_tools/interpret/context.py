@@ -14,6 +14,9 @@ from agentme_tools.interpret.values import NO_ARGUMENTS, Arguments, CutOff, Defe
 from agentme_tools.source import syntax
 from agentme_tools.source.project import Project
 
+_tuple = tuple.__new__
+"""Makes a named tuple in half the time that calling its class takes, which tells where millions are made."""
+
 
 class Moment(NamedTuple):
     """A statement of a module's top level. What it sets off, however late, sees the names as they were then."""
@@ -97,6 +100,7 @@ class Class(Value):
     members: Scope | None = None
     """Its body's names; the body is evaluated on first use."""
     lineage: list[Value] | None = None
+    setters: dict[str, list[syntax.Function]] | None = None
 
     def __init__(self, name: str, place: Place, body: list[syntax.Statement], scope: Scope, context: Context) -> None:
         self.name, self.place, self.body, self.scope, self.made_in = name, place, body, scope, context
@@ -218,7 +222,8 @@ class Context(NamedTuple):
         return self if guard <= self.guard else self.guarded_by(self.guard | guard)
 
     def guarded_by(self, guard: Guard) -> Context:
-        return Context(self.world, self.run, guard, self.stack, self.catches, self.repeated, self.trace, self.moment)
+        world, run, own, stack, catches, repeated, trace, moment = self
+        return self if guard is own else _tuple(Context, (world, run, guard, stack, catches, repeated, trace, moment))
 
     def cut_off(self, place: Place, reason: str = "following it takes too many steps") -> CutOff:
         """Note that a budget ran out at `place`. Gives the value that stands for what wasn't followed."""
@@ -271,10 +276,10 @@ class Frame:
     def note(self, style: str, subject: Value, result: Value, place: Place, name: str = "", *given: Value) -> None:
         """Record a `Use` other than a call."""
         arguments = NO_ARGUMENTS.after(*given) if given else NO_ARGUMENTS
-        self.context.record(Use(style, subject, result, place, self.context, name, arguments))
+        self.context.record(_tuple(Use, (style, subject, result, place, self.context, name, arguments, None)))
 
     def place(self, span: syntax.Expr | syntax.Jump | syntax.Handler) -> Place:
-        return Place(self.scope.file, span.start, span.end)
+        return _tuple(Place, (self.scope.file, span.start, span.end))
 
 
 def fresh_condition(value: Hashable = TRUTHY) -> Condition:

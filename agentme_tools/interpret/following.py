@@ -2,7 +2,7 @@
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret import limits, methods, stand_ins
-from agentme_tools.interpret.choices import options, resolved_so_far
+from agentme_tools.interpret.choices import leaves, resolved_so_far
 from agentme_tools.interpret.context import Class, Context, Function
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mutable
 from agentme_tools.interpret.values import Arguments, Choice, CutOff, Deferred, Method, Value
@@ -95,13 +95,14 @@ def objects_in(value: Value) -> list[LibraryObject]:
     found: list[LibraryObject] = []
     if not isinstance(value, (LibraryObject, Instance, Method, Choice, Deferred)):
         return found
-    for _, option in options(value, using=resolved_so_far):
+    for option in leaves(value):
         if isinstance(option, Method):
             option = option.receiver
-        held = (
-            [option.base, *map(resolved_so_far, option.attributes.values())]
-            if isinstance(option, Instance)
-            else [option]
-        )
-        found.extend(part for part in held if isinstance(part, LibraryObject))
+        if isinstance(option, LibraryObject):
+            found.append(option)
+        elif isinstance(option, Instance):
+            for part in (option.base, *option.attributes.values()):
+                held = part.result if type(part) is Deferred else part
+                if isinstance(held, LibraryObject):
+                    found.append(held)
     return found

@@ -53,7 +53,7 @@ def contradicts(value: Hashable, holds: bool, others: list[Condition]) -> bool:
     return False
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def by_subject(guard: Guard) -> dict[Hashable, list[Condition]]:
     found: dict[Hashable, list[Condition]] = {}
     for condition in guard:

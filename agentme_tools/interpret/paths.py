@@ -39,7 +39,9 @@ def join(frame: Frame, start: Path, paths: Iterable[Path], returns_before: int) 
     if not left_early:
         # What only rules out a `raise` holds in every run that matters.
         guard &= start.guard
-        ends = [Path(each.guard, each.names | narrowed_names(each.names, each.guard - guard)) for each in ends]
+        for index, (own, names) in enumerate(ends):
+            if narrowed := narrowed_names(names, own - guard):
+                ends[index] = Path(own, names | narrowed)
     elif len(ends) > 1 and guard <= start.guard and len(frame.returns) > returns_before:
         guard |= {fresh_condition()}
     frame.context = frame.context.guarded_by(guard)

@@ -1,7 +1,7 @@
 """Recording what code does with a stand-in."""
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret.choices import options, resolve_if_loaded, resolved_so_far
+from agentme_tools.interpret.choices import leaves, resolve_if_loaded
 from agentme_tools.interpret.context import Class, Context
 from agentme_tools.interpret.objects import Access, Mapping, Sequence, StandIn, Usage
 from agentme_tools.interpret.values import Choice, Const, Deferred, Value
@@ -34,7 +34,7 @@ def parts_in(value: Value) -> list[tuple[Usage, tuple[str, ...]]]:
     found: list[tuple[Usage, tuple[str, ...]]] = []
     if not isinstance(value, (StandIn, Mapping, Choice, Deferred)):
         return found
-    for _, option in options(value, using=resolved_so_far):
+    for option in leaves(value):
         if isinstance(option, StandIn):
             found.append((option.usage, option.path))
         elif isinstance(option, Mapping) and option.covers:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentme_tools.files.text import Place
-from agentme_tools.interpret.guards import Guard
+from agentme_tools.interpret.guards import ALWAYS, Guard
 from agentme_tools.source import syntax
 
 
@@ -17,6 +18,8 @@ class Value:
     """Even while it is unknown or deferred, it is never merged with other such alternatives."""
     parts: tuple[Value, ...] = ()
     """For a text: the pieces that it is joined from, or the constant that it is edited from."""
+    parameters: frozenset[syntax.Parameter] = frozenset()
+    """The unknown parameters that it depends on; a caller could tell more."""
 
     if TYPE_CHECKING:
 
@@ -70,13 +73,14 @@ class Arguments(NamedTuple):
 
     @property
     def values(self) -> list[Value]:
-        return [each.value for each in (*self.positional, *self.keywords.values())]
+        return list(map(_VALUE, (*self.positional, *self.keywords.values())))
 
     def after(self, *first: Value) -> Arguments:
-        return self._replace(positional=[*(Argument(each, each.place) for each in first), *self.positional])
+        return Arguments([Argument(each, each.place) for each in first] + self.positional, self.keywords, self.complete)
 
 
 NO_ARGUMENTS = Arguments([], {})
+_VALUE = itemgetter(0)
 
 
 class Unknown(Value):
@@ -90,8 +94,6 @@ class Unknown(Value):
     step: str = ""
     """What was done to `parent`: an attribute's name, `()`, `[]`, `await`, `with`, or an operator."""
     arguments = NO_ARGUMENTS
-    parameters: frozenset[syntax.Parameter] = frozenset()
-    """The unknown parameters that it depends on; a caller could tell more."""
     annotation: Value | None = None
     identity: Hashable = None
     outcomes: tuple[Guard, Guard] | None = None
@@ -100,7 +102,7 @@ class Unknown(Value):
     def __init__(self, place: Place, *sources: Value, kind: str | None = None) -> None:
         self.place, self.kind = place, kind
         for source in sources:
-            if found := parameters_of(source):
+            if found := source.parameters:
                 self.parameters = self.parameters | found if self.parameters else found
 
     @property
@@ -131,9 +133,18 @@ class NeverReturns(Unknown):
 class Choice(Value):
     """One of several values, each with what must hold for it to be the one."""
 
+    all_possible_under = ALWAYS
+    """The latest guard that was found to rule none of them out."""
+
     def __init__(self, options: list[tuple[Guard, Value]], place: Place, identity: Hashable = None) -> None:
         self.options, self.place, self._identity = options, place, identity
-        self.parameters: frozenset[syntax.Parameter] = frozenset().union(*(parameters_of(each) for _, each in options))
+        self.is_flat = True
+        """No alternative is deferred, so none can turn out to have alternatives of its own."""
+        for _, option in options:
+            if type(option) in OPEN:
+                self.is_flat = False
+            if option.parameters:
+                self.parameters |= option.parameters
 
     @property
     def subject(self) -> Hashable:
@@ -159,6 +170,10 @@ class Deferred(Value):
     @property
     def subject(self) -> Hashable:
         return self.identity or self
+
+
+OPEN = (Choice, Deferred)
+"""The kinds of value that stand for others."""
 
 
 class Module(Value):
@@ -187,12 +202,6 @@ class Pending(Value):
         self.keyword, self.result, self.place = keyword, result, place
 
 
-def parameters_of(value: Value) -> frozenset[syntax.Parameter]:
-    if isinstance(value, Deferred) and value.result is not None:
-        value = value.result
-    return value.parameters if isinstance(value, (Unknown, Choice)) else frozenset()
-
-
 def external(name: str, place: Place) -> Unknown:
     value = Unknown(place)
     value.name = value.identity = name.replace("typing_extensions", "typing")
@@ -205,3 +214,7 @@ def derived(parent: Value, step: str, place: Place, arguments: Arguments = NO_AR
     if isinstance(parent, Unknown) and parent.name:
         value.is_distinct = parent.is_distinct
     return value
+
+
+def parameters_of(value: Value) -> frozenset[syntax.Parameter]:
+    return value.parameters

@@ -162,7 +162,7 @@ class World:
             return found or (Module(submodule, place) if submodule else Unknown(place))
 
         value = Deferred(look_up, place, cheap=name.isupper() or location in self.eager_files)
-        value.name, value.home, value.identity = name, location, (location, name)
+        value.name, value.home, value.identity = name, location, (str(location), name)
         return resolve(value) if location in self.eager_files and not self._is_loading(location, name) else value
 
     def _is_loading(self, location: Path, name: str) -> bool:

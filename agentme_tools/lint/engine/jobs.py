@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentme_tools.conventions import is_test_code
+from agentme_tools.files.text import Place
 from agentme_tools.lint import catalogue
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.engine.results import Crash
@@ -81,16 +82,20 @@ def run_job(job: Job, project: Project, settings: Settings) -> tuple[JobResult, 
 def run_rule(rule: Rule, subjects: Iterable[Any], context: Context, crashes: list[Crash]) -> Iterator[Finding]:
     """`subjects` is `[None]` for a rule about the whole project."""
     for subject in subjects:
-        place = path_place(subject) if isinstance(subject, Path) else getattr(subject, "place", None)
         try:
             for finding in rule.check(context) if subject is None else rule.check(subject, context):
+                place = _place_of(subject)
                 if not (place and _blames_product_for_test(place.path, finding.place.path, context.root)):
                     shared = getattr(subject, "shared_places", {}).get(finding.place, finding.shared_places)
                     yield finding._replace(
                         rule=rule.name, severity=finding.severity or rule.severity, shared_places=shared
                     )
         except Exception as error:
-            crashes.append(Crash(rule.name, place, error))
+            crashes.append(Crash(rule.name, _place_of(subject), error))
+
+
+def _place_of(subject: object) -> Place | None:
+    return path_place(subject) if isinstance(subject, Path) else getattr(subject, "place", None)
 
 
 def _blames_product_for_test(subject: Path, blamed: Path, root: Path) -> bool:

@@ -16,6 +16,7 @@ from agentme_tools.interpret.guards import ALWAYS, Guard
 from agentme_tools.interpret.objects import Instance, LibraryObject, Mapping, Sequence, StandIn
 from agentme_tools.interpret.values import (
     NO_ARGUMENTS,
+    OPEN,
     Arguments,
     Choice,
     Const,
@@ -55,6 +56,8 @@ class Shape:
         self.raw = value
         self.guard = guard
         """What holds when this is the value."""
+        if type(value) not in OPEN:
+            self.value = value
 
     @cached_property
     def options(self) -> list[Shape]:
@@ -82,6 +85,8 @@ class Shape:
         `external` (from outside the project, with a `name`), `choice`, `unknown`.
         """
         value = self.value
+        if type(value) in _KINDS:
+            return _KINDS[type(value)]
         if isinstance(value, Sequence):
             return {"copy": "unknown", "frozenset": "set"}.get(value.kind, value.kind)
         if isinstance(value, Pending):
@@ -90,8 +95,6 @@ class Shape:
             return value.noun
         if self.path is not None:
             return "state"
-        if type(value) in _KINDS:
-            return _KINDS[type(value)]
         return (value.kind or ("external" if value.name else "unknown")) if isinstance(value, Unknown) else "unknown"
 
     @property

@@ -12,7 +12,7 @@ from agentme_tools.interpret import context, stand_ins
 from agentme_tools.interpret.choices import resolve
 from agentme_tools.interpret.context import Function, Run
 from agentme_tools.interpret.objects import RecordedCall, Sequence, StandIn
-from agentme_tools.interpret.values import Choice, Const, Deferred, Unknown, Value
+from agentme_tools.interpret.values import OPEN, Choice, Const, Deferred, Unknown, Value
 from agentme_tools.workflow.libraries.langgraph import Compiled
 from agentme_tools.workflow.model.schema import field_default
 from agentme_tools.workflow.model.shapes import Shape
@@ -29,11 +29,21 @@ class Use:
         self.style, self.name, self.place = made.style, made.name, made.place
         """See `interpret.context.Use`."""
         self.guard = made.context.guard
-        self.subject, self.result = Shape(made.subject, self.guard), Shape(made.result, self.guard)
-        self.receiver = made.receiver and Shape(made.receiver, self.guard)
         self.in_try = bool(made.context.catches)
         self.complete = made.arguments.complete
         """False after a `*` or `**` of something unknown."""
+
+    @cached_property
+    def subject(self) -> Shape:
+        return Shape(self._made.subject, self.guard)
+
+    @cached_property
+    def result(self) -> Shape:
+        return Shape(self._made.result, self.guard)
+
+    @cached_property
+    def receiver(self) -> Shape | None:
+        return self._made.receiver and Shape(self._made.receiver, self.guard)
 
     def argument(self, position: int | None, *names: str) -> Shape | None:
         found = self._made.arguments.value(position, *names)
@@ -227,7 +237,7 @@ class UseLog:
     def of(self, shape: Shape) -> list[Use]:
         for made in self._made[self._indexed :]:
             for value in (made.subject, *(made.arguments.values if made.style == "call" else ())):
-                for alias in _aliases(value):
+                for alias in _aliases(value) if type(value) in OPEN else () if type(value) is Const else (value,):
                     self._by_value[alias].append((made, value))
         self._indexed = len(self._made)
         aliases = _aliases(shape.raw)
@@ -252,10 +262,12 @@ def _aliases(value: Value) -> dict[Value, None]:
     found: dict[Value, None] = {}
     pending = [value]
     while pending:
-        if (value := pending.pop()) not in found and not isinstance(value, Const):
+        if (value := pending.pop()) not in found and type(value) is not Const:
             found[value] = None
-            pending += [option for _, option in value.options] if isinstance(value, Choice) else []
-            pending += [value.result] if isinstance(value, Deferred) and value.result else []
+            if type(value) is Choice:
+                pending += [option for _, option in value.options]
+            elif type(value) is Deferred and value.result:
+                pending.append(value.result)
     return found
 
 

@@ -9,7 +9,7 @@ from agentme_tools.interpret.choices import options
 from agentme_tools.interpret.context import Context
 from agentme_tools.interpret.guards import Condition, Guard, exclusive
 from agentme_tools.interpret.objects import Mapping, RecordedCall, Sequence
-from agentme_tools.interpret.values import Argument, Arguments, Const, CutOff, Unknown, Value, parameters_of
+from agentme_tools.interpret.values import Argument, Arguments, Const, CutOff, Unknown, Value
 from agentme_tools.source import syntax
 from agentme_tools.workflow.libraries.langgraph import BUILDER_APIS, Builder
 from agentme_tools.workflow.model import callables
@@ -118,7 +118,7 @@ class Assembly:
         reason += f": {cause.reason}" if isinstance(cause, CutOff) else ""
         if (gap := Unresolved(place, reason, about, source)) not in self.workflow.unresolved:
             self.workflow.unresolved.append(gap)
-        if cause is not None and (parameters := parameters_of(cause)):
+        if cause is not None and (parameters := cause.parameters):
             self.open_parameters |= parameters
             self.open_gaps += 1
 
