@@ -4,12 +4,10 @@ A result stays true for as long as its questions get the same answers. That is t
 disk, the results of worker processes, the rounds of `--fix` and the editor.
 """
 
-import json
-from collections.abc import Callable, Iterable
-from functools import cache, wraps
-from hashlib import blake2b
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 Topic = Path | str
 """What an answer follows from: one file's content, or something wider that has a name, such as the layout."""
@@ -18,6 +16,7 @@ Question = tuple[Any, ...]
 Answers = dict[Topic, dict[Question, Any]]
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
+_OPEN = object()
 
 
 def question(topic: str | None = None) -> Callable[[_Method], _Method]:
@@ -30,11 +29,12 @@ def question(topic: str | None = None) -> Callable[[_Method], _Method]:
         def ask(self: Tracked, *arguments: Any) -> Any:
             about, key = (topic, (name, *arguments)) if topic else (arguments[0], (name, *arguments[1:]))
             answers = self._answers.setdefault(about, {})
-            if key not in answers:
-                answers[key] = method(self._untracked or self, *arguments)
+            if (answer := answers.get(key, _OPEN)) is _OPEN:
+                recalled = topic and self.recall and self.recall(topic, key)
+                answer = answers[key] = recalled[0] if recalled else method(self._untracked or self, *arguments)
             if self._untracked:
-                self.reads.setdefault(about, {})[key] = answers[key]
-            return answers[key]
+                self.reads.setdefault(about, {})[key] = answer
+            return answer
 
         return cast("_Method", ask)
 
@@ -44,10 +44,14 @@ def question(topic: str | None = None) -> Callable[[_Method], _Method]:
 class Tracked:
     """One state of the files. It never changes: an edit makes another, which keeps the answers that still hold."""
 
+    grounds: ClassVar[dict[str, str]] = {}
+    """The questions whose answers decide all those of a wider topic, each with that topic."""
+
     def __init__(self) -> None:
         self._answers: Answers = {}
         self._untracked: Self | None = None
-        self._confirmed: dict[str, bool] = {}
+        self.recall: Callable[[str, Question], Sequence[Any] | None] | None = None
+        """Gives an earlier run's answer, as the one item of a list, if that is known to hold."""
         self.reads: Answers = {}
 
     def tracking(self) -> Self:
@@ -60,33 +64,17 @@ class Tracked:
         """If all that a view of another state has read is the same here, make it a view of this state."""
         for topic, asked in view.reads.items():
             is_known = asked.items() <= self._answers.get(topic, {}).items()
-            if not is_known and any(self._ask(topic, key) != answer for key, answer in asked.items()):
+            if not is_known and any(self.ask(topic, key) != answer for key, answer in asked.items()):
                 return False
         view._answers, view._untracked = self._answers, self
         return True
 
-    def reads_as_text(self) -> list[str]:
-        """What was read, in a form that `confirms` takes in another process."""
-        asked = ((topic, key, answer) for topic, reads in self.reads.items() for key, answer in reads.items())
-        return list(dict.fromkeys(self._as_text(*read) for read in asked))
-
-    def confirms(self, reads: Iterable[str]) -> bool:
-        for read in reads:
-            if read not in self._confirmed:
-                topic, key, fingerprint, digest = _as_tuples(_from_json(read))
-                is_untouched = digest is not None and self.digest(topic) == digest
-                self._confirmed[read] = is_untouched or _fingerprint(self._ask(topic, key)) == fingerprint
-            if not self._confirmed[read]:
-                return False
-        return True
-
-    def digest(self, path: Path) -> str:
-        """Changes with a file's content."""
-        raise NotImplementedError
+    def answered(self) -> list[tuple[Topic, dict[Question, Any]]]:
+        return [(topic, dict(asked)) for topic, asked in self._answers.items()]
 
     def _forgetting(self, topics: Iterable[Topic]) -> Self:
         successor = (self._untracked or self)._copy()
-        successor._answers, successor._confirmed = dict(self._answers), {}
+        successor._answers, successor.recall = dict(self._answers), None
         for topic in topics:
             successor._answers.pop(topic, None)
         return successor
@@ -96,26 +84,5 @@ class Tracked:
         twin.__dict__.update(self.__dict__)
         return twin
 
-    def _ask(self, topic: Topic, key: Question) -> Any:
+    def ask(self, topic: Topic, key: Question) -> Any:
         return getattr(self, key[0])(*([topic] if isinstance(topic, Path) else []), *key[1:])
-
-    def _as_text(self, topic: Topic, key: Question, answer: Any) -> str:
-        """A file's digest goes along, so that only the questions about a changed file have to be asked again."""
-        digest = (self._untracked or self).digest(topic) if isinstance(topic, Path) else None
-        if digest is not None and not isinstance(answer, bool):  # More than a yes or no is as good as the content.
-            key, answer = ("digest",), digest
-        return _to_json([topic, key, _fingerprint(answer), digest])
-
-
-def _fingerprint(answer: object) -> str:
-    text = repr(sorted(answer) if isinstance(answer, frozenset) else answer)
-    return text if len(text) < 40 else blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
-
-
-def _as_tuples(value: Any) -> Any:
-    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
-
-
-_to_json = json.JSONEncoder(default=lambda path: {"path": str(path)}, separators=(",", ":")).encode
-_path = cache(Path)
-_from_json = json.JSONDecoder(object_hook=lambda tagged: _path(tagged["path"])).decode

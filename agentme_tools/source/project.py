@@ -1,12 +1,13 @@
 """A project's Python modules, each parsed at most once and only when asked for, and the imports between them."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from agentme_tools.conventions import is_test_code
 from agentme_tools.files.text import Place, SourceError, SourceFile, decode_python
@@ -30,6 +31,8 @@ class Problem(NamedTuple):
 
 
 class Project(FileTree):
+    grounds: ClassVar = dict.fromkeys(["_files", "listing", "_import_lines"], IMPORTS)
+
     def __init__(self, root: Path, paths: Sequence[Path] = (), *, exclude: Sequence[str] = ()) -> None:
         super().__init__(root, paths, exclude=exclude)
         self._unusable: dict[Path, Problem] = {}
@@ -103,9 +106,9 @@ class Project(FileTree):
 
     def locate(self, importer: Path, module: str, level: int = 0) -> Path | None:
         """A module's `.py` file, its package's `__init__.py`, or the folder of a namespace package."""
-        return self._locate(importer.parent, module, level) if level or may_be_local(module) else None
+        return self._locate(os.path.dirname(importer), module, level) if level or may_be_local(module) else None  # noqa: PTH120 - text is quicker to look up
 
-    @question(LAYOUT)
+    @question(IMPORTS)
     def submodule(self, package: Path, name: str) -> Path | None:
         return self._locator().submodule(package, name)
 
@@ -218,9 +221,9 @@ class Project(FileTree):
         self._broken_bodies.clear()
         return successor
 
-    @question(LAYOUT)
-    def _locate(self, folder: Path, module: str, level: int) -> Path | None:
-        return self._locator().locate(folder, module, level)
+    @question(IMPORTS)
+    def _locate(self, folder: str, module: str, level: int) -> Path | None:
+        return self._locator().locate(Path(folder), module, level)
 
     @question(LAYOUT)
     def _locator(self) -> ModuleLocator:

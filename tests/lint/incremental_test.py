@@ -8,7 +8,7 @@ import pytest
 
 from agentme_tools.files.cache import CACHE_FOLDER
 from agentme_tools.lint import catalogue
-from agentme_tools.lint.engine import Linter, LintResult, RuleChoice, batch, lint, linter
+from agentme_tools.lint.engine import Linter, LintResult, RuleChoice, batch, lint, linter, workers
 from agentme_tools.lint.reporters import render
 from agentme_tools.workflow.recovery.exploration import Explorer
 from tests.support.applications import EDITS, UNRELATED, application, edited
@@ -116,7 +116,7 @@ def test_the_cache_follows_the_settings_and_a_file_that_git_ignores(root):
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_worker_processes_give_the_same_findings(root, monkeypatch):
-    monkeypatch.setattr(batch, "_JOBS_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(workers, "_SECONDS_WORTH_A_PROCESS", 0.001)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     assert report(lint([root], use_cache=False)) == fresh(root)
 

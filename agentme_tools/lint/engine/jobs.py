@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from agentme_tools.conventions import is_test_code
 from agentme_tools.files.text import Place
+from agentme_tools.interpret.guards import by_subject
 from agentme_tools.lint import catalogue
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.engine.results import Crash
@@ -59,7 +60,7 @@ def jobs_for(rules: Iterable[str], files: Iterable[Path], named: Iterable[Path])
     return [*parsing, *(Job(groups, path) for path in files), *(Job((group,), None) for group in sorted(selected))]
 
 
-def subjects_in(job: Job, project: Project) -> list[Subjects[Any]]:
+def _subjects_in(job: Job, project: Project) -> list[Subjects[Any]]:
     """What a job's file may hold, judged by the names in it. Most files hold nothing."""
     assert job.path is not None
     kinds, vocabulary = _kinds_of_subject(job.groups)
@@ -73,6 +74,7 @@ def run_job(job: Job, project: Project, settings: Settings) -> tuple[JobResult, 
     while True:
         context = Context(project.tracking(unusable), settings, job.path)
         result = _run(job, context)
+        by_subject.cache_clear()  # It would keep all that the job made alive.
         if not context.project.met_broken_body:
             return result, context
         # What was concluded from half of a file may be wrong, so start again without that file.
@@ -109,7 +111,7 @@ def _run(job: Job, context: Context) -> JobResult:
         return JobResult(problems=context.project.problems)
     crashes: list[Crash] = []
     found: dict[Subjects[Any] | None, Sequence[Any]] = {None: [None]} if job.path is None else {}
-    kinds = subjects_in(job, context.project) if job.path else []
+    kinds = _subjects_in(job, context.project) if job.path else []
     if job.path and not kinds:
         return JobResult()
     findings: list[Finding] = []

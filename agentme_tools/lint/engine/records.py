@@ -1,21 +1,43 @@
 """A job's result with all that it read, as JSON that can cross a process or be stored."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NamedTuple
 
+from agentme_tools.files.stored_reads import Ground, Read, reads_of
 from agentme_tools.files.text import Place
 from agentme_tools.lint.engine.jobs import Checked, JobResult
 from agentme_tools.lint.finding import EditFix, Finding, Related, path_place
 from agentme_tools.source.project import Problem, Project
 
 
-class JobRecord(TypedDict):
-    reads: list[str]
-    result: NotRequired[list[Any]]
-    """Left out where there is nothing to tell, as for most files."""
+class JobRecord(NamedTuple):
+    reads: list[Read]
+    result: list[Any]
+    """Empty where there is nothing to tell, as for most files."""
+    seconds: float
+    """How long it took, by which the next run shares its work out."""
 
 
-def record_of(result: JobResult, view: Project) -> JobRecord:
+def packed(records: Mapping[str, JobRecord], grounds: Iterable[Ground]) -> list[Any]:
+    """Jobs share most of their reads, so each read is written once, and stands for itself by its number."""
+    numbers: dict[Read, int] = {}
+
+    def number(read: Read) -> int:
+        return numbers.setdefault(read, len(numbers))
+
+    jobs = {name: (list(map(number, reads)), *rest) for name, (reads, *rest) in records.items()}
+    return [jobs, [(topic, number(read)) for topic, read in dict.fromkeys(grounds)], list(numbers)]
+
+
+def unpacked(data: list[Any] | None) -> tuple[dict[str, JobRecord], list[Read], list[Ground]]:
+    jobs, grounds, plain = data or ({}, [], [])
+    reads = list(map(Read._make, plain))
+    records = {name: JobRecord(list(map(reads.__getitem__, numbers)), *rest) for name, (numbers, *rest) in jobs.items()}
+    return records, reads, [(topic, reads[number]) for topic, number in grounds]
+
+
+def record_of(result: JobResult, view: Project, seconds: float, *, is_stored: bool) -> JobRecord:
     """`view` is the project as the job saw it."""
 
     def span(place: Place) -> list[Any]:
@@ -36,12 +58,12 @@ def record_of(result: JobResult, view: Project) -> JobRecord:
             list(map(span, finding.shared_places)),
         ]
 
-    record = JobRecord(reads=view.reads_as_text())
+    record = JobRecord(reads_of(view) if is_stored else [], [], round(seconds, 3))
     if any(result):
         problems, cut_offs = (
             [[span(place), why] for place, why in found] for found in (result.problems, result.cut_offs)
         )
-        record["result"] = [
+        record.result[:] = [
             list(map(plain, result.findings)),
             result.checked,
             problems,
@@ -65,7 +87,7 @@ def result_of(record: JobRecord, project: Project) -> JobResult:
         fix = None if is_safe is None else EditFix("", (), is_safe)
         return Finding(place(*span), message, advice, places, severity, fix, rule, [place(*at) for at in shared])
 
-    findings, checked, problems, text_files, cut_offs = record.get("result") or ((), (), (), (), ())
+    findings, checked, problems, text_files, cut_offs = record.result
     return JobResult(
         list(map(finding, findings)),
         [Checked(*fields) for fields in checked],
