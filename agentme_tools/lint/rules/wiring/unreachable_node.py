@@ -14,9 +14,11 @@ from agentme_tools.workflow.model.workflow import END, START, UPDATING_METHODS, 
     explanation="""
         The graph compiles and runs, and the node's work is silently left undone.
 
-        It is a warning where the node may be a leftover, since no edge leaves it and no other node reads what it
-        writes; where it is added under a condition; and where the graph's `update_state` is called, which can start
-        the run anywhere. A node counts as reached by an error handler's `goto`, and by `invoke(Command(goto=...))`.
+        It is a warning where the node may be a leftover, since no edge leaves it and no other node reads a key
+        that only it writes; where it is added under a condition; and where the graph's `update_state` is called, which
+        can start the run anywhere.
+
+        A node counts as reached by an error handler's `goto`, and by `invoke(Command(goto=...))`.
         The rule is silent while a reachable node or router may go somewhere unknown, as an agent with handoff tools
         may.
     """,
@@ -62,7 +64,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         after = workflow.reachable_from(node.name, avoiding=frozenset({END, *reached})) - {node.name}
         explained |= {node.name, *after}
         doubtful = (
-            _is_leftover(node, workflow)
+            _is_leftover(node, running, workflow)
             or any(node.guard > other.guard for other in workflow.nodes)
             or workflow.find_invocations(UPDATING_METHODS)
         )
@@ -83,7 +85,8 @@ def _started_by_callers(workflow: Workflow) -> set[str] | None:
     return None if None in names else set(filter(None, names))
 
 
-def _is_leftover(node: Node, workflow: Workflow) -> bool:
+def _is_leftover(node: Node, running: list[Node], workflow: Workflow) -> bool:
     written = {write.key for write in node.behaviour.writes}
+    written -= {write.key for other in running for write in other.behaviour.writes}
     reads = (read for name, other in behaviours(workflow) if name != node.name for read in other.reads)
     return node.name not in workflow.outgoing and all(read.path[0] not in written for read in reads)

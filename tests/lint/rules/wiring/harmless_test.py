@@ -105,6 +105,13 @@ RECOVER = """
         g.add_edge("a", END)  # warning: change-after-compile
         assert graph.invoke({})["log"] == ["a"]
     """,
+    leftover_node_whose_keys_others_write="""
+        def count(state): return {"x": 1}
+        def recount(state): return {"x": 2}
+        def show(state): return {"text": str(state["x"])}
+        g = StateGraph(State).add_sequence([count, show]).add_edge(START, "count")
+        assert g.add_node(recount).compile().invoke({})["text"] == "1"  # warning: unreachable-node
+    """,
 )
 def test_a_working_program_gets_no_error(case):
     check(case)
