@@ -42,6 +42,7 @@ def ship_step(state):
 """
 
 INTERRUPT_HINTS = ("interrupt(", "interrupt as")
+_PROBES = ("isinstance", "hasattr", "getattr", "type", "is_dataclass")
 _CONSTANT_KINDS = {str: "text", bool: "bool", int: "number", float: "number", type(None): "none"}
 _DECLARED_KINDS = {"str": "text", "int": "number", "float": "number", "bool": "bool", "list": "list"}
 _KIND_NAMES = {"text": "a string", "number": "a number", "bool": "a bool", "object": "an object"}
@@ -63,6 +64,11 @@ def subject(name: str, behaviour: Behaviour) -> str:
     if behaviour.is_error_handler:
         return f"The error handler of `{name}`" if behaviour.input_from else "The default error handler"
     return f"The router after {shown(name)}" if behaviour.is_router else f"`{name}`"
+
+
+def probes_state(behaviour: Behaviour) -> bool:
+    """Whether it tests what kind of state it was given, as a function that serves several graphs may."""
+    return any(call.positional and call.positional[0].is_state for call in behaviour.calls(_PROBES, hints=()))
 
 
 def declaration(field: Field, label: str) -> list[Related]:

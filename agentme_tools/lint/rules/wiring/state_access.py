@@ -3,14 +3,12 @@ from collections.abc import Iterator
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding
 from agentme_tools.lint.rule import subject_rule
-from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, definition_of, subject
+from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, definition_of, probes_state, subject
 from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
 from agentme_tools.workflow.model.effects import Read
 from agentme_tools.workflow.model.schema import Schema
-from agentme_tools.workflow.model.workflow import Behaviour, Workflow
-
-_PROBES = ("isinstance", "hasattr", "getattr", "type", "is_dataclass")
+from agentme_tools.workflow.model.workflow import Workflow
 
 
 @subject_rule(
@@ -50,7 +48,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
         reads = [each for each in behaviour.reads if each.direct and not each.in_try]
         given = channels.input_of(behaviour, name) if reads else None
         read = next((each for each in reads if given and _fails(each, given)), None)
-        if given is None or read is None or _probes_state(behaviour):
+        if given is None or read is None or probes_state(behaviour):
             continue
         if name in channels.sent_to and not behaviour.is_router:
             continue
@@ -73,7 +71,3 @@ def _fails(read: Read, given: Schema) -> bool:
     if read.style == "item":
         return not given.defines("__getitem__")
     return read.style == "get" and not given.defines("__getattr__")
-
-
-def _probes_state(behaviour: Behaviour) -> bool:
-    return any(call.positional and call.positional[0].is_state for call in behaviour.calls(_PROBES, hints=()))

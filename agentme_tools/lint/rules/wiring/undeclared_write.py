@@ -10,14 +10,16 @@ from agentme_tools.lint.rules.wiring._shared import (
     behaviours,
     definition_of,
     likely_slip,
+    probes_state,
     spelling,
     subject,
     where_to_declare,
 )
 from agentme_tools.lint.subjects import WITH_NODES
 from agentme_tools.workflow.analysis.channels import Channels
+from agentme_tools.workflow.analysis.records import is_plain_model
 from agentme_tools.workflow.analysis.supersteps import Supersteps
-from agentme_tools.workflow.model.workflow import Workflow
+from agentme_tools.workflow.model.workflow import Behaviour, Workflow
 
 
 @subject_rule(
@@ -26,7 +28,7 @@ from agentme_tools.workflow.model.workflow import Workflow
     summary="A node writes a key that the state doesn't have.",
     explanation="""
         LangGraph drops such a key without a word, so a typo loses the value. A key that only another node's input
-        hint declares counts as declared.
+        hint declares counts as declared. Assigning such a key to a pydantic state raises ValueError.
 
         It is a warning where the node assigns the key to its state and returns that: it may be a scratch value. So it
         is where a node that can't be read might declare the key. Where a schema can't be read in full, only a key that
@@ -55,9 +57,11 @@ from agentme_tools.workflow.model.workflow import Workflow
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     channels = context.shared(Channels, workflow)
     for name, behaviour in behaviours(workflow):
+        refused = dict(_refused_assignments(name, behaviour, channels))
+        yield from refused.values()
         for write in [] if behaviour.is_router else behaviour.writes:
             is_judges = behaviour.has_judge_decorator and write.key in verdict_keys(name) and not write.literals
-            if is_judges or write.key in channels.fields or write.key.startswith("__"):
+            if is_judges or write.key in channels.fields or write.key in refused or write.key.startswith("__"):
                 continue
             doing = f"{subject(name, behaviour)} writes"
             if not channels.knows_its_schemas:
@@ -74,3 +78,25 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
                     [*spelling(write.literals, write.place), *definition_of(workflow.schema)],
                     "warning" if is_scratch or not channels.complete else None,
                 )
+
+
+def _refused_assignments(name: str, behaviour: Behaviour, channels: Channels) -> Iterator[tuple[str, Finding]]:
+    changes = [change for change in behaviour.mutations if change.style == "assign" and not change.path[1:]]
+    given = channels.input_of(behaviour, name) if changes and name not in channels.sent_to else None
+    if not (given and is_plain_model(given)):
+        return
+    for change in changes:
+        key = change.path[0]
+        is_allowed = key in given.fields or key.startswith("_") or given.defines(key)
+        if is_allowed or not change.place.text.endswith(f".{key}") or probes_state(behaviour):
+            continue
+        in_try = any(use.in_try for use in behaviour.log.named("store") if use.place == change.place)
+        finding = Finding(
+            change.place,
+            f"{subject(name, behaviour)} assigns `{key}`, which `{given.name}` doesn't declare. "
+            "That raises ValueError.",
+            f"Declare the field, or use a local variable.{did_you_mean(key, given.fields)}",
+            definition_of(given),
+            "warning" if in_try else None,
+        )
+        yield key, finding

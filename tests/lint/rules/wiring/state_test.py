@@ -154,6 +154,33 @@ from tests.support.wiring import cases, check
         def node(state): return {"tries": state["tries"] + 1}
         StateGraph(Job).add_node(node).add_edge(START, "node").compile().invoke({"tries": 0})
     """,
+    undeclared_attribute_of_a_model="""
+        def finish(state):
+            state.done = True  # error: undeclared-write (ValueError)
+            return {"x": 1}
+        StateGraph(Model).add_node(finish).add_edge(START, "finish").compile().invoke({})
+    """,
+    undeclared_attribute_under_a_handler="""
+        def finish(state):
+            try:
+                state.done = True  # warning: undeclared-write
+            except ValueError:
+                pass
+        StateGraph(Model).add_node(finish).add_edge(START, "finish").compile().invoke({})
+    """,
+    attributes_that_a_model_allows="""
+        class Open(Model, extra="allow"): ...
+        class Loose(Model):
+            model_config = {"extra": "allow"}
+        def note(state):
+            state.scratch = 1
+        def tested(state):
+            state._seen = True
+            if hasattr(state, "done"):
+                state.done = True
+        for schema, node in ((Open, note), (Loose, note), (Data, note), (Model, tested)):
+            StateGraph(schema).add_node("n", node).add_edge(START, "n").compile().invoke({})
+    """,
 )
 def test_keys(case):
     check(case)
