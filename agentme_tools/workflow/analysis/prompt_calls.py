@@ -1,11 +1,13 @@
-"""The calls that fill a template: `format` and its kin, and running a chain that starts with a prompt."""
+"""The calls that fill a template: `format` and its kin, running a chain that starts with one, and making an agent."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentme_tools.files.text import Place
 from agentme_tools.workflow.analysis.chains import links_of
+from agentme_tools.workflow.libraries.langchain_agents import CREATE_REACT_AGENT, REACT_STATE
 from agentme_tools.workflow.libraries.langchain_core import FORMATTING_METHODS, RUNNING_METHODS, TEMPLATE_MAKERS
+from agentme_tools.workflow.model.agents import is_agent
 from agentme_tools.workflow.model.prompts import Template, string_template, template_of
 from agentme_tools.workflow.model.schema import schema_of
 from agentme_tools.workflow.model.shapes import Shape
@@ -22,6 +24,7 @@ class Values(NamedTuple):
     complete: bool
     bare: Shape | None = None
     """A value that is given by position, or in place of a dict."""
+    is_agent_state: bool = False
 
 
 class PromptCall(NamedTuple):
@@ -46,6 +49,8 @@ def prompt_calls_in(calls: list[Use], read: ReadFile) -> Iterator[PromptCall]:
             yield from _filling(call, call.receiver, _dict_values(given) if given else _keyword_values(call), read)
         elif call.receiver and call.name in RUNNING_METHODS and (given := call.argument(0, "input")):
             yield from _filling(call, call.receiver, given, read)
+        elif call.name == CREATE_REACT_AGENT.name and (prompt := call.argument(None, "prompt")):
+            yield from _filling(call, prompt, _agent_state(call), read) if is_agent(call.result) else ()
 
 
 def _filling(call: Use, receiver: Shape, given: Values | Shape, read: ReadFile) -> Iterator[PromptCall]:
@@ -65,6 +70,20 @@ def _filling(call: Use, receiver: Shape, given: Values | Shape, read: ReadFile) 
 def _keyword_values(call: Use) -> Values:
     shapes = {name: shape for name, shape in call.keywords.items() if name != "**"}
     return Values({name: call.keyword_place(name) for name in shapes}, shapes, call.complete, call.argument(0))
+
+
+def _agent_state(call: Use) -> Values:
+    """`create_react_agent` fills its prompt with the state."""
+    given = call.argument(None, "state_schema", "**")
+    keys, complete = REACT_STATE.split(), call.complete
+    if given and given.constant is not None:
+        schema = schema_of(given)
+        keys = list(schema.fields if schema else ())
+        complete &= schema is not None and schema.complete and schema.kind in ("typed dict", "library")
+    elif "response_format" in call.keywords:
+        keys.append("structured_response")
+    keys += ["llm_input_messages"] if "pre_model_hook" in call.keywords else []
+    return Values(dict.fromkeys(keys, call.argument_place(None, "prompt")), {}, complete, is_agent_state=True)
 
 
 def _input_values(given: Shape) -> Values:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from agentme_tools.errors import closest
+from agentme_tools.errors import closest, did_you_mean
 from agentme_tools.lint.call_subjects import PROMPT_CALLS
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related, elsewhere
@@ -17,7 +17,8 @@ from agentme_tools.workflow.model.prompts import Template
     explanation="""
         `str.format`, `PromptTemplate` and `ChatPromptTemplate` raise KeyError for a variable that neither the call nor
         `partial` gives, also at the head of a chain. Only a template with a single variable takes a bare value in
-        place of a dict, and a `MessagesPlaceholder` takes only a list.
+        place of a dict, and a `MessagesPlaceholder` takes only a list. A template that is the `prompt` of
+        `create_react_agent` is filled with the agent's state.
 
         The template may be a constant of another module, be joined from pieces, or be read from a file whose path
         starts at `__file__`. One that can be configured is checked by its default. The rule is silent where some of the
@@ -41,7 +42,7 @@ def check(call: PromptCall, context: Context) -> Iterator[Finding]:
         if values.bare and not template.is_string:
             yield from _bare_value(call, template, missing)
         elif missing and values.complete:
-            yield _missing(call, template, values, missing)
+            yield (_missing_from_state if values.is_agent_state else _missing)(call, template, values, missing)
         for name in template.message_lists:
             if (given := values.shapes.get(name)) and (given.text is not None or given.kind in ("text", "dict")):
                 yield Finding(
@@ -67,6 +68,17 @@ def _missing(call: PromptCall, template: Template, values: Values, missing: list
             *elsewhere(template.needed[missing[0]], "the prompt needs it here", place),
             *(Related(at, f"the prompt has no `{name}`") for name, at in spare.items() if at != place),
         ],
+    )
+
+
+def _missing_from_state(call: PromptCall, template: Template, values: Values, missing: list[str]) -> Finding:
+    place, them = call.use.argument_place(None, "prompt"), "them" if missing[1:] else "it"
+    guess = did_you_mean(missing[0], sorted(values.places.keys() - template.variables.keys()))
+    return Finding(
+        place,
+        f"The prompt needs {listed(missing)}, which the agent's state doesn't have. That raises KeyError.",
+        f"Fill {them} with `partial`, or declare {them} in the `state_schema`.{guess}",
+        elsewhere(template.needed[missing[0]], "the prompt needs it here", place),
     )
 
 

@@ -124,6 +124,31 @@ from tests.support.prompts import PREAMBLE, cases, check
             return {"messages": (ChatPromptTemplate([("human", f"Answer: {question}")]) | fake()).invoke({})}
         one_node(node, MessagesState).invoke({"messages": ["What is {x}?"]})
     """,
+    prompt_of_a_react_agent="""
+        from langgraph.prebuilt import create_react_agent
+        prompt = ChatPromptTemplate([("system", "It is {season}."), MessagesPlaceholder("messages")])
+        create_react_agent(fake(), [], prompt=prompt).invoke(HI)  # error: prompt-variable (KeyError)
+    """,
+    prompt_of_a_react_agent_with_its_own_state={
+        "advisers.py": """
+            from langgraph.prebuilt import create_react_agent
+            from langgraph.prebuilt.chat_agent_executor import AgentState
+            class Garden(AgentState):
+                season: str
+            def make(llm):
+                prompt = ChatPromptTemplate([("system", "{saeson} {plant}"), ("placeholder", "{messages}")])
+                return create_react_agent(
+                    llm,
+                    [],
+                    state_schema=Garden,
+                    prompt=prompt.partial(plant="ferns"),  # error: prompt-variable (KeyError)
+                )
+        """,
+        "graph.py": """
+            from advisers import make
+            make(fake()).invoke({**HI, "season": "spring"})
+        """,
+    },
 )
 def test_faults(case):
     check(case)
@@ -182,6 +207,20 @@ def test_faults(case):
     """,
     prompt_after_another_link="""
         (RunnableLambda(lambda text: {"a": text, "b": 1}) | PromptTemplate.from_template("{a} {b}")).invoke("x")
+    """,
+    prompts_that_a_react_agents_state_fills="""
+        from langgraph.prebuilt import create_react_agent
+        from langgraph.prebuilt.chat_agent_executor import AgentState
+        class Garden(AgentState):
+            season: str
+        prompt = ChatPromptTemplate([("system", "{season} {remaining_steps}"), MessagesPlaceholder("messages")])
+        create_react_agent(fake(), [], prompt=prompt, state_schema=Garden).invoke({**HI, "season": "spring"})
+        create_react_agent(fake(), [], prompt=prompt.partial(season="spring")).invoke(HI)
+        create_react_agent(fake(), [], prompt=(lambda state: {**state, "season": "spring"}) | prompt).invoke(HI)
+        create_react_agent(fake(), [], prompt="Answer like {this}.").invoke(HI)
+        trimmed = ChatPromptTemplate([MessagesPlaceholder("llm_input_messages")])
+        def trim(state): return {"llm_input_messages": state["messages"][-1:]}
+        create_react_agent(fake(), [], prompt=trimmed, pre_model_hook=trim).invoke(HI)
     """,
 )
 def test_correct_code(case):
