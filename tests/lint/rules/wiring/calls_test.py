@@ -9,6 +9,21 @@ SHOP = """
         def price(state, runtime): return {"x": runtime.context.tax}
         graph = StateGraph(State, context_schema=Shop).add_node(price).add_edge(START, "price").compile()
 """
+CUSTOMER = """
+        class Customer(BaseModel):
+            name: str = Field(..., description="Who asks.")
+            language: str = Field("en")
+        agent = create_agent(fake(), context_schema=Customer)
+"""
+FILES = """
+        from deepagents import create_deep_agent
+        from deepagents.backends import CompositeBackend, StateBackend, StoreBackend
+        from langgraph.store.memory import InMemoryStore
+        def saving():
+            call = {"name": "write_file", "args": {"file_path": "/kept/a", "content": "b"}, "id": "1"}
+            return fake(AIMessage("", tool_calls=[call]))
+        kept = StoreBackend(namespace=lambda runtime: ("files",))
+"""
 SQLITE = """
         import sqlite3
         from langgraph.checkpoint.sqlite import SqliteSaver
@@ -161,6 +176,52 @@ SQLITE = """
         async def node(state): pause(state)
         one_node(node)
     """,
+    context_key_that_a_dataclass_refuses=SHOP
+    + """
+        graph.invoke({}, context={"tax": 2, "user": "u"})  # error: missing-context (TypeError)
+    """,
+    context_without_a_field_of_a_dataclass="""
+        @dataclass(frozen=True)
+        class Shop:
+            tax: int = field(repr=False)
+        graph = StateGraph(State, context_schema=Shop).add_node(a).add_edge(START, "a").compile()
+        graph.invoke({}, context={})  # error: missing-context (TypeError)
+    """,
+    context_given_through_a_helper="""
+        @dataclass
+        class Shop:
+            tax: int = 1
+        def run(schema, context): create_agent(fake(), context_schema=schema).invoke(HI, context=context)
+        run(Shop, {"txa": 1})  # error: missing-context (TypeError)
+    """,
+    context_without_a_field_of_a_model=CUSTOMER
+    + """
+        agent.invoke(HI, context=dict(language="de"))  # error: missing-context (ValidationError)
+    """,
+    slip_for_a_required_field=CUSTOMER
+    + """
+        agent.invoke(HI, context={"nmae": "u"})  # error: missing-context (ValidationError)
+    """,
+    context_keys_that_a_model_drops=CUSTOMER
+    + """
+        agent.invoke(HI, context={"name": "u", "langauge": "de"})  # error: missing-context
+        agent.invoke(HI, context={"name": "u", "trace": 1})  # warning: missing-context
+    """,
+    store_backend_without_a_store=FILES
+    + """
+        create_deep_agent(saving(), backend=kept).invoke(HI)  # error: missing-store (AttributeError)
+    """,
+    route_to_a_store_backend=FILES
+    + """
+        backend = CompositeBackend(StateBackend(), {"/kept/": kept})
+        create_deep_agent(saving(), backend=backend).invoke(HI)  # error: missing-store (AttributeError)
+    """,
+    store_backend_of_a_middleware=FILES
+    + """
+        from deepagents.middleware import FilesystemMiddleware
+        files = FilesystemMiddleware(backend=kept)
+        create_agent(saving(), middleware=[files]).invoke(HI)  # error: missing-store (AttributeError)
+    """,
 )
 def test_calling(case):
     check(case)
@@ -289,6 +350,71 @@ def test_the_functional_api(case):
                 yield one_node(a, checkpointer=saver)
         with opened() as graph:
             graph.invoke({}, THREAD)
+    """,
+    contexts_that_fit="""
+        from dataclasses import KW_ONLY, InitVar
+        from typing import ClassVar
+        from pydantic import ConfigDict, model_validator
+        from pydantic.dataclasses import dataclass as checked
+        @dataclass
+        class Base:
+            tax: int = 1
+        @dataclass
+        class Shop(Base):
+            tax: int
+            kind: ClassVar[str]
+            _: KW_ONLY
+            seed: InitVar[int] = 0
+            tags: list = field(default_factory=list)
+        @dataclass
+        class Derived:
+            total: int = field(init=False)
+        class Undecorated(Base):
+            note: str
+        @checked
+        class Lenient:
+            tax: int = 1
+        class Aliased(BaseModel):
+            user_id: Annotated[str, Field(alias="user")]
+        class Renamed(BaseModel):
+            model_config = ConfigDict(alias_generator=str.upper)
+            user: str
+        class Filled(BaseModel):
+            user: str
+            @model_validator(mode="before")
+            @classmethod
+            def fill(cls, given): return {"user": given["login"]}
+        class Plain(TypedDict):
+            user: str
+        def run(schema, context): create_agent(fake(), context_schema=schema).invoke(HI, context=context)
+        run(Shop, {"seed": 1})
+        run(Derived, {})
+        run(Undecorated, {})
+        run(Lenient, {"other": 1})
+        run(Aliased, {"user": "u"})
+        run(Renamed, {"USER": "u"})
+        run(Filled, {"login": "u"})
+        run(Plain, {"other": 1})
+    """,
+    context_that_is_filled_in_steps=CUSTOMER
+    + """
+        def ask(extra, name=None):
+            agent.invoke(HI, context={"language": "de", **extra})
+            context = {}
+            if name:
+                context["name"] = name
+            agent.invoke(HI, context=context)
+        ask({"name": "u"}, "u")
+    """,
+    store_backends_with_a_store=FILES
+    + """
+        create_deep_agent(saving(), backend=kept, store=InMemoryStore()).invoke(HI)
+        own = StoreBackend(namespace=lambda runtime: ("files",), store=InMemoryStore())
+        create_deep_agent(saving(), backend=own).invoke(HI)
+        inner = create_deep_agent(saving(), backend=kept)
+        def work(state): return inner.invoke(state)
+        one_node(work, MessagesState, store=InMemoryStore()).invoke(HI)
+        served = create_deep_agent(saving(), backend=kept)
     """,
 )
 def test_correct_code(case):
