@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from agentme_tools.errors import did_you_mean, typo_of
 from agentme_tools.files.text import Place
@@ -6,9 +6,10 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import workflow_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE, behaviours, spelling
+from agentme_tools.workflow.analysis.handoffs import handoffs_to
 from agentme_tools.workflow.model.body import Definition
 from agentme_tools.workflow.model.guards import exclusive
-from agentme_tools.workflow.model.workflow import END, START, Workflow
+from agentme_tools.workflow.model.workflow import END, START, Mention, Workflow
 
 
 @workflow_rule(
@@ -16,7 +17,8 @@ from agentme_tools.workflow.model.workflow import END, START, Workflow
     summary="An edge, a router, a `goto`, a `Send` or an interrupt names a node that the graph lacks.",
     explanation="""
         `compile()` refuses an edge to a node that doesn't exist, but it can't see what a router or a node returns.
-        For those, LangGraph logs one line and ends the run early, as if it had finished.
+        For those, LangGraph logs one line and ends the run early, as if it had finished. So it does for a
+        `Command(graph=Command.PARENT)` from a subgraph, or from the tool of an agent, that a node is or invokes.
 
         It is a warning where the function also serves another graph that has the node, and where it returns `"END"` in
         quotes, which ends the run as was meant. While any node's name is unresolved, only a name that is one slip from
@@ -54,20 +56,28 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     has_map = {
         branch.router for branch in workflow.branches if branch.path_map is not None or branch.router.labels_from_hint
     }
-    for mention in {(each.name, each.place): each for each in workflow.mentions}.values():
+    handoffs = [
+        Mention(target.text, way.place, target.literals)
+        for way in handoffs_to(workflow, context.unit.inventory.tool_nodes)
+        for target in way.target.options
+        if target.text is not None
+    ]
+    mentions = {(each.name, each.place): each for each in (*workflow.mentions, *handoffs)}.values()
+    for mention in mentions:
         name, place = mention.name, mention.place
         if name in workflow.by_name or name in (START, END):
             continue
-        if not (workflow.nodes_known or _is_slip(name, workflow)):
+        if not (workflow.nodes_known or _is_slip(name, mentions, workflow)):
             continue
         chooser = at_run_time.get(place)
         if chooser in has_map and not any(each.kind == "send" and each.place == place for each in chooser.exits):
             continue  # A label that the path map lacks is `router-label`'s.
-        if chooser is None and place not in listed and not _is_binding(workflow, name, place):
+        is_late = chooser is not None or mention in handoffs
+        if not (is_late or place in listed or _is_binding(workflow, name, place)):
             continue
         effect = (
             "LangGraph only logs a line, and the run ends early."
-            if chooser
+            if is_late
             else "Building the graph raises ValueError."
         )
         shared = chooser and any(name in other.by_name for other in _users(chooser.definition, context))
@@ -76,7 +86,7 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             f"There is no node `{name}`. {effect}",
             _cure(name, workflow),
             spelling(mention.literals, place),
-            "warning" if shared or not workflow.nodes_known or (chooser and name.strip("_").upper() == "END") else None,
+            "warning" if shared or not workflow.nodes_known or (is_late and name.strip("_").upper() == "END") else None,
         )
     for edge in workflow.edges if workflow.nodes_known else ():
         nodes = workflow.by_name.get(edge.target, ())
@@ -91,10 +101,9 @@ def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
             )
 
 
-def _is_slip(name: str, workflow: Workflow) -> bool:
+def _is_slip(name: str, mentions: Iterable[Mention], workflow: Workflow) -> bool:
     """A node that wasn't found would have an edge in and an edge out; a slip is made once."""
-    places = {mention.place for mention in workflow.mentions if mention.name == name}
-    return len(places) == 1 and typo_of(name, workflow.by_name) is not None
+    return sum(mention.name == name for mention in mentions) == 1 and typo_of(name, workflow.by_name) is not None
 
 
 def _is_binding(workflow: Workflow, name: str, place: Place) -> bool:
