@@ -105,10 +105,15 @@ def configurable_ids(runnable: Shape) -> dict[str, Place] | None:
     return named if is_plain_model and is_complete else None
 
 
+def runs_in_thread(call: Use) -> bool:
+    """Whether `asyncio.to_thread` or its kin makes the call, which is then placed at a method without brackets."""
+    return call.place.text.endswith(call.name)
+
+
 def waits_for_model(call: Use) -> bool:
     """Whether a synchronous call runs a model, an agent or a graph, or is a node's `invoke` of anything unknown."""
     is_async = any(use.style in ("await", "exit") or use.is_async_loop for use in call.of(call.result))
-    if call.receiver is None or is_async or call.subject.kind == "function":
+    if call.receiver is None or is_async or runs_in_thread(call) or call.subject.kind == "function":
         return False
     kinds = {link.kind for link in runnables_in(call.receiver)}
     is_in_node = (

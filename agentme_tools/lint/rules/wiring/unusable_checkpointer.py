@@ -5,6 +5,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.finding import Finding, Related
 from agentme_tools.lint.rule import subject_rule
 from agentme_tools.lint.rules.wiring._shared import PREAMBLE
+from agentme_tools.workflow.analysis.chains import runs_in_thread
 from agentme_tools.workflow.analysis.savers import flavour_of
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import Invocation
@@ -47,7 +48,8 @@ def _fault(invocation: Invocation, saver: Shape) -> tuple[str, str] | None:
             f"`{name}` has no async methods, so `{method}` raises NotImplementedError.",
             f"Use `Async{name}`, or run `{method[1:]}` in a thread with `asyncio.to_thread`.",
         )
-    if flavour == "async" and not method.startswith("a") and invocation.use.in_async_function:
+    is_on_loop = invocation.use.in_async_function and not runs_in_thread(invocation.use)
+    if flavour == "async" and not method.startswith("a") and is_on_loop:
         return (
             f"`{name}` refuses a synchronous call from its own event loop, so `{method}` raises InvalidStateError.",
             f"Use `a{method}`.",

@@ -222,6 +222,37 @@ SQLITE = """
         files = FilesystemMiddleware(backend=kept)
         create_agent(saving(), middleware=[files]).invoke(HI)  # error: missing-store (AttributeError)
     """,
+    call_in_a_thread="""
+        agent = create_agent(fake(), checkpointer=InMemorySaver())
+        async def ask():
+            await agent.aget_state(THREAD)
+            await asyncio.to_thread(agent.invoke, HI)  # error: missing-thread-id (ValueError)
+        asyncio.run(ask())
+    """,
+    call_in_a_servers_pool="""
+        from starlette.concurrency import run_in_threadpool
+        async def ask():
+            await one_node(a).ainvoke({})
+            await run_in_threadpool(one_node(a).invoke, input="hi")  # error: graph-input (InvalidUpdateError)
+        asyncio.run(ask())
+    """,
+    result_of_a_call_in_an_executor={
+        "shop.py": "graph = StateGraph(State).add_node(a).add_edge(START, 'a').compile()",
+        "graph.py": """
+            from shop import graph
+            async def ask():
+                await graph.ainvoke({})
+                result = await asyncio.get_running_loop().run_in_executor(None, functools.partial(graph.invoke, {}))
+                return result["lgo"]  # error: result-key (KeyError)
+            asyncio.run(ask())
+        """,
+    },
+    chain_that_a_node_runs_in_a_thread="""
+        chain = ChatPromptTemplate([("human", "{text} {season}")]) | fake()
+        async def node(state):
+            await asyncio.to_thread(chain.invoke, state)  # error: prompt-variable (KeyError)
+        asyncio.run(one_node(node).ainvoke({"text": "t"}))
+    """,
 )
 def test_calling(case):
     check(case)
@@ -415,6 +446,24 @@ def test_the_functional_api(case):
         def work(state): return inner.invoke(state)
         one_node(work, MessagesState, store=InMemoryStore()).invoke(HI)
         served = create_deep_agent(saving(), backend=kept)
+    """,
+    calls_in_threads=SQLITE
+    + """
+        async def node(state):
+            reply = await asyncio.to_thread(fake().invoke, "hi")
+            return {"text": reply.content}
+        async def ask():
+            async with AsyncSqliteSaver.from_conn_string(":memory:") as saver:
+                graph = StateGraph(State).add_node(a).add_edge(START, "a").compile(saver)
+                await graph.ainvoke({}, THREAD)
+                waiting = asyncio.to_thread(graph.invoke, {}, config=THREAD)
+                assert (await waiting)["log"]
+                loop = asyncio.get_running_loop()
+                assert (await loop.run_in_executor(None, graph.get_state, THREAD)).values["log"]
+                both = await asyncio.gather(*(asyncio.to_thread(graph.get_state, THREAD) for _ in "ab"))
+                assert both[0].values
+            await one_node(node).ainvoke({})
+        asyncio.run(ask())
     """,
 )
 def test_correct_code(case):
