@@ -58,7 +58,7 @@ def check(invocation: Invocation, context: Context) -> Iterator[Finding]:
 
 def _unfit_context(invocation: Invocation, given: Shape) -> Iterator[Finding]:
     declared = invocation.outline.context_schema
-    dicts = [option for option in given.options if option.kind == "dict"] if declared else []
+    dicts = [option for option in given.so_far.options if option.kind == "dict"] if declared else []
     schema = schema_of(declared) if declared and dicts else None
     if not (schema and (constructor := constructor_of(schema))) or invocation.use.expects_error:
         return
