@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from agentme_tools.workflow.model.agents import Host, is_agent
-from agentme_tools.workflow.model.effects import Exit
+from agentme_tools.workflow.model.effects import Exit, is_command, spread_out
 from agentme_tools.workflow.model.shapes import Shape
 from agentme_tools.workflow.model.workflow import INVOKING_METHODS, Behaviour, Workflow
 
@@ -20,7 +20,14 @@ def handoffs_to(workflow: Workflow, tool_nodes: Callable[[Workflow], list[Host]]
             inner = behaviour.workflow_behind(shape) if may_hand_off else behaviour.subgraph
             hosts = tool_nodes(inner) if inner and may_hand_off and not isinstance(inner, Host) else []
             for graph in filter(None, (inner, *hosts)):
-                yield from (way for node in graph.nodes for way in node.behaviour.exits if way.to_parent)
+                yield from (way for node in graph.nodes for way in node.behaviour.exits if _surely_leaves(way))
+
+
+def _surely_leaves(way: Exit) -> bool:
+    """`to_parent` also holds where `graph` isn't known, or may be `None`."""
+    commands = (shape for shape, _ in spread_out(way.returned.shape) if is_command(shape))
+    graphs = filter(None, (command.argument(None, "graph") for command in commands))
+    return way.to_parent and all(graph.kind == "constant" for graph in graphs)
 
 
 def _run_by(node: Behaviour) -> Iterator[Shape]:

@@ -63,6 +63,14 @@ def test_a_handoff_to_no_node(case):
     agent_as_a_node=handing_off("bill") + AS_A_NODE,
     agent_that_a_node_invokes=handing_off("bill") + INVOKED,
     tool_node_of_a_subgraph=handing_off("bill") + IN_A_SUBGRAPH,
+    graph_chosen_with_the_target=handing_off("bill")
+    + """
+        @tool
+        def move(leave: bool):
+            "Go on."
+            return Command(goto="bill" if leave else "model", graph=Command.PARENT if leave else None)
+        run(create_agent(calling("move", leave=True), [move]))
+    """,
     passed_on_by_the_node=handing_off("bill")
     + """
         from langgraph.errors import ParentCommand
