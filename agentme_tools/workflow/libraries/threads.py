@@ -8,6 +8,7 @@ from agentme_tools.interpret.context import Context, Use
 from agentme_tools.interpret.library import Library
 from agentme_tools.interpret.values import Arguments, Partial, Pending, Unknown, Value
 
+THREAD_CALLS = frozenset({"to_thread", "run_in_executor", "run_in_threadpool"})
 THREADED_METHODS = ("invoke", "batch", "get_state", "update_state")
 LIBRARY: Library[Context] = Library()
 

@@ -59,6 +59,7 @@ class Inventory:
         if not text or ("deepagents" in text and has_own_copy(project, "deepagents", path.parent)):
             return []
         aliases = re.findall(_ALIAS, text)
+        aliases += re.findall(rf"\b(\w+) = (?:\w+\.)?{seeds.AGENT_PARTIAL}", text) if "partial(" in text else []
         pattern = re.compile("|".join([seeds.PATTERN, *(rf"\b{alias}\b" for alias in aliases)]))
         names, is_test_file = {*seeds.NAMES, *aliases}, is_test_code(path, project.root)
 

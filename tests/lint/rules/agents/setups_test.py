@@ -122,6 +122,18 @@ DEEP = "from deepagents import SubAgent, create_deep_agent\n"
         "limits.py": "limit = ModelCallLimitMiddleware(run_limit=1)",
         "graph.py": "import limits\ncreate_agent(model, middleware=[limits.limit])",
     },
+    factory_behind_a_partial={
+        "makers.py": """
+            make = functools.partial(create_agent, model, prompt="Hi")  # error: unknown-option (TypeError)
+            def build(): return make(tools=[ok])
+        """,
+        "graph.py": "from makers import build\nbuild()",
+    },
+    option_that_a_partials_caller_replaces="""
+        make = functools.partial(create_agent, middleware=[TodoListMiddleware(), TodoListMiddleware()])
+        def build(): return make(model, middleware=[])
+        build().invoke(QUESTION)
+    """,
 )
 def test_setups(case):
     check(case)

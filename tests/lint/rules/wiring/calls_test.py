@@ -225,14 +225,12 @@ SQLITE = """
     call_in_a_thread="""
         agent = create_agent(fake(), checkpointer=InMemorySaver())
         async def ask():
-            await agent.aget_state(THREAD)
             await asyncio.to_thread(agent.invoke, HI)  # error: missing-thread-id (ValueError)
         asyncio.run(ask())
     """,
     call_in_a_servers_pool="""
         from starlette.concurrency import run_in_threadpool
         async def ask():
-            await one_node(a).ainvoke({})
             await run_in_threadpool(one_node(a).invoke, input="hi")  # error: graph-input (InvalidUpdateError)
         asyncio.run(ask())
     """,
@@ -241,7 +239,6 @@ SQLITE = """
         "graph.py": """
             from shop import graph
             async def ask():
-                await graph.ainvoke({})
                 result = await asyncio.get_running_loop().run_in_executor(None, functools.partial(graph.invoke, {}))
                 return result["lgo"]  # error: result-key (KeyError)
             asyncio.run(ask())
