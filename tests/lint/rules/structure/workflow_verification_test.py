@@ -24,6 +24,7 @@ def graph(edges, name="builder"):
         "START>evaluate_text evaluate_text>END",
         "START>a_llm a_llm>evaluate_a evaluate_a>a_llm|END",
         "START>a_llm a_llm>verify_a_step verify_a_step>count_step count_step>a_llm|END",
+        "START>a_llm a_llm>Verifier Verifier>a_llm|END",
         "START>a_llm a_llm>validate_a_step validate_a_step>revise_llm|END revise_llm>validate_a_step",
         "START>a_llm a_llm>evaluate_a evaluate_a>revise_llm|END revise_llm>END",
         "START>validate_input_step validate_input_step>a_llm|END a_llm>evaluate_a evaluate_a>a_llm|END",
