@@ -214,7 +214,3 @@ def derived(parent: Value, step: str, place: Place, arguments: Arguments = NO_AR
     if isinstance(parent, Unknown) and parent.name:
         value.is_distinct = parent.is_distinct
     return value
-
-
-def parameters_of(value: Value) -> frozenset[syntax.Parameter]:
-    return value.parameters

@@ -26,29 +26,29 @@ class Module:
         """Raises `SourceError` if the top level doesn't parse. `report` is told at each use of a body that doesn't."""
         self.file, self.report = file, report
         self.structure = scanning.structure_of(file.text)
-        self._is_lazy = len(file.text) > _SHORT_FILE and "\f" not in self.structure
+        self.is_lazy = len(file.text) > _SHORT_FILE and "\f" not in self.structure
         body = self.parse(Span(0, len(file.text)))
         self.facts = syntax.ModuleFacts(body, scanning.outer_names(self.structure))
 
     def parse_every_body(self) -> None:
-        for _ in syntax.walk(self.facts) if self._is_lazy else ():
+        for _ in syntax.walk(self.facts) if self.is_lazy else ():
             pass
 
     def parse(self, span: Span) -> list[syntax.Statement]:
         """The statements of the top level or of a body. Raises `SourceError`."""
-        batches = scanning.batches_in(self.structure, span, _BATCH) if self._is_lazy else [span]
+        batches = scanning.batches_in(self.structure, span, _BATCH) if self.is_lazy else [span]
         try:
             return [statement for batch in batches for statement in self._parse_batch(batch, span.start > 0)]
         except SourceError:
             # Rare syntax can mislead the scan, such as an f-string with its own quotes inside.
-            if span.start or not self._is_lazy or len(self.file.text) > limits.MAX_STATEMENT_SIZE:
+            if span.start or not self.is_lazy or len(self.file.text) > limits.MAX_STATEMENT_SIZE:
                 raise
-            self._is_lazy = False
+            self.is_lazy = False
             return self.parse(span)
 
     def _parse_batch(self, batch: Span, is_indented: bool) -> list[syntax.Statement]:
         text = self.file.text
-        suites = list(scanning.suites_in(self.structure, batch)) if self._is_lazy else []
+        suites = list(scanning.suites_in(self.structure, batch)) if self.is_lazy else []
         pieces, position, size = ["if 1:\n"] if is_indented else [], batch.start, batch.end - batch.start
         for suite in suites:
             pieces += (text[position : suite.span.start], f"{suite.indent} pass\n")

@@ -30,6 +30,11 @@ def after(names: Iterable[str], mark: str, *, unless_after: Iterable[str] = (r"\
     return f"{mark}(?:{'|'.join(behind)})"
 
 
+def whole_word(word: str) -> str:
+    """A pattern for it that starts with the word itself, for the same reason."""
+    return rf"{re.escape(word)}(?<!\w{re.escape(word)})(?!\w)"
+
+
 def words_in(content: bytes, words: Set[bytes]) -> set[bytes]:
     """Those of `words` that occur as whole words. They must be ASCII."""
     return set(frozenset(words).intersection(content.translate(_WORDS_ALONE).split()))

@@ -11,6 +11,7 @@ from agentme_tools.source import scanning, syntax
 from agentme_tools.source.modules import Module
 
 _COLLECTIONS = (syntax.Display, syntax.Starred, syntax.Quoted)
+_NESTED = (syntax.Record, list)
 
 
 class Site:
@@ -21,7 +22,7 @@ class Site:
         self.scope = scope
         """The function or class whose body it is in; None at the top level."""
 
-    @property
+    @cached_property
     def place(self) -> Place:
         spanned = self.record.name if isinstance(self.record, syntax.ClassDef | syntax.Parameter) else self.record
         return Place(self.outline.file, getattr(spanned, "start", 0), getattr(spanned, "end", 0))
@@ -116,7 +117,7 @@ class Outline:
     """Parsing is the slow part, so a function's body is read only once a word in it is asked for."""
 
     def __init__(self, module: Module) -> None:
-        self.file, self._structure = module.file, module.structure
+        self.file, self.structure, self.is_scanned_right = module.file, module.structure, module.is_lazy
         self.sites: dict[syntax.Record, Site] = {}
         self.strings, self.names, self.attributes, self.keywords = (_Index(self.unfold) for _ in range(4))
         self.bindings: dict[tuple[Site | None, str], list[Site]] = defaultdict(list)
@@ -131,7 +132,7 @@ class Outline:
     @cached_property
     def statement_spans(self) -> Sequence[tuple[int, int]]:
         """Those of the top level, which together cover the file."""
-        return list(scanning.batches_in(self._structure, scanning.Span(0, len(self.file.text)), 1))
+        return list(scanning.batches_in(self.structure, scanning.Span(0, len(self.file.text)), 1))
 
     def unfold(self, word: str) -> None:
         if word not in self._unfolded:
@@ -159,7 +160,7 @@ class Outline:
         while pending:
             part, parent, scope = pending.pop()
             if isinstance(part, list):
-                pending.extend((item, parent, scope) for item in reversed(part))
+                pending += [(item, parent, scope) for item in reversed(part) if isinstance(item, _NESTED)]
             elif isinstance(part, syntax.Record):
                 site = self._add(part, parent, scope)
                 if isinstance(part, syntax.Function):
@@ -172,8 +173,8 @@ class Outline:
 
     def _add(self, record: syntax.Record, parent: Site | None, scope: Site | None) -> Site:
         site = self.sites[record] = Site(record, parent, self, scope)
-        if isinstance(record, syntax.Expr | syntax.ClassDef):
-            self._starting[site.place.start].append(site)
+        if isinstance(record, (syntax.Expr, syntax.ClassDef)):
+            self._starting[record.start if isinstance(record, syntax.Expr) else record.name.start].append(site)
         match record:
             case syntax.Constant(value=str(text)):
                 self.strings.found[text].append(site)

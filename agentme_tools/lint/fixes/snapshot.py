@@ -13,6 +13,7 @@ from agentme_tools.lint.context import Context
 from agentme_tools.lint.fixes.change import RefusalError
 from agentme_tools.lint.fixes.outline import Outline, Site
 from agentme_tools.lint.fixes.string_uses import StringUses
+from agentme_tools.source.searching import whole_word
 from agentme_tools.workflow.diagrams.readme import Diagram, find_diagrams
 
 _TEXT_SUFFIXES = (".md", ".rst", ".json", ".jsonl", ".csv", ".yaml", ".yml", ".toml", ".cfg", ".pyi", ".mmd")
@@ -108,12 +109,12 @@ class Snapshot:
 
     def strings(self, text: str) -> list[Site]:
         """Every string literal with this value."""
-        outlines = self.outlines_having(text, rf"""['"]{re.escape(text)}\\?['"]""")
+        outlines = self.outlines_having(text, _quoted(text))
         return [site for outline in outlines for site in outline.strings[text]]
 
     def check_readable(self, word: str, *, quoted: bool = False, among: Container[Path] | None = None) -> None:
         """A file that doesn't parse can be neither edited nor ruled out."""
-        whole = re.compile(rf"""['"]{re.escape(word)}\\?['"]""" if quoted else rf"(?<!\w){re.escape(word)}(?!\w)")
+        whole = re.compile(_quoted(word) if quoted else whole_word(word))
         for path in (path for path in self.sources_having(word) if among is None or path in among):
             if whole.search(self.project.content(path).decode(errors="replace")) and not self.parses(path, word):
                 raise RefusalError(f"{shown_path(path)} mentions `{word}` and can't be parsed. Mend that file first.")
@@ -129,6 +130,10 @@ class Snapshot:
             raise RefusalError(f"{shown_path(path)} would have to change, and it is excluded or outside the project.")
         if not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222:
             raise RefusalError(f"{shown_path(path)} would have to change, and it is read-only.")
+
+
+def _quoted(text: str) -> str:
+    return rf"""{re.escape(text)}(?<=['"]{re.escape(text)})\\?['"]"""
 
 
 def snapshot_of(context: Context, overlay: Overlay) -> Snapshot:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from agentme_tools.files.text import Place
 from agentme_tools.interpret.context import Context, Function
-from agentme_tools.interpret.values import Unknown, parameters_of
+from agentme_tools.interpret.values import Unknown
 from agentme_tools.workflow.libraries import langchain_agents
 from agentme_tools.workflow.libraries.agent_objects import AgentBuilder, ToolNodeObject
 from agentme_tools.workflow.model.agents import Agent, Entry, Host, Subagent
@@ -155,7 +155,7 @@ class AgentAssembler:
 
 
 def _holds_parameter(shape: Shape) -> bool:
-    return any(parameters_of(item.value) for item, _ in spread_out(shape) if not is_made_part(item))
+    return any(item.value.parameters for item, _ in spread_out(shape) if not is_made_part(item))
 
 
 def _tools_of_node(node: Shape) -> Given | None:

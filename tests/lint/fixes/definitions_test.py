@@ -1,16 +1,20 @@
 """Functions, methods and classes, with what refers to them."""
 
+import inspect
+import textwrap
 from pathlib import Path
 
 import pytest
 
-from agentme_tools.files.text import Place
+from agentme_tools.files.text import Place, SourceFile
 from agentme_tools.lint.context import open_projects
 from agentme_tools.lint.fixes.change import RefusalError
-from agentme_tools.lint.fixes.definitions import rename_definition
+from agentme_tools.lint.fixes.definitions import rename_definition, symbols
 from agentme_tools.lint.fixes.editing import edited_contents
+from agentme_tools.lint.fixes.outline import Outline
 from agentme_tools.lint.fixes.snapshot import Snapshot
 from agentme_tools.lint.rule import tidy
+from agentme_tools.source.modules import Module
 from tests.support.lint import write_project
 
 
@@ -157,3 +161,14 @@ def test_refusals(reason, files):
 def test_a_name_that_can_be_observed_is_no_safe_fix(use):
     with pytest.raises(RefusalError):
         renamed({"a.py": FUNCTION + use}, unobservable=True)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_leaving_out_the_bodies_without_a_name_loses_none_of_its_places(line_end):
+    text = inspect.getsource(textwrap).replace("\n", line_end)
+    outline = Outline(Module(SourceFile(Path("textwrap.py"), text)))
+    whole = symbols._symbols_in(text)
+    for name in ("TextWrapper", "text", "width", "re", "_whitespace", "predicate"):
+        found = symbols.symbols_of(outline, name)
+        assert sorted(map(sorted, found.variables.values())) == sorted(map(sorted, whole[name].variables.values()))
+        assert sorted(found.attributes) == sorted(whole[name].attributes)

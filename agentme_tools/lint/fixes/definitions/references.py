@@ -18,7 +18,7 @@ def rename_references(snapshot: Snapshot, change: Change, old: str, new: str, ho
     word, meanings = re.escape(old), Meanings(snapshot)
     reference = re.compile(rf"""(?<=['"\s=])(?P<holder>[\w./:-]+)(?P<mark>[.:])(?P<name>{word})(?=['"\s.]|$)""")
     found: list[tuple[SourceFile, re.Match[str]]] = []
-    for outline in snapshot.outlines_having(old, rf"\w[.:]{word}\b"):
+    for outline in snapshot.outlines_having(old, rf"{word}(?<=\w[.:]{word})\b"):
         for place in (site.place for _, site in outline.strings_holding(old)):
             match = reference.search(place.file.text, place.start, place.end)
             found.extend([(place.file, match)] if match and len(place.text.split()) == 1 else [])

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentme_tools.files.text import SourceFile
 from agentme_tools.lint.fixes.outline import Outline
+from agentme_tools.source import scanning
 from agentme_tools.source.parsing import with_tree
+from agentme_tools.source.searching import whole_word
 
 if TYPE_CHECKING:
     import libcst
@@ -45,10 +47,11 @@ class Symbols(NamedTuple):
 
 def symbols_of(outline: Outline, name: str) -> Symbols:
     """The analysis is slow, and no top-level statement bears on another's, so only those with the name get it."""
-    found = Symbols(defaultdict(list), [], [])
+    found, word = Symbols(defaultdict(list), [], []), re.compile(whole_word(name))
     for offset, end in outline.statement_spans:
-        text = outline.file.text[offset:end]
-        if name in text and re.search(rf"\b{name}\b", text) and (own := _symbols_in(text).get(name)):
+        if not word.search(outline.file.text, offset, end):
+            continue
+        if own := _symbols_in(_bodies_with(word, outline, scanning.Span(offset, end))).get(name):
             for scope, spans in own.variables.items():
                 found.variables[scope and scope + offset] += [_moved(span, offset) for span in spans]
             for line in own.imports:
@@ -59,11 +62,23 @@ def symbols_of(outline: Outline, name: str) -> Symbols:
     return found
 
 
+def _bodies_with(word: re.Pattern[str], outline: Outline, span: scanning.Span) -> str:
+    """A span's text, with a `pass` of the same length for each function's or class's body that lacks the word."""
+    text, position, pieces = outline.file.text, span.start, []
+    for _, indent, body in scanning.suites_in(outline.structure, span) if outline.is_scanned_right else ():
+        size, stand_in = body.end - body.start, f"{indent} pass"
+        is_needed = size <= len(stand_in) or word.search(text, *body)
+        pieces.append(text[position : body.start])
+        pieces.append(_bodies_with(word, outline, body) if is_needed else f"{stand_in.ljust(size - 1)}\n")
+        position = body.end
+    return "".join([*pieces, text[position : span.end]])
+
+
 def _moved(span: Span, offset: int) -> Span:
     return span[0] + offset, span[1] + offset
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def _symbols_in(text: str) -> dict[str, Symbols]:
     return with_tree(text, lambda tree: _Reader(tree, text).read())
 

@@ -52,7 +52,11 @@ def rename_in_evals(snapshot: Snapshot, change: Change, spellings: Spellings, ne
 
 def _eval_files(snapshot: Snapshot, word: str) -> Iterator[SourceFile]:
     for file in snapshot.text_files:
-        if word in file.text and "evals" in file.path.relative_to(snapshot.context.root).parts:
+        if (
+            "evals" in file.path.parts
+            and word in file.text
+            and "evals" in file.path.relative_to(snapshot.context.root).parts
+        ):
             yield file
 
 
