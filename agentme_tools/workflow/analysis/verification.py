@@ -8,7 +8,7 @@ from agentme_tools.conventions import snake_case
 from agentme_tools.workflow.analysis.activity import Activity
 from agentme_tools.workflow.model.workflow import END, START, Behaviour, Node, Workflow
 
-_VERIFIER = re.compile(r"(?:evaluate|verify|validate)(?:_|$)")
+_VERIFIER = re.compile(r"(?:evaluat(?:e|or)|verif(?:y|ier)|validat(?:e|or))(?:_|$)")
 _REDOES = re.compile(
     r"(?:^|_)(?:correct|fix|improve|redo|redraft|refine|regenerate|repair|retry|revise|rewrite)(?:_|$)"
 )
