@@ -5,7 +5,6 @@ This sorts the tasks of MLflow's export queue, and passes on unchanged any task 
 
 from collections import deque
 from contextlib import suppress
-from importlib.metadata import version
 from typing import Any
 
 from agentme_tools.runtime.compat import MOVED, warn_moved
@@ -13,15 +12,11 @@ from agentme_tools.runtime.compat.mlflow_sqlite import store_traces_together
 from agentme_tools.runtime.compat.mlflow_traces import exporters
 
 _TRACES_PER_WRITE = 64
-_TESTED_MLFLOW = "3.18."
-"""Batching leans on how the store uses its sessions. With 3.19, it leaves the database locked."""
 _CONSEQUENCE = "an eval's traces are stored one by one, which is slower"
 
 
 def store_in_batches(experiment_id: str) -> None:
     """From now on, the spans of this experiment are stored when their trace has ended. Can be called again."""
-    if not version("mlflow").startswith(_TESTED_MLFLOW):
-        return
     try:
         for processor, queue in exporters() or ():
             if not isinstance(queue.put, _Sorter):
@@ -38,15 +33,25 @@ class _Sorter:
         self._log_spans, self._log_trace = exporter._log_spans, exporter._log_trace
         self._ended: deque[Any] = deque()
 
-    def __call__(self, task: Any) -> None:
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            is_taken = self._take(*args, **kwargs)
+        except MOVED:
+            warn_moved("MLflow", _CONSEQUENCE)
+            is_taken = False
+        if not is_taken:
+            self._put(*args, **kwargs)
+
+    def _take(self, task: Any) -> bool:
         match task.args:
             case (self.experiment_id, _, None, remote_ids) if task.handler == self._log_spans and not remote_ids:
-                pass  # they come again, with their trace
+                return True  # they come again, with their trace
             case (trace, _, None) if task.handler == self._log_trace and trace.info.experiment_id == self.experiment_id:
+                store_ended = type(task)(self._store_ended, (), task.error_msg)
                 self._ended.append(task)
-                self._put(type(task)(self._store_ended, (), task.error_msg))
-            case _:
-                self._put(task)
+                self._put(store_ended)
+                return True
+        return False
 
     def _store_ended(self) -> None:
         tasks: list[Any] = []
@@ -61,7 +66,8 @@ class _Sorter:
             if isinstance(error.__cause__ or error, MOVED):
                 warn_moved("MLflow", _CONSEQUENCE)
         for task in tasks:
-            self._log_spans(task.args[0].info.experiment_id, task.args[0].data.spans)
+            with suppress(*MOVED):  # MLflow then keeps the spans as an artifact
+                self._log_spans(task.args[0].info.experiment_id, task.args[0].data.spans)
             task.handle()
 
 

@@ -3,8 +3,10 @@
 import copy
 import re
 import sqlite3
-from collections.abc import Sequence
-from contextlib import nullcontext
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -20,6 +22,9 @@ _LOCATIONS = {
     "logged_models": ("artifact_location", "true"),
     "trace_tags": ("value", "key = 'mlflow.artifactLocation'"),
 }
+
+_in_batch = ContextVar("agentme_in_batch", default=False)
+_listening = threading.Lock()
 
 
 @cache
@@ -65,30 +70,89 @@ def store_traces_together(store: Any, experiment_id: str, traces: Sequence[Any])
     """Store whole traces by MLflow's own code, but in one transaction and with each table's rows in one insert.
 
     Left alone it stores the spans first, merges the trace's record into their placeholder a row at a time, and commits
-    twice for each trace, which costs several times as much. If this raises, nothing was stored.
+    twice for each trace, which costs several times as much. If this raises, store the traces in MLflow's own way.
     """
     from mlflow.store.tracking.utils.trace_analytics import PROMOTED_TRACE_METADATA_KEYS
     from mlflow.tracing.utils import add_size_stats_to_trace_metadata
 
     experiment = store.get_experiment(experiment_id)
-    with store.ManagedSessionMaker(read_only=False) as session:
-        batch = copy.copy(store)
-        batch.ManagedSessionMaker = lambda **_: nullcontext(session)
+    with store.ManagedSessionMaker(read_only=False) as session, _only_transaction_of_thread(session):
+        batch = _copy_in_session(store, session)
         batch.get_experiment = lambda _: experiment
         session.flush = lambda: None
         plain_metadata = []  # most of a trace's rows, which need none of MLflow's objects
         for trace in traces:
             add_size_stats_to_trace_metadata(trace)
             info = trace.info
-            read = {key: value for key, value in info.trace_metadata.items() if key in PROMOTED_TRACE_METADATA_KEYS}
+            read = {
+                key: value
+                for key, value in info.trace_metadata.items()
+                if key in PROMOTED_TRACE_METADATA_KEYS or not isinstance(value, str)
+            }
             plain_metadata += [(info.trace_id, *entry) for entry in info.trace_metadata.items() if entry[0] not in read]
             # Storing the spans would look this tag up, and add it, for one trace at a time.
             tags = {**info.tags, "mlflow.trace.spansLocation": "TRACKING_STORE"}
             batch.start_trace(replace(info, tags=tags, trace_metadata=read))
         del session.flush
         rows = list(session.new)  # the session would forget them, and read them back one by one
-        session.flush()
+
+        def session_with_records(**_: object) -> Any:
+            """Take the lock only once the spans are known to come through this session."""
+            if plain_metadata:
+                session.flush()
+                session.connection().exec_driver_sql(_INSERT_METADATA, plain_metadata)
+                plain_metadata.clear()
+            return nullcontext(session)
+
         session.autoflush = False
-        session.connection().exec_driver_sql(_INSERT_METADATA, plain_metadata)
+        batch.ManagedSessionMaker = session_with_records
         batch.log_spans(experiment_id, [span for trace in traces for span in trace.data.spans])
-        del rows
+        if plain_metadata or not rows:
+            raise LookupError("The store writes traces outside its session.")
+        session.flush()
+        session.expunge_all()
+        _require_whole(batch, traces[0])
+
+
+def _copy_in_session(store: Any, session: Any) -> Any:
+    """A copy of the store that works in this session, and commits nothing."""
+    if getattr(store, "_has_external_trace_store", False):
+        raise LookupError("A plugin stores the traces.")
+    batch = copy.copy(store)
+    batch.ManagedSessionMaker = lambda **_: nullcontext(session)
+    if hasattr(store, "_trace_store"):  # since 3.19 it does the writing, in the sessions of the store that it points at
+        batch._trace_store = copy.copy(store._trace_store)
+        batch._trace_store._tracking_store = batch
+    return batch
+
+
+@contextmanager
+def _only_transaction_of_thread(session: Any) -> Iterator[None]:
+    """Refuse any other at once: SQLite has one writer, so it would wait for the lock that its own thread holds."""
+    session.connection()
+    with _listening:
+        _watch_transactions()
+    token = _in_batch.set(True)
+    try:
+        yield
+    finally:
+        _in_batch.reset(token)
+
+
+@cache
+def _watch_transactions() -> None:
+    from sqlalchemy import Engine, event
+
+    def refuse(connection: object) -> None:
+        if _in_batch.get():
+            raise LookupError("The store begins a transaction outside the batch.")
+
+    event.listen(Engine, "begin", refuse)
+
+
+def _require_whole(batch: Any, trace: Any) -> None:
+    """Before the commit, since a release may go on taking rows that it no longer reads."""
+    stored = batch.get_trace(trace.info.trace_id, allow_partial=True)
+    lost_metadata = trace.info.trace_metadata.keys() - stored.info.trace_metadata.keys()
+    if lost_metadata or len(stored.data.spans) != len(trace.data.spans):
+        raise LookupError("A trace of the batch reads back incomplete.")

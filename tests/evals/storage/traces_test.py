@@ -1,14 +1,18 @@
 """An eval's traces: stored in batches, they read back as those that MLflow stores by itself."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-from sqlalchemy import Engine, event
+from mlflow.tracing.export.async_export_queue import Task
+from sqlalchemy import Engine, event, text
 
 from agentme_tools import judge
 from agentme_tools.evals import Score
 from agentme_tools.evals.storage.mlflow import tracing
+from agentme_tools.runtime import compat
 from tests.runtime.graphs import ERROR, single
 from tests.support.eval_project import numbered_rows
 
@@ -54,10 +58,16 @@ def statements():
     event.remove(Engine, "before_cursor_execute", note)
 
 
-def test_traces_are_stored_in_batches_and_nothing_else_differs(project, monkeypatch, statements):
+@pytest.fixture
+def usual(project, monkeypatch):
+    """The traces that MLflow stores when left alone."""
+    compat.warn_moved.cache_clear()
     with monkeypatch.context() as patch:
         patch.setattr(tracing, "store_in_batches", lambda experiment_id: None)
-        usual = stored_traces(project, project.run(ask_model, tracing=True))
+        return stored_traces(project, project.run(ask_model, tracing=True))
+
+
+def test_traces_are_stored_in_batches_and_nothing_else_differs(project, usual, statements, caplog):
     project.write_rows(numbered_rows(40))
     statements.clear()
     ours = stored_traces(project, project.run(ask_model, tracing=True))
@@ -65,6 +75,63 @@ def test_traces_are_stored_in_batches_and_nothing_else_differs(project, monkeypa
     assert 0 < inserts.count("trace_tags") == inserts.count("trace_info") <= inserts.count("spans")
     assert (len(ours), ours["001"].info.token_usage["total_tokens"]) == (40, 5)
     assert {case: content_of(ours[case]) for case in usual} == {case: content_of(usual[case]) for case in usual}
+    assert "has moved" not in caplog.text
+
+
+def in_a_session_of_its_own(method, real):
+    return lambda store, *args, **options: method(real, *args, **options)
+
+
+def in_another_thread(method, real):
+    def changed(store, *args, **options):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(method, real, *args, **options).result()
+
+    return changed
+
+
+def with_a_second_writer(method, real):
+    def changed(store, *args, **options):
+        result = method(store, *args, **options)
+        with real.ManagedSessionMaker(read_only=False) as session:
+            session.execute(text("UPDATE experiments SET last_update_time = 1"))
+        return result
+
+    return changed
+
+
+def after_a_rollback(method, real):
+    def changed(store, *args, **options):
+        with store.ManagedSessionMaker(read_only=False) as session:
+            session.rollback()
+        return method(store, *args, **options)
+
+    return changed
+
+
+@pytest.mark.parametrize("name", ["start_trace", "log_spans"])
+@pytest.mark.parametrize("change", [in_a_session_of_its_own, in_another_thread, with_a_second_writer, after_a_rollback])
+def test_a_store_that_writes_in_another_way_is_never_locked_and_loses_nothing(
+    project, usual, monkeypatch, caplog, name, change
+):
+    real = project.store.client._tracking_client.store
+    monkeypatch.setattr(SqlAlchemyStore, name, change(getattr(SqlAlchemyStore, name), real))
+    ours = stored_traces(project, project.run(ask_model, tracing=True))
+    assert {case: content_of(ours[case]) for case in ours} == {case: content_of(usual[case]) for case in usual}
+    assert "locked" not in caplog.text
+    assert caplog.text.count("traces are stored one by one") == 1
+    assert real.engine.pool.checkedout() == 0
+
+
+def test_export_tasks_of_another_shape_are_passed_on(project, usual, monkeypatch, caplog):
+    class KeywordTask(Task):
+        def __init__(self, *, handler, args, error_msg):
+            super().__init__(handler, args, error_msg)
+
+    monkeypatch.setattr("mlflow.tracing.export.mlflow_v3.Task", KeywordTask)
+    ours = stored_traces(project, project.run(ask_model, tracing=True))
+    assert [(len(trace.data.spans), len(trace.info.assessments)) for trace in ours.values()] == [(2, 2)] * 4
+    assert caplog.text.count("traces are stored one by one") == 1
 
 
 def test_scores_and_verdicts_are_assessments_of_the_trace(project):
