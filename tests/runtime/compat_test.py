@@ -24,7 +24,7 @@ from tests.support.eval_project import project  # noqa: F401
 @pytest.fixture
 def warnings(caplog):
     """Gives the warnings so far. Each test starts as a process that has had none."""
-    compat.warn_moved.cache_clear()
+    compat._warned.clear()
     return lambda: [message for message in caplog.messages if "has moved a part" in message]
 
 
@@ -69,6 +69,19 @@ def test_a_workflow_run_keeps_its_verdicts_and_traces(mlflow_store, remove, warn
     assert totals(stored.data.metrics) == {"evaluate_a": 1}
     [trace] = mlflow_store.client.search_traces(locations=[stored.info.experiment_id], run_id=run.run_id)
     assert [assessment.value for assessment in trace.info.assessments] == ["OK"]
+    assert len(warnings()) == 1
+
+
+def test_threads_that_meet_the_same_move_warn_once(warnings, monkeypatch):
+    def meet_it_meanwhile(record):
+        compat.logger.filters.clear()
+        other = threading.Thread(target=compat.warn_moved, args=("MLflow", "it is slower"))
+        other.start()
+        other.join()
+        return True
+
+    monkeypatch.setattr(compat.logger, "filters", [meet_it_meanwhile])
+    compat.warn_moved("MLflow", "it is slower")
     assert len(warnings()) == 1
 
 

@@ -61,7 +61,7 @@ def statements():
 @pytest.fixture
 def usual(project, monkeypatch):
     """The traces that MLflow stores when left alone."""
-    compat.warn_moved.cache_clear()
+    compat._warned.clear()
     with monkeypatch.context() as patch:
         patch.setattr(tracing, "store_in_batches", lambda experiment_id: None)
         return stored_traces(project, project.run(ask_model, tracing=True))
