@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import TypedDict
 
 import mlflow
+from alembic import command
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import StateGraph
+from mlflow.store.db.utils import _get_alembic_config
 
 from agentme_tools import JudgeVerdict, judge, log_verdict, workflow_run
 from agentme_tools.runtime.runs.routing import capture_verdicts
@@ -15,6 +17,7 @@ from agentme_tools.runtime.runs.store import sqlite_path
 from tests.runtime.graphs import ERROR
 
 RELEASED = Path(__file__).parent / "released"
+SCHEMA_OF_MLFLOW_3_18 = "f4a9b2c7d1e6"
 SAVED = JudgeVerdict.from_findings([{"level": "INFO", "title": "T", "reason": "R", "details": "D"}])
 
 
@@ -37,8 +40,9 @@ def test_a_checkpointed_loop_resumes_with_its_verdicts():
     assert (state, counted) == ({"evaluate_a_result": SAVED, "history": [SAVED, ERROR]}, [ERROR])
 
 
-def test_a_run_is_read_and_continued_after_its_project_has_moved(mlflow_store):
+def test_a_run_is_read_and_continued_after_its_project_has_moved_and_mlflow_was_upgraded(mlflow_store):
     database = sqlite_path(mlflow_store.uri)
+    command.downgrade(_get_alembic_config(mlflow_store.uri), SCHEMA_OF_MLFLOW_3_18)
     with closing(sqlite3.connect(database)) as connection:
         connection.executescript((RELEASED / "run.sql").read_text())
     with workflow_run("review_workflow"):
