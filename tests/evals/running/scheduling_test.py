@@ -135,4 +135,9 @@ def test_a_clients_background_task_outlives_the_run_that_started_it(project):
         requests.put_nowait((text, answer := asyncio.get_running_loop().create_future()))
         return await answer
 
-    assert [project.run(target).result for _ in range(2)] == ["PASS", "PASS"]
+    async def stop_serving(text):
+        requests.put_nowait(None)
+        await servers[0]
+        return text.upper()
+
+    assert [project.run(step).result for step in (target, target, stop_serving)] == ["PASS"] * 3
