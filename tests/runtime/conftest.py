@@ -1,1 +1,1 @@
-from tests.support.mlflow_store import mlflow_store  # noqa: F401
+from tests.support.mlflow_store import mlflow_store, patient  # noqa: F401

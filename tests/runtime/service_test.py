@@ -16,6 +16,7 @@ from agentme_tools.runtime.runs import service
 from agentme_tools.runtime.runs.backlog import backlog_of
 from tests.runtime.graphs import ERROR, OK, evaluate_async, parallel, single, totals, verdict_of
 from tests.support.eval_project import wait_until
+from tests.support.mlflow_store import BE_PATIENT
 
 
 @pytest.fixture
@@ -121,7 +122,7 @@ from agentme_tools import log_verdict, service_run
 service_run("support").__enter__()
 log_verdict("evaluate_a", {"verdict": "OK", "findings": []})
 """
-    subprocess.run([sys.executable, "-c", script], check=True)
+    subprocess.run([sys.executable, "-c", BE_PATIENT + script], check=True)
     [run] = mlflow_store.runs()
     assert (run.info.status, totals(run.data.metrics)) == ("FINISHED", {"evaluate_a": 1})
 

@@ -13,9 +13,9 @@ from sqlalchemy.engine import make_url
 from agentme_tools import workflow_run
 from agentme_tools.runtime.runs import store
 from agentme_tools.runtime.verdicts.metrics import VerdictCounter, clean_name
-from tests.support.mlflow_store import MlflowStore, isolated_mlflow
+from tests.support.mlflow_store import BE_PATIENT, MlflowStore, isolated_mlflow
 
-OPEN_A_RUN = "from agentme_tools import workflow_run\nwith workflow_run('w') as run: assert run.run_id"
+OPEN_A_RUN = BE_PATIENT + "from agentme_tools import workflow_run\nwith workflow_run('w') as run: assert run.run_id"
 
 
 def test_creation_survives_a_kill_and_a_race(tmp_path):

@@ -20,7 +20,10 @@ from agentme_tools import log_verdict, workflow_run
 from agentme_tools.runtime.runs import backlog, writer
 from agentme_tools.runtime.runs.probe import symptom_of
 from agentme_tools.runtime.runs.store import sqlite_path, sqlite_uri
+from agentme_tools.runtime.runs.writer import PATIENCE
 from tests.runtime.graphs import OK, fan_out, single, totals
+from tests.support.eval_project import wait_until
+from tests.support.mlflow_store import BE_PATIENT
 
 
 @pytest.fixture
@@ -35,15 +38,8 @@ def locked(store):
         yield
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 def test_all_the_waits_add_up_to_under_five_seconds():
-    assert writer.PATIENCE + 3 * writer.GRACE < 5
+    assert PATIENCE + 3 * writer.GRACE < 5
 
 
 @pytest.mark.parametrize("fault", ["garbage", "folder", "no parent", "unknown scheme"])
@@ -66,7 +62,7 @@ def test_a_locked_store_gets_everything_once_it_is_free(mlflow_store, impatient,
         fan_out().invoke({"count": 3})
     assert run.run_id is None
     assert caplog.text.count("not answering in time") == 1
-    eventually(lambda: [each.info.status for each in mlflow_store.runs()] == ["FINISHED"])
+    wait_until(lambda: [each.info.status for each in mlflow_store.runs()] == ["FINISHED"])
     assert totals(mlflow_store.metrics(run.run_id)) == {"evaluate_a": 3}
 
 
@@ -74,7 +70,7 @@ def test_a_plain_run_survives_a_locked_store(mlflow_store, impatient, caplog):
     with mlflow.start_run() as run, locked(mlflow_store):
         fan_out().invoke({"count": 50})
     assert caplog.text.count("not answering in time") == 1
-    eventually(lambda: totals(mlflow_store.metrics(run.info.run_id)) == {"evaluate_a": 50})
+    wait_until(lambda: totals(mlflow_store.metrics(run.info.run_id)) == {"evaluate_a": 50})
 
 
 def test_a_refused_write_is_reported(mlflow_store, caplog):
@@ -92,7 +88,7 @@ def test_a_closed_port_does_not_fail_the_workflow(mlflow_store, impatient, caplo
         with workflow_run("review_workflow") as run:
             assert symptom_of(run.tracking_uri, 5) == "refuses connections"
             assert single().invoke({})["evaluate_a_result"] is OK
-        eventually(lambda: "goes on without one" in caplog.text)
+        wait_until(lambda: "goes on without one" in caplog.text)
     assert run.run_id is None
 
 
@@ -109,7 +105,7 @@ def test_a_store_that_is_known_to_be_dead_is_not_waited_for(mlflow_store, caplog
     monkeypatch.setattr(writer, "symptom_of", lambda uri, seconds: "refuses connections")
     with locked(mlflow_store), workflow_run("review_workflow"):
         assert "refuses connections. The workflow goes on" in caplog.text
-    eventually(lambda: [each.info.status for each in mlflow_store.runs()] == ["FINISHED"])
+    wait_until(lambda: [each.info.status for each in mlflow_store.runs()] == ["FINISHED"])
 
 
 def test_a_store_that_hangs_holds_a_few_threads_and_descriptors(mlflow_store, impatient, caplog, monkeypatch):
@@ -140,7 +136,7 @@ def test_a_full_backlog_keeps_the_totals_and_says_once_what_it_dropped(mlflow_st
         for _ in range(2):
             with workflow_run("review_workflow"):
                 single().invoke({})
-    eventually(lambda: [found.info.status for found in mlflow_store.runs()] == ["FINISHED"])
+    wait_until(lambda: [found.info.status for found in mlflow_store.runs()] == ["FINISHED"])
     assert mlflow_store.history(run.run_id, "evaluate_a.verdicts.ok") == [(n, n) for n in (1, 2, 3, 4, 5, 30)]
     [dropped] = [message for message in caplog.messages if "dropped" in message]
     assert dropped.endswith("this was dropped: 24 per-verdict records, 2 runs, 2 verdicts.")
@@ -164,7 +160,7 @@ def test_runs_that_queue_for_a_slow_server_are_opened_together_although_another_
 
     with ThreadPoolExecutor(len(writers)) as pool:
         ids = pool.map(open_run, writers)
-        eventually(lambda: len(queue._due) == rest and len(queue._served) == first)
+        wait_until(lambda: len(queue._due) == rest and len(queue._served) == first)
         queue.note_stall()
         assert all(run.patience == 60 for run in writers)
         may_answer.set()
@@ -200,6 +196,7 @@ from agentme_tools import JudgeVerdict, log_verdict, workflow_run
 
 for _ in range(2):
     with workflow_run("w") as run:
+        writer.RunWriter.patience = 0.3  # the first run is open, and the server answers no more
         with mlflow.start_span("work"):
             log_verdict("evaluate_a", JudgeVerdict.from_findings([{"level": "OK", "title": "Fine"}]))
     print(run.run_id)
@@ -215,7 +212,11 @@ for _ in range(2):
         try:
             # MLflow alone would wait 120 s for each request.
             done = subprocess.run(
-                [sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, timeout=90
+                [sys.executable, "-c", BE_PATIENT + script],
+                cwd=tmp_path,
+                env=environment,
+                capture_output=True,
+                timeout=90,
             )
         finally:
             server.released.set()

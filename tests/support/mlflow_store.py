@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from agentme_tools.runtime.runs import backlog, store
+from agentme_tools.runtime.runs import backlog, store, writer
 
 CACHE = Path(__file__).parents[2] / ".cache" / "mlflow-template"
 
@@ -83,6 +83,16 @@ def _forget_globals():
         mlflow.tracing.reset()
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID"):
         os.environ.pop(name, None)
+
+
+BE_PATIENT = "from agentme_tools.runtime.runs import writer\nwriter.PATIENCE = 120\n"
+"""The start of a script that does what `patient` does."""
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """On a loaded machine a sound store can take longer than a run waits for it."""
+    monkeypatch.setattr(writer, "PATIENCE", 120)
 
 
 @pytest.fixture

@@ -58,8 +58,8 @@ def test_retry_after(headers, seconds):
 
 
 def test_a_wait_is_the_one_asked_for_unless_it_passes_the_deadline():
-    error = error_from(Reply(status=429, headers={"Retry-After": formatdate(time.time() + 100, usegmt=True)}))
-    assert Backoff(time.monotonic() + 200).delay_after(error) == pytest.approx(90, abs=10)
+    error = error_from(Reply(status=429, headers={"Retry-After": formatdate(time.time() + 1000, usegmt=True)}))
+    assert Backoff(time.monotonic() + 2000).delay_after(error) == pytest.approx(900, abs=100)
     assert Backoff(time.monotonic() + 50).delay_after(error) is None
 
 

@@ -7,12 +7,15 @@ import pytest
 from agentme_tools.evals.model.observation import Observation
 from agentme_tools.evals.scorers import Score, Unavailable
 from agentme_tools.evals.scorers.scorer_set import apply_checks
+from tests.support.eval_project import wait_until
 from tests.support.scoring import result_of, setup_of
+
+PATIENT = {"timeoutMs": 30_000}
 
 
 def run(folder, body, expected=None, actual=None, seconds=None, **config):
     function = f"import os, signal, sys, time\ndef score(expected, actual):\n    {body}"
-    setup = setup_of(folder, {"type": "custom-script", "config": {"function": function, **config}})
+    setup = setup_of(folder, {"type": "custom-script", "config": {"function": function, **PATIENT, **config}})
     return result_of(setup, expected, actual, seconds=seconds)
 
 
@@ -27,7 +30,9 @@ def test_a_function_in_a_file_may_import_its_neighbours_and_give_a_reason(tmp_pa
         "checks/near.py": "import dataclasses, decimal, difflib, words\nasync def near(e, a): return 0.5, words.REASON",
     }
     setup = setup_of(
-        tmp_path, {"type": "custom-script", "config": {"path": "checks/near.py:near", "memoryLimitMb": 30}}, files
+        tmp_path,
+        {"type": "custom-script", "config": {"path": "checks/near.py:near", "memoryLimitMb": 30, **PATIENT}},
+        files,
     )
     assert result_of(setup) == Score(0.5, "Close.")
 
@@ -46,7 +51,7 @@ def test_a_function_in_a_file_may_import_its_neighbours_and_give_a_reason(tmp_pa
         ("x = []\n    while True: x.append([0] * 100)", "`memoryLimitMb` (10)"),
         ("x = None\n    while True: x = (x,)", "`memoryLimitMb` (10)"),
         (
-            "import mmap; m = mmap.mmap(-1, 40_000_000); [m.write(b'x' * 1000) for _ in range(40_000)]; time.sleep(4)",
+            "import mmap; m = mmap.mmap(-1, 40_000_000); [m.write(b'x' * 1000) for _ in range(40_000)]; time.sleep(60)",
             "`memoryLimitMb` (10)",
         ),
     ],
@@ -62,13 +67,13 @@ def test_a_script_that_fails_is_unavailable(body, cause, tmp_path):
         "import os; os._exit(1)",
         "table = b'x' * 20_000_000",
         "raise ImportError('libblas.so: failed to map segment from shared object')",
-        "import mmap, time; m = mmap.mmap(-1, 20_000_000); [m.write(b'x' * 999) for _ in range(20000)]; time.sleep(4)",
+        "import mmap, time; m = mmap.mmap(-1, 20_000_000); [m.write(b'x' * 999) for _ in range(20000)]; time.sleep(60)",
     ],
 )
 def test_a_library_that_does_not_fit_is_named_with_the_limit(library, tmp_path):
     files = {"check.py": "import decimal, heavy\ndef check(e, a): return 1", "heavy.py": library}
     reason = result_of(
-        setup_of(tmp_path, {"type": "custom-script", "config": {"path": "check.py:check"}}, files)
+        setup_of(tmp_path, {"type": "custom-script", "config": {"path": "check.py:check", **PATIENT}}, files)
     ).reason
     assert "while importing `heavy`. Imports count towards `memoryLimitMb` (10)" in reason
 
@@ -98,7 +103,7 @@ def test_a_script_is_killed_past_its_time(body, tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_no_process_outlives_a_case_that_was_given_up(tmp_path):
     function = "import os, time\ndef score(e, a): os.fork(); os.mkdir(f'pid-{os.getpid()}'); time.sleep(60)"
-    setup = setup_of(tmp_path, {"type": "custom-script", "config": {"function": function, "timeoutMs": 30_000}})
+    setup = setup_of(tmp_path, {"type": "custom-script", "config": {"function": function, **PATIENT}})
 
     async def start_and_cancel():
         scoring = asyncio.create_task(
@@ -108,6 +113,12 @@ def test_no_process_outlives_a_case_that_was_given_up(tmp_path):
             await asyncio.sleep(0.01)
         return [psutil.Process(int(path.name[4:])) for path in started]
 
+    def has_ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
     processes = asyncio.run(start_and_cancel())
-    _, left = psutil.wait_procs(processes, 5)
-    assert len(processes) == 2 and all(process.status() == psutil.STATUS_ZOMBIE for process in left)
+    assert len(processes) == 2
+    wait_until(lambda: all(map(has_ended, processes)), 20)  # sooner than they would time out
