@@ -10,7 +10,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentme_tools.files.tracking import Question, Topic, Tracked
+from agentme_tools.files.tracking import Answers, Question, Topic, Tracked
 
 
 class Read(NamedTuple):
@@ -36,13 +36,14 @@ def reads_of(view: Tracked) -> list[Read]:
     return list(found)
 
 
-def grounds_of(state: Tracked) -> Iterator[Ground]:
+def grounds_of(state: Tracked, besides: Answers | None = None) -> Iterator[Ground]:
     """Those of all that it has answered so far."""
-    for topic, asked in state.answered():
-        if isinstance(topic, Path):
+    for topic, asked in state.answered().items():
+        known = besides.get(topic, {}) if besides else {}
+        if isinstance(topic, Path) and not known:
             yield str(topic), _read(topic, _DIGEST, state.ask(topic, _DIGEST))
         for key in asked:
-            if wider := state.grounds.get(key[0]):
+            if key not in known and (wider := state.grounds.get(key[0])):
                 yield wider, _read(topic, key, asked[key])
 
 

@@ -69,8 +69,8 @@ class Tracked:
         view._answers, view._untracked = self._answers, self
         return True
 
-    def answered(self) -> list[tuple[Topic, dict[Question, Any]]]:
-        return [(topic, dict(asked)) for topic, asked in self._answers.items()]
+    def answered(self) -> Answers:
+        return {topic: dict(asked) for topic, asked in self._answers.items()}
 
     def _forgetting(self, topics: Iterable[Topic]) -> Self:
         successor = (self._untracked or self)._copy()

@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import sys
 
 import pytest
 
@@ -114,11 +115,25 @@ def test_the_cache_follows_the_settings_and_a_file_that_git_ignores(root):
         assert before != report(lint([root])) == fresh(root)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gets workers")
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_worker_processes_give_the_same_findings(root, monkeypatch):
-    monkeypatch.setattr(workers, "_SECONDS_WORTH_A_PROCESS", 0.001)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+@pytest.mark.parametrize("fate", ["lasts", "is replaced after each job", "dies"])
+def test_worker_processes_give_the_same_findings_and_a_cache_that_follows_edits(root, monkeypatch, fate):
+    parent, run_job, here = os.getpid(), batch.run_job, []
+
+    def run(job, *rest):
+        if fate == "dies" and os.getpid() != parent and job.path and job.path.name == "graph.py":
+            os._exit(1)
+        return here.append(job) or run_job(job, *rest)
+
+    monkeypatch.setattr(batch, "run_job", run)
+    monkeypatch.setattr(batch, "processes_for", lambda seconds: 2 if seconds else 1)
+    monkeypatch.setattr(workers, "_OBJECTS_PER_PROCESS", 10**9 if fate == "lasts" else -(10**9))
     assert report(lint([root], use_cache=False)) == fresh(root)
+    assert bool(here) == (fate == "dies")
+    for edit in random.Random(0).sample(EDITS, 8):
+        apply(root, edited(root, "orders", edit))
+        assert report(lint([root])) == fresh(root), edit
 
 
 def test_a_crash_costs_one_file_names_it_and_is_never_cached(root, monkeypatch):

@@ -2,17 +2,19 @@
 
 import gc
 from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
 from time import process_time
 
 from agentme_tools.files.cache import CacheEntry
 from agentme_tools.files.stored_reads import EarlierReads, Ground, grounds_of
 from agentme_tools.lint.engine.jobs import Job, JobResult, run_job
 from agentme_tools.lint.engine.records import JobRecord, packed, record_of, result_of, unpacked
-from agentme_tools.lint.engine.workers import shared_out
+from agentme_tools.lint.engine.workers import processes_for, shared_out
+from agentme_tools.lint.rule import all_rules
 from agentme_tools.lint.settings import Settings
 from agentme_tools.source.project import Project
 
-_OBJECTS_BEFORE_COLLECTING = 700_000
+_OBJECTS_BEFORE_COLLECTING = 2_000_000
 
 
 def run_batch(
@@ -27,7 +29,7 @@ def run_batch(
     stale = [job for job in jobs if _name(job) not in records and is_needed(job)]
     crashed: dict[Job, JobResult] = {}
 
-    def work(taken: Iterable[Job]) -> tuple[dict[str, JobRecord], list[Ground]]:
+    def work(taken: Iterable[Job]) -> dict[str, JobRecord]:
         """A crash has no record, so that it is reported each time."""
         done = {}
         for job in taken:
@@ -39,18 +41,22 @@ def run_batch(
             else:
                 done[_name(job)] = record_of(result, context.project, process_time() - started, is_stored=use_cache)
             del result, context
-        return done, list(grounds_of(project)) if use_cache and done else []
+        return done
+
+    def work_apart(taken: Iterable[Job]) -> tuple[dict[str, JobRecord], list[Ground]]:
+        return work(taken), list(grounds_of(project, besides=shared)) if use_cache else []
 
     seconds = {job: stored[name].seconds if (name := _name(job)) in stored else _guess(job, project) for job in stale}
     grounds = earlier.grounds
-    for done, more_grounds in shared_out(seconds, work):
-        records |= done
-        grounds += more_grounds
-    # What crashed in another process, or was lost with it, is done here.
-    done, more_grounds = work([job for job in stale if _name(job) not in records and job not in crashed])
-    records |= done
+    if (processes := processes_for(seconds)) > 1:
+        _load_what_all_need(project)
+        shared = project.answered()
+        for done, more_grounds in shared_out(seconds, processes, work_apart):
+            records |= done
+            grounds += more_grounds
+    records |= work(job for job in stale if _name(job) not in records)
     if use_cache and stale:
-        cache.save(packed(records, [*grounds, *more_grounds]))
+        cache.save(packed(records, [*grounds, *grounds_of(project)]))
     with_results = (job for job in jobs if job in crashed or (_name(job) in records and records[_name(job)].result))
     return {job: crashed.get(job) or result_of(records[_name(job)], project) for job in with_results}
 
@@ -64,6 +70,14 @@ def _guess(job: Job, project: Project) -> float:
     content = project.content(job.path) if job.path else b""
     weight = 10 if b"add_node" in content else 1 if b"invoke(" in content or b"tool" in content else 0
     return weight * (0.01 + len(content) / 2_000_000) + len(content) / 30_000_000
+
+
+def _load_what_all_need(project: Project) -> None:
+    for module in ("source.lowering.statements", "source.modules", "workflow.recovery.project"):
+        import_module(f"agentme_tools.{module}")
+    all_rules()
+    if not project.recall:
+        project.importers(project.root)
 
 
 def _collect_if_due() -> None:
