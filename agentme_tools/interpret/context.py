@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -77,9 +78,13 @@ class Function(Value):
     owner: Class | None = None
     defined_at: Moment | None = None
 
-    def __init__(self, facts: syntax.Function, scope: Scope, defaults: dict[str, Value]) -> None:
-        self.facts, self.scope, self.defaults = facts, scope, defaults
+    def __init__(self, facts: syntax.Function, scope: Scope, find_defaults: Callable[[], dict[str, Value]]) -> None:
+        self.facts, self.scope, self._find_defaults = facts, scope, find_defaults
         self.place = Place(scope.file, facts.start, facts.end)
+
+    @cached_property
+    def defaults(self) -> dict[str, Value]:
+        return self._find_defaults()
 
     def changed(self, **fields: object) -> Function:
         twin = object.__new__(Function)

@@ -15,13 +15,22 @@ _BINDINGS = {
     "builtins.property": "property",
     "functools.cached_property": "property",
 }
+_AT_MARGIN = ("\ndef ", "\nasync def ")
 
 
 def function(frame: Frame, facts: syntax.Function) -> Function:
-    defaults = {each.name.id: frame.evaluate(each.default) for each in facts.parameters if each.default}
-    scope = frame.scope
+    scope, context = frame.scope, frame.context
+
+    def defaults() -> dict[str, Value]:
+        evaluate = Frame(scope, context).evaluate
+        return {each.name.id: evaluate(each.default) for each in facts.parameters if each.default}
+
     made = Function(facts, scope.parent if scope.owner and scope.parent else scope, defaults)
-    made.owner, made.defined_at = scope.owner, frame.context.moment
+    made.owner, made.defined_at = scope.owner, context.moment
+    # The names of a body or a block change as it runs, but a top level's are known for each `Moment`.
+    is_outermost = scope.owner or (scope.parent is None and scope.file.text.endswith(_AT_MARGIN, 0, facts.start))
+    if context.stack or not (is_outermost and callable(facts.signature)):
+        _ = made.defaults
     return made
 
 

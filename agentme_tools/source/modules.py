@@ -1,10 +1,10 @@
 """A file's facts, parsed piece by piece: the top level at once, and each function's or class's body on first use."""
 
 import re
-import warnings
 from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from agentme_tools.files.text import SourceError, SourceFile
 from agentme_tools.source import limits, scanning, syntax
@@ -12,8 +12,9 @@ from agentme_tools.source.parsing import with_tree
 from agentme_tools.source.scanning import Span
 
 if TYPE_CHECKING:
-    import libcst
+    from agentme_tools.source.lowering.statements import StatementLowering
 
+_Part = TypeVar("_Part")
 _SHORT_FILE = 3_000
 """Up to this many characters, a file is parsed in one piece."""
 _BATCH = 30_000
@@ -47,29 +48,51 @@ class Module:
             return self.parse(span)
 
     def _parse_batch(self, batch: Span, is_indented: bool) -> list[syntax.Statement]:
-        text = self.file.text
         suites = list(scanning.suites_in(self.structure, batch)) if self.is_lazy else []
-        pieces, position, size = ["if 1:\n"] if is_indented else [], batch.start, batch.end - batch.start
-        for suite in suites:
-            pieces += (text[position : suite.span.start], f"{suite.indent} pass\n")
-            position, size = suite.span.end, size - (suite.span.end - suite.span.start)
-        pieces.append(text[position : batch.end])
+        size = batch.end - batch.start - sum(end - start for _, _, (start, end), _ in suites)
         if size > limits.MAX_STATEMENT_SIZE and self._is_dense(batch):
             return self._unread_data(batch)
-
-        def lower(tree: "libcst.Module") -> list[syntax.Statement]:
-            from agentme_tools.source.lowering.statements import StatementLowering
-
-            left_out = {suite.name_start: suite.span for suite in suites}
-            lowering = StatementLowering(text, batch.start, self._make_body, left_out)
-            with warnings.catch_warnings(action="ignore"):  # unknown escapes in the user's strings
-                return lowering.block(tree.body[0].body if is_indented else tree)
-
+        if self.is_lazy:
+            # What is wrong, and where, shows only in the text as it is written.
+            with suppress(SourceError, ValueError):
+                return self._lower(batch, suites, is_indented, condensed=True)
         try:
-            return with_tree("".join(pieces), lower)
+            return self._lower(batch, suites, is_indented, condensed=False)
         except SourceError as fault:
             fault.line = self._line_in_file(fault.line - is_indented, batch, suites)
             raise
+
+    def _lower(
+        self, batch: Span, suites: list[scanning.Suite], is_indented: bool, *, condensed: bool
+    ) -> list[syntax.Statement]:
+        signatures: dict[int, _Lazily[syntax.Signature]] = {}
+        bodies, stand_ins = {}, []
+        for name_start, indent, body, signature in suites:
+            if signature and condensed:
+                signatures[name_start] = _Lazily(self, partial(self._parse_signature, signature), ([], None))
+                stand_ins.append((signature, "()"))
+            bodies[name_start] = body
+            stand_ins.append((body, f"{indent} pass\n"))
+        start, text = "if 1:\n" if is_indented else "", _replaced(self.file.text, batch, stand_ins)
+        if condensed:
+            text = scanning.without_layout(start + text, start + _replaced(self.structure, batch, stand_ins))
+        lowering = self._lowering(batch.start, bodies, signatures)
+        return with_tree(
+            text if condensed else start + text, lambda tree: lowering.block(tree.body[0].body if is_indented else tree)
+        )
+
+    def _parse_signature(self, span: Span) -> syntax.Signature:
+        text, lowering = f"def _{self.file.text[span.start : span.end]}: pass", self._lowering(span.start, {}, {})
+        try:
+            return with_tree(text, lambda tree: lowering.signature(tree.body[0]))
+        except SourceError as fault:
+            fault.line += self.file.line_index(span.start)
+            raise
+
+    def _lowering(self, position: int, bodies: dict[int, Span], signatures: dict[int, Any]) -> "StatementLowering":
+        from agentme_tools.source.lowering.statements import StatementLowering
+
+        return StatementLowering(self.file.text, position, partial(_Body, self), bodies, signatures)
 
     def _line_in_file(self, line: int, batch: Span, suites: list[scanning.Suite]) -> int:
         line += self.file.line_index(batch.start)
@@ -93,26 +116,48 @@ class Module:
         name = syntax.Name(*assignment.span(1), assignment[1])
         return [syntax.Assign([name], None, syntax.Opaque(assignment.end(), batch.end))]
 
-    def _make_body(self, span: Span, statements: list[syntax.Statement] | None) -> syntax.Body:
-        return _Body(self, span, statements)
+
+def _replaced(text: str, span: Span, stand_ins: list[tuple[Span, str]]) -> str:
+    pieces: list[str] = []
+    position = span.start
+    for (start, end), stand_in in stand_ins:
+        pieces += text[position:start], stand_in
+        position = end
+    return "".join([*pieces, text[position : span.end]])
+
+
+class _Lazily(Generic[_Part]):
+    """A part that is parsed on first use. One that doesn't parse is reported at each use, and gives `otherwise`."""
+
+    def __init__(self, module: Module, parse: Callable[[], _Part], otherwise: _Part) -> None:
+        self._module, self._part = module, otherwise
+        self._parse: Callable[[], _Part] | None = parse
+        self._fault: SourceError | None = None
+
+    def __call__(self) -> _Part:
+        if self._parse:
+            try:
+                self._part = self._parse()
+            except SourceError as fault:
+                self._fault = fault
+            self._parse = None
+        if self._fault:
+            self._module.report(self._fault)
+        return self._part
 
 
 class _Body:
     def __init__(self, module: Module, span: Span, statements: list[syntax.Statement] | None) -> None:
-        self._module, self._span, self._statements = module, span, statements
-        self._fault: SourceError | None = None
+        self._module, self._span, self._known = module, span, statements
+
+    @cached_property
+    def _parsed(self) -> _Lazily[list[syntax.Statement]]:
+        unknown = syntax.Jump("return", *self._span, syntax.Opaque(*self._span))
+        return _Lazily(self._module, partial(self._module.parse, self._span), [unknown])
 
     @property
     def statements(self) -> list[syntax.Statement]:
-        if self._statements is None:
-            try:
-                self._statements = self._module.parse(self._span)
-            except SourceError as fault:
-                self._fault = fault
-                self._statements = [syntax.Jump("return", *self._span, syntax.Opaque(*self._span))]
-        if self._fault:
-            self._module.report(self._fault)
-        return self._statements
+        return self._parsed() if self._known is None else self._known
 
     @property
     def text(self) -> str:

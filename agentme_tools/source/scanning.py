@@ -26,7 +26,9 @@ _STORE = re.compile(
 )
 _DOCSTRING = re.compile(rf"(?:[\s(]|{COMMENT})*+[rRuU]?((?>{STRING}))(?![ \t]*[.%+])", re.DOTALL)
 _OUTER_NAMES = re.compile(r"(?:global|nonlocal)[ \t]+([\w, \t]+)")
-_HEADER = re.compile(r"^([ \t]*)(?:(?:async[ \t]+)?def|class)[ \t]+(\w+)", re.MULTILINE)
+_HEADER = re.compile(r"^([ \t]*)(?:(?:async[ \t]+)?(def)|class)[ \t]+(\w+)", re.MULTILINE)
+_PLAIN_SIGNATURE = re.compile(r"(\((?!self\))[^()]+\)[^():]*):\s*")
+_LINE_BREAK = re.compile(r"\n\s*")
 _NEW_STATEMENT = r"(?!(?:else|elif|except|finally)\b)[\w@(\[{]"
 
 
@@ -42,6 +44,8 @@ class Suite(NamedTuple):
     indent: str
     """That of the header."""
     span: Span
+    signature: Span | None
+    """A function's, from its bracket to before its colon, if it has parameters and calls nothing."""
 
 
 def structure_of(text: str) -> str:
@@ -95,7 +99,8 @@ def suites_in(structure: str, span: Span) -> Iterator[Suite]:
         dedent = re.compile(rf"\n[ \t]{{0,{len(header[1])}}}\S").search(structure, position, span.end)
         block = Span(position + 1, dedent.start() + 1 if dedent else span.end)
         if structure[block.start : block.end].strip() and _depth(structure, *block) == 0:
-            yield Suite(header.start(2), header[1], block)
+            plain = header[2] and _PLAIN_SIGNATURE.fullmatch(structure, header.end(), position)
+            yield Suite(header.start(3), header[1], block, Span(*plain.span(1)) if plain else None)
             position = block.end
 
 
@@ -115,6 +120,18 @@ def batches_in(structure: str, span: Span, size: int) -> Iterator[Span]:
         if span.end - start > size and last > start:
             yield Span(start, start := last)
     yield Span(start, span.end)
+
+
+def without_layout(text: str, structure: str) -> str:
+    """The same statements without comments, blank lines or line breaks in brackets, which cost the parser a seventh."""
+    pieces: list[str] = []
+    position = depth = 0
+    for gap in _LINE_BREAK.finditer(structure):
+        code = structure[position : gap.start()].rstrip()
+        depth += _depth(code, 0, len(code))
+        pieces += text[position : position + len(code)], " " if depth else gap[0][gap[0].rindex("\n") :]
+        position = gap.end()
+    return "".join([*pieces, text[position:]])
 
 
 def _line_end(structure: str, position: int, limit: int) -> int:

@@ -4,16 +4,21 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Set
 
-from agentme_tools.source.scanning import COMMENT, LONG_STRING, SHORT_STRING
+from agentme_tools.source.scanning import COMMENT, STRING
 
-_PROSE = re.compile(rf"(?<![fF])(?:{LONG_STRING})|{COMMENT}|({LONG_STRING}|{SHORT_STRING})".encode(), re.DOTALL)
-"""A docstring or the like, a comment, or (in group 1, to be kept) any other string."""
+_STRING_OR_COMMENT = re.compile(f"{STRING}|{COMMENT}".encode(), re.DOTALL)
 _WORDS_ALONE = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
 
 
 def without_prose(content: bytes) -> bytes:
     """Examples in docstrings and comments are no reason to parse a file."""
-    code = b"".join(filter(None, _PROSE.split(content)))
+
+    def unless_prose(found: re.Match[bytes]) -> bytes:
+        is_long = found[0].startswith((b'"""', b"'''"))
+        is_kept = content[found.start() - 1 : found.start()] in (b"f", b"F") if is_long else found[0][:1] != b"#"
+        return found[0] if is_kept else b""
+
+    code = _STRING_OR_COMMENT.sub(unless_prose, content)
     return content if code.count(b'"""') % 2 or code.count(b"'''") % 2 else code
 
 

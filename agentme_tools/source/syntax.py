@@ -5,7 +5,7 @@ Chains, operators and `elif`s are flat, so that the tree is only as deep as the 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, dataclass_transform
 
 Scalar = str | int | float | bool | None
@@ -185,16 +185,28 @@ class Parameter(Record):
     default: Expr | None
 
 
+Signature = tuple[list[Parameter], Expr | None]
+"""The parameters, and the annotation of what is returned."""
+
+
 class Function(Expr):
     """A `def` or a lambda; its span is the name's."""
 
     name: str
-    parameters: list[Parameter]
-    returns: Expr | None
+    signature: Signature | Callable[[], Signature]
+    """One that calls nothing may be left to parse on first use, since most functions are never entered."""
     decorators: list[Expr]
     is_async: bool
     lazy_body: Body
     docstring: str | None
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return (self.signature() if callable(self.signature) else self.signature)[0]
+
+    @property
+    def returns(self) -> Expr | None:
+        return (self.signature() if callable(self.signature) else self.signature)[1]
 
     @property
     def body(self) -> list[Statement]:
@@ -341,6 +353,7 @@ def walk(part: object) -> Iterator[Record]:
         if isinstance(part, Record):
             yield part
             pending.extend([part.body] if isinstance(part, Function | ClassDef) else ())
+            pending.extend([part.parameters, part.returns] if isinstance(part, Function) else ())
             pending.extend(vars(part).values())
         elif isinstance(part, list):
             pending.extend(part)

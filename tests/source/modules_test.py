@@ -110,6 +110,18 @@ def test_a_fault_in_a_body_that_nothing_needs_shows_only_if_its_file_is_named():
     assert finding.place.line_text == BROKEN.rstrip()
 
 
+def test_a_fault_in_a_needed_signature_has_its_own_line():
+    broken = WIRE.replace("(builder)", "(\n    builder,\n    = 1,\n)")
+    [finding] = lint_files(graph_with(broken), "wiring", "unreadable-file")
+    assert (finding.rule, finding.place.line_text) == ("unreadable-file", "    = 1,")
+
+
+def test_a_default_has_the_value_that_it_had_where_its_function_was_defined():
+    wire = 'NAME = "a"\ndef wire(builder, name=NAME):\n    builder.add_node(name, print)\nNAME = "b"\n'
+    assert lint_files(graph_with(wire), "wiring") == []
+    assert lint_files(graph_with(wire.replace('"a"', '"c"')), "unknown-node")
+
+
 def test_a_fault_between_bodies_has_its_own_line():
     text = f"{PADDING}{WIRE}    pass\n\n{WIRE}x = = 1\n{WIRE}"
     with pytest.raises(SourceError) as raised:

@@ -1,5 +1,6 @@
 """Lowering expressions."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -310,13 +311,14 @@ class ExpressionLowering(Cursor):
         parameters = self.parameters(node.params)
         value = self.expression(node.body)
         body = self.make_body(Span(value.start, self.position), [syntax.Jump("return", value.start, value.end, value)])
-        return syntax.Function(start, end, "<lambda>", parameters, None, [], False, body, None)
+        return syntax.Function(start, end, "<lambda>", (parameters, None), [], False, body, None)
 
 
 def _unescape(raw: str, prefix: str) -> str:
     if "\\" not in raw or "r" in prefix:
         return raw
     try:
-        return raw.encode("latin-1", "backslashreplace").decode("unicode_escape")
+        with warnings.catch_warnings(action="ignore"):  # unknown escapes in the user's strings
+            return raw.encode("latin-1", "backslashreplace").decode("unicode_escape")
     except UnicodeError:
         return raw

@@ -1,6 +1,6 @@
 """Lowering statements."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import libcst as cst
@@ -12,10 +12,20 @@ from agentme_tools.source.syntax import Expr, Statement
 
 
 class StatementLowering(ExpressionLowering):
-    def __init__(self, text: str, position: int, make_body: MakeBody, left_out: Mapping[int, Span]) -> None:
-        """`left_out` has the bodies that the tree lacks, by the position of their function's or class's name."""
+    def __init__(
+        self,
+        text: str,
+        position: int,
+        make_body: MakeBody,
+        left_out: Mapping[int, Span],
+        signatures: Mapping[int, Callable[[], syntax.Signature]],
+    ) -> None:
+        """The bodies and the signatures that the tree lacks are given by the position of their definition's name."""
         super().__init__(text, position, make_body)
-        self._left_out = left_out
+        self._left_out, self._signatures = left_out, signatures
+
+    def signature(self, node: Any) -> syntax.Signature:
+        return self.parameters(node.params), self.annotation(node.returns)
 
     def _body(self, name: syntax.Name, node: cst.BaseSuite) -> syntax.Body:
         if span := self._left_out.get(name.start):
@@ -217,11 +227,11 @@ class StatementLowering(ExpressionLowering):
         self.take("def")
         name = self.name(node.name)
         self._skip_type_parameters(node.type_parameters)
-        parameters, returns = self.parameters(node.params), self.annotation(node.returns)
-        signature = (name.id, parameters, returns, decorators, node.asynchronous is not None)
+        signature = self._signatures.get(name.start) or self.signature(node)
+        header = (name.id, signature, decorators, node.asynchronous is not None)
         body = self._body(name, node.body)
         docstring = docstring_of(body.text) if name.start in self._left_out else node.get_docstring(clean=False)
-        return [syntax.FunctionDef(syntax.Function(name.start, name.end, *signature, body, docstring))]
+        return [syntax.FunctionDef(syntax.Function(name.start, name.end, *header, body, docstring))]
 
     def _lower_ClassDef(self, node: cst.ClassDef) -> list[Statement]:
         decorators = [self.expression(decorator.decorator) for decorator in node.decorators]

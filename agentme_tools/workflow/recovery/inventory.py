@@ -34,6 +34,7 @@ from agentme_tools.workflow.model.workflow import Workflow
 from agentme_tools.workflow.recovery.agents import AgentAssembler
 from agentme_tools.workflow.recovery.exploration import Explorer
 
+_NAMES = frozenset(name.encode() for name in seeds.NAMES)
 _ALIAS = after([f"{name} " for name in seeds.NAMES], "as ") + r"(\w+)"
 
 
@@ -53,7 +54,7 @@ class Inventory:
     def _runs(self) -> list[Run]:
         """Evaluate the top level, and each function in which one of these is made."""
         project, path = self._world.project, self._path
-        may_make_one = project.uses_name(path, seeds.NAMES) and project.matches(path, seeds.PATTERN)
+        may_make_one = project.names_used(path, _NAMES) and project.matches(path, seeds.PATTERN)
         module = project.module(path) if may_make_one else None
         text = module.file.text if module else ""
         if not text or ("deepagents" in text and has_own_copy(project, "deepagents", path.parent)):

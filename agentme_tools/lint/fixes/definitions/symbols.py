@@ -65,7 +65,7 @@ def symbols_of(outline: Outline, name: str) -> Symbols:
 def _bodies_with(word: re.Pattern[str], outline: Outline, span: scanning.Span) -> str:
     """A span's text, with a `pass` of the same length for each function's or class's body that lacks the word."""
     text, position, pieces = outline.file.text, span.start, []
-    for _, indent, body in scanning.suites_in(outline.structure, span) if outline.is_scanned_right else ():
+    for _, indent, body, _ in scanning.suites_in(outline.structure, span) if outline.is_scanned_right else ():
         size, stand_in = body.end - body.start, f"{indent} pass"
         is_needed = size <= len(stand_in) or word.search(text, *body)
         pieces.append(text[position : body.start])
