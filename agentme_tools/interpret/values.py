@@ -73,7 +73,7 @@ class Arguments(NamedTuple):
 
     @property
     def values(self) -> list[Value]:
-        return list(map(_VALUE, (*self.positional, *self.keywords.values())))
+        return [*map(_VALUE, [*self.positional, *self.keywords.values()] if self.keywords else self.positional)]
 
     def after(self, *first: Value) -> Arguments:
         return Arguments([Argument(each, each.place) for each in first] + self.positional, self.keywords, self.complete)

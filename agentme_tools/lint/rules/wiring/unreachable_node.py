@@ -41,7 +41,9 @@ from agentme_tools.workflow.model.workflow import END, START, UPDATING_METHODS, 
 )
 def check(workflow: Workflow, context: Context) -> Iterator[Finding]:
     reached = workflow.reachable_from(START)
-    if not reached or reached >= workflow.by_name.keys() or (started := _started_by_callers(workflow)) is None:
+    if not reached or reached >= workflow.by_name.keys() or not all(map(workflow.exits_known, reached)):
+        return
+    if (started := _started_by_callers(workflow)) is None:
         return
     reached |= started | workflow.reachable_from(*started)
     lost = [node for node in workflow.nodes if node.name not in reached]

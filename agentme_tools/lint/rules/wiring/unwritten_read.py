@@ -79,7 +79,10 @@ def _not_passed(read: EarlyRead, workflow: Workflow) -> Iterator[Finding]:
     if accepted and accepted.complete and read.key not in accepted.fields:
         why, cause = f"the input schema `{accepted.name}` keeps it out", Related(accepted.place, "the input schema")
     else:
-        answers = [(call, _passes(call, read.key)) for call in workflow.invocations if call.workflow is workflow]
+        answers = [(call, _passes(call, read.key)) for call in workflow.invocations]
+        if all(answer is not False for _, answer in answers):
+            return  # To tell which graph a call runs takes following all of its nodes.
+        answers = [(call, answer) for call, answer in answers if call.workflow is workflow]
         lacking = next((call for call, answer in answers if answer is False), None)
         if lacking is None or (any(answer for _, answer in answers) and not is_sure):
             return
