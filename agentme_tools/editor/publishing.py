@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -20,8 +21,8 @@ from agentme_tools.lint.finding import Finding
 _PAUSE_SECONDS = 0.002
 """Long enough to read the changes that piled up during the last check, so that only the newest text is checked."""
 _SECONDS_WITHOUT_PAUSE = 0.05
-_IDLE_SECONDS = 20
-_OBJECTS_BEFORE_COLLECTING = 500_000
+_GROWTH_BEFORE_COLLECTING_ALL = 1.1
+_OBJECTS_BEFORE_COLLECTING = 200_000
 """Steady typing lets no check finish, and so would pile up what the interrupted ones made."""
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ class Publisher:
         self._published: dict[OpenProject, dict[Path, list[Finding]]] = {}
         self._told: dict[OpenProject, set[str]] = {}
         self._timer: asyncio.TimerHandle | None = None
+        self._blocks_kept = 0
 
     def soon(self, project: OpenProject, *edited: Path) -> None:
         """The `edited` files get their diagnostics even if those are the same, as the sign that they were checked."""
@@ -52,16 +54,16 @@ class Publisher:
         for _ in steps:
             if time.monotonic() > pause_at:
                 return self._later(_PAUSE_SECONDS, partial(self._advance, steps))
-        return self._later(_IDLE_SECONDS, _collect_all)
+        return None
 
     def _steps(self) -> Iterator[None]:
-        is_first = not self._published.keys() >= self._due.keys()
+        if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
+            gc.collect()
         for project, edited in list(self._due.items()):
             try:
                 for early in project.check_in_steps(edited):
                     if early:
                         self._publish(project, early.findings, edited, only_edited=True)
-                        _collect_if_due()
                     yield
                 findings = project.result.findings
                 faults = {crash.description: crash.error for crash in project.result.crashes}
@@ -71,7 +73,16 @@ class Publisher:
             self._tell_of(faults, project)
             self._publish(project, findings, self._due.pop(project))
         # The collector is off, since it would look through every project's model in the middle of a check.
-        (_collect_all if is_first else gc.collect)()
+        gc.collect()
+        if sys.getallocatedblocks() > self._blocks_kept * _GROWTH_BEFORE_COLLECTING_ALL:
+            self._collect_all()
+
+    def _collect_all(self) -> None:
+        """What survives is set aside, so that the collection after an edit looks only at what edits have made."""
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
+        self._blocks_kept = sys.getallocatedblocks()
 
     def _tell_of(self, faults: dict[str, Exception], project: OpenProject) -> None:
         for text in faults.keys() - self._told.get(project, set()):
@@ -97,15 +108,3 @@ class Publisher:
                     self._positions.uri_of(path), found, self.versions.get(path)
                 )
                 self._server.text_document_publish_diagnostics(parameters)
-
-
-def _collect_if_due() -> None:
-    if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
-        gc.collect()
-
-
-def _collect_all() -> None:
-    """What survives is set aside, so that the collection after an edit looks only at what edits have made."""
-    gc.unfreeze()
-    gc.collect()
-    gc.freeze()

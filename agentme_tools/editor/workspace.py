@@ -13,7 +13,7 @@ from agentme_tools.lint.engine import Linter, ProjectResult
 from agentme_tools.lint.engine.jobs import Job
 from agentme_tools.lint.settings import load_settings
 
-_SECONDS_WORTH_A_PARTIAL_RESULT = 0.2
+_SECONDS_WORTH_A_PARTIAL_RESULT = 0.05
 _SETTINGS_FILES = ("pyproject.toml", "lib/pyproject.toml", ".xdrs")
 
 
@@ -24,6 +24,7 @@ class OpenProject:
         self._linter: Linter | None = None
         self._result: ProjectResult | None = None
         self._seconds: dict[Job, float] = {}
+        """How long each job took after its first step, which may have had to load the parser."""
         self._opened_at = time.time()
         self._stamps: dict[Path, tuple[int, int] | None] = {}
 
@@ -40,20 +41,23 @@ class OpenProject:
         return self._result
 
     def check_in_steps(self, edited: Collection[Path]) -> Iterator[ProjectResult | None]:
-        """Work towards `result` a job at a time. Once those about the edited files are done, give what is known."""
+        """Work towards `result` a rule at a time, the edited files' jobs first. When they have news, give that."""
         linter = self.linter
         stale = [] if self._result else linter.stale_jobs(self.overlay)
         near = [job for job in stale if linter.is_about(job, edited)]
         far = [job for job in stale if job not in near]
-        # Where the rest is quick, or was never timed, a partial result would only make the marks flicker.
-        gives_partial = near and sum(self._seconds.get(job, 0) for job in far) > _SECONDS_WORTH_A_PARTIAL_RESULT
+        left = sum(self._seconds.get(job, 0) for job in stale)
         for job in (*near, *far):
-            if self._result:  # A request couldn't wait.
-                return
-            started = time.thread_time()
-            linter.run(job)
-            self._seconds[job] = time.thread_time() - started
-            yield linter.result() if gives_partial and job is near[-1] else None
+            spent, since = 0.0, None
+            for has_news in linter.run_in_steps(job):
+                spent += time.thread_time() - since if since else 0
+                # Where the rest is quick, or was never timed, the whole result is worth waiting for.
+                is_worth_it = has_news and job in near and left - spent > _SECONDS_WORTH_A_PARTIAL_RESULT
+                yield linter.result() if is_worth_it else None
+                if self._result:  # A request couldn't wait.
+                    return
+                since = time.thread_time()
+            left, self._seconds[job] = left - self._seconds.get(job, 0), spent
         self._result = self._result or linter.result()
 
     def set_text(self, path: Path, text: str | None) -> None:

@@ -87,6 +87,14 @@ class Place(NamedTuple):
     def contains(self, other: "Place") -> bool:
         return self.file is other.file and self.start <= other.start and other.end <= self.end
 
+    def moved_to(self, edited: SourceFile) -> "Place | None":
+        """Where it is in a later text of its file, if that differs only before it or only after it."""
+        text = self.file.text
+        if edited.text.startswith(text[: self.end]):
+            return Place(edited, self.start, self.end)
+        shift = len(edited.text) - len(text)
+        return Place(edited, self.start + shift, self.end + shift) if edited.text.endswith(text[self.start :]) else None
+
     def __repr__(self) -> str:
         return f"{self.path.name}:{self.line}:{self.column}"
 

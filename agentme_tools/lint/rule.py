@@ -53,10 +53,15 @@ class Subjects(NamedTuple, Generic[_Subject]):
     """Those of `context.path`. Each has a `place`."""
     noun: str = ""
     """What the summary counts them as, if it does. Each then has a `name`, and may have `files` and `complete`."""
+    goes_first: bool = False
+    """Its bug rules run before the others: they need least, and are what an edit of a node or an edge bears on."""
 
 
 WORKFLOWS: Subjects[Workflow] = Subjects(
-    ("StateGraph", "add_node", "add_edge", "add_sequence"), lambda context: context.workflows, "workflow"
+    ("StateGraph", "add_node", "add_edge", "add_sequence"),
+    lambda context: context.workflows,
+    "workflow",
+    goes_first=True,
 )
 
 

@@ -33,5 +33,7 @@ MIDDLEWARE_VARIABLES: Subjects[Definition] = Subjects(
 )
 CALLED_TOOLS: Subjects[Tool] = Subjects(NAMES, lambda context: context.unit.inventory.called_tools)
 HOSTS: Subjects[Host] = Subjects(_WITH_GRAPHS, lambda context: context.unit.hosts)
-WITH_NODES: Subjects[Workflow] = Subjects((*_WITH_GRAPHS, "entrypoint"), lambda context: context.unit.with_nodes)
+WITH_NODES: Subjects[Workflow] = Subjects(
+    (*_WITH_GRAPHS, "entrypoint"), lambda context: context.unit.with_nodes, goes_first=True
+)
 """For a rule that holds for hooks, tools and entrypoints as it does for a graph's nodes."""

@@ -43,8 +43,12 @@ class Project(FileTree):
         """The view takes the files of `unusable` for ones that don't parse."""
         view = super().tracking()
         view._unusable = {problem.place.path: problem for problem in unusable}
-        self._broken_bodies.clear()
+        self.forget_broken_bodies()
         return view
+
+    def forget_broken_bodies(self) -> None:
+        """All views report them to one place, so one that takes its turn starts with none."""
+        self._broken_bodies.clear()
 
     def module(self, path: Path) -> "Module | None":
         """A file's facts. None if it can't be used, which `problems` then explains."""
@@ -218,7 +222,7 @@ class Project(FileTree):
     def _forgetting(self, topics: Iterable[Topic]) -> Self:
         successor = super()._forgetting(topics)
         successor._unusable = {}
-        self._broken_bodies.clear()
+        self.forget_broken_bodies()
         return successor
 
     @question(IMPORTS)

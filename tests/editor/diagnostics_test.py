@@ -2,6 +2,7 @@ import json
 import random
 import subprocess
 import sys
+from itertools import islice
 
 import pytest
 from lsprotocol import types
@@ -149,12 +150,32 @@ async def test_a_crash_in_one_request_is_logged_and_the_server_goes_on(root):
         assert editor.marks(NODES) == [("undeclared-write", '"note"')]
 
 
-async def test_where_the_rest_is_slow_the_edited_file_is_answered_first(root, monkeypatch):
-    monkeypatch.setattr(workspace, "_SECONDS_WORTH_A_PARTIAL_RESULT", 0)
-    write_tree(root, {"orders/server.py": "from orders import graph\nfrom orders.nodes import load\ngraph.invoke({})"})
-    project, path = workspace.OpenProject(root), root / "orders" / "graph.py"
+async def test_where_the_rest_is_slow_news_come_first_and_no_other_mark_flickers(root, monkeypatch):
+    def marks(result):
+        return {(finding.rule, finding.place.line_text) for finding in result.findings}
+
+    monkeypatch.setattr(workspace, "_SECONDS_WORTH_A_PARTIAL_RESULT", -1e9)
+    write_tree(root, {"pyproject.toml": "", "orders/server.py": "from orders import graph\ngraph.invoke({})"})
+    project, path = workspace.OpenProject(root), root / NODES
     list(project.check_in_steps([]))
-    project.set_text(path, path.read_text().replace('START, "load"', 'START, "lode"'))
-    [early] = filter(None, project.check_in_steps([path]))
-    rules = [{finding.rule for finding in result.findings} for result in (early, project.result)]
-    assert "unknown-node" in rules[0] and rules[1] - rules[0] == {"missing-thread-id"}
+    before = marks(project.result)
+    assert {"missing-thread-id", "node-role"} <= {rule for rule, _ in before}
+    project.set_text(path, "# moves the rest\n" + path.read_text())
+    assert not any(project.check_in_steps([path]))
+    project.set_text(path, "# moves the rest\n" + path.read_text().replace('"notes"', '"note"'))
+    steps = list(project.check_in_steps([path]))
+    early = next(filter(None, steps))
+    assert steps.index(early) < len(steps) / 2
+    assert marks(early) == marks(project.result) and {rule for rule, _ in marks(early) - before} == {"undeclared-write"}
+
+
+async def test_a_check_that_is_interrupted_at_any_step_leaves_nothing_behind(root):
+    project, path = workspace.OpenProject(root), root / GRAPH
+    text = path.read_text()
+    for steps in range(0, 60, 7):
+        project.set_text(path, text.replace('START, "load"', f'START, "lode{steps}"'))
+        list(islice(project.check_in_steps([path]), steps))
+        assert f"There is no node `lode{steps}`." in " ".join(finding.message for finding in project.result.findings)
+    project.set_text(path, text)
+    list(project.check_in_steps([path]))
+    assert project.result.findings == []

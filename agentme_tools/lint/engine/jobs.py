@@ -49,6 +49,8 @@ class JobResult(NamedTuple):
     crashes: Sequence[Crash] = ()
     cut_offs: Sequence[Problem] = ()
     """Where a budget ran out."""
+    pending: Sequence[str] = ()
+    """The rules that are still to run. While there are any, it has only `findings`."""
 
 
 def jobs_for(rules: Iterable[str], files: Iterable[Path], named: Iterable[Path]) -> list[Job]:
@@ -70,15 +72,23 @@ def _subjects_in(job: Job, project: Project) -> list[Subjects[Any]]:
 
 def run_job(job: Job, project: Project, settings: Settings) -> tuple[JobResult, Context]:
     """The context's project has noted all that the result depends on."""
-    unusable: list[Problem] = []
-    while True:
-        context = Context(project.tracking(unusable), settings, job.path)
-        result = _run(job, context)
+    *_, last = job_in_steps(job, project, settings)
+    return last
+
+
+def job_in_steps(job: Job, project: Project, settings: Settings) -> Iterator[tuple[JobResult, Context]]:
+    """Gives what is known after each rule that had something to check, and last the whole result."""
+    unusable: list[Problem] | None = []
+    while unusable is not None:
+        context, unusable = Context(project.tracking(unusable), settings, job.path), None
+        for result in _run(job, context):
+            if context.project.met_broken_body:
+                # What was concluded from half of a file may be wrong, so start again without that file.
+                unusable = context.project.problems
+                break
+            yield result, context
+            context.project.forget_broken_bodies()
         by_subject.cache_clear()  # It would keep all that the job made alive.
-        if not context.project.met_broken_body:
-            return result, context
-        # What was concluded from half of a file may be wrong, so start again without that file.
-        unusable = context.project.problems
 
 
 def run_rule(rule: Rule, subjects: Iterable[Any], context: Context, crashes: list[Crash]) -> Iterator[Finding]:
@@ -105,26 +115,32 @@ def _blames_product_for_test(subject: Path, blamed: Path, root: Path) -> bool:
     return blamed.suffix == ".py" and is_test_code(subject, root) and not is_test_code(blamed, root)
 
 
-def _run(job: Job, context: Context) -> JobResult:
+def _run(job: Job, context: Context) -> Iterator[JobResult]:
     if job.path and job.groups == _ONLY_PARSES:
         context.project.whole_module(job.path)
-        return JobResult(problems=context.project.problems)
+        yield JobResult(problems=context.project.problems)
+        return
     crashes: list[Crash] = []
     found: dict[Subjects[Any] | None, Sequence[Any]] = {None: [None]} if job.path is None else {}
     kinds = _subjects_in(job, context.project) if job.path else []
     if job.path and not kinds:
-        return JobResult()
+        yield JobResult()
+        return
     findings: list[Finding] = []
-    for rule in _rules_of(job.groups):
+    rules = _rules_of(job.groups)
+    names = list(rules)
+    for done, rule in enumerate(rules.values(), 1):
         if rule.needs and not getattr(context.settings.standard, rule.needs):
             continue
         if rule.subjects in kinds and rule.subjects not in found:
             found[rule.subjects] = _find(rule.subjects, context, crashes)
-        findings += run_rule(rule, found.get(rule.subjects, ()), context, crashes)
+        if subjects := found.get(rule.subjects):
+            findings += run_rule(rule, subjects, context, crashes)
+            yield from [JobResult(findings, pending=names[done:])] if names[done:] else ()
     crashes += [Crash("", *fault) for fault in context.recovery.faults] if kinds else []
     checked = [_checked(kind, subject) for kind in kinds if kind.noun for subject in found[kind]]
     cut_offs = [Problem(*cut_off) for cut_off in context.recovery.cut_offs.items()] if kinds else []
-    return JobResult(findings, checked, context.project.problems, context.project.text_files_read, crashes, cut_offs)
+    yield JobResult(findings, checked, context.project.problems, context.project.text_files_read, crashes, cut_offs)
 
 
 def _find(kind: Subjects[Any], context: Context, crashes: list[Crash]) -> Sequence[Any]:
@@ -142,11 +158,15 @@ def _checked(kind: Subjects[Any], subject: Any) -> Checked:
 
 
 @cache
-def _rules_of(groups: tuple[str, ...]) -> list[Rule]:
-    return [load_rule(name) for name, group in catalogue.rule_groups().items() if group in groups]
+def _rules_of(groups: tuple[str, ...]) -> dict[str, Rule]:
+    rules = {name: load_rule(name) for name, group in catalogue.rule_groups().items() if group in groups}
+    first = (
+        name for name, rule in rules.items() if catalogue.is_bug(name) and rule.subjects and rule.subjects.goes_first
+    )
+    return {name: rules[name] for name in first} | rules
 
 
 @cache
 def _kinds_of_subject(groups: tuple[str, ...]) -> tuple[list[Subjects[Any]], frozenset[bytes]]:
-    kinds = list(dict.fromkeys(rule.subjects for rule in _rules_of(groups) if rule.subjects))
+    kinds = list(dict.fromkeys(rule.subjects for rule in _rules_of(groups).values() if rule.subjects))
     return kinds, frozenset(name.encode() for kind in kinds for name in kind.names)

@@ -1,13 +1,13 @@
 """One project's linter. It can live for as long as an editor does, and redoes only the jobs that an edit bears on."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from agentme_tools.lint.context import Context
-from agentme_tools.lint.engine.jobs import Job, JobResult, jobs_for, run_job, run_rule
+from agentme_tools.lint.engine.jobs import Job, JobResult, job_in_steps, jobs_for, run_job, run_rule
 from agentme_tools.lint.engine.results import ProjectResult, in_order
 from agentme_tools.lint.filters.scope import Scope
 from agentme_tools.lint.filters.suppressions import Suppressions
@@ -41,6 +41,7 @@ class Linter:
         self._baseline = self.settings.baseline if choice.baseline is None else choice.baseline
         self._done: dict[Job, tuple[JobResult, Context] | None] = {}
         self._stale: set[Job] = set()
+        self._so_far: dict[Job, JobResult] = {}
 
     def check(self, overlay: Mapping[Path, bytes] | None = None) -> ProjectResult:
         """The findings, with `overlay` read in place of the files on disk. They can be fixed."""
@@ -51,6 +52,7 @@ class Linter:
     def stale_jobs(self, overlay: Mapping[Path, bytes]) -> list[Job]:
         """Take up this text, and give what `run` has to do for `result` to be whole. `check` does all three."""
         project = self.project = self.project.overlaid(overlay)
+        self._so_far.clear()
         self._done = {job: self._done.get(job) for job in jobs_for(self.rules, self._homes(), project.named_files)}
         self._stale = {job for job, done in self._done.items() if not (done and project.adopt(done[1].project))}
         return [job for job in self._done if job in self._stale] if self._stale else []
@@ -59,16 +61,44 @@ class Linter:
         self._done[job] = run_job(job, self.project, self.settings)
         self._stale.discard(job)
 
+    def run_in_steps(self, job: Job) -> Iterator[bool]:
+        """As `run`, a rule at a time. Each step gives whether it found something else than the last run of the job."""
+        said = _gist(self._findings_meanwhile(job))
+        for result, context in job_in_steps(job, self.project, self.settings):
+            self._so_far[job] = result
+            if not result.pending:
+                self._done[job] = result, context
+                self._stale.discard(job)
+            before, said = said, _gist(self._findings_meanwhile(job))
+            yield said != before
+
+    def _findings_meanwhile(self, job: Job) -> list[Finding]:
+        """Those of the rules that have run again, and the others' earlier ones."""
+        done, so_far = self._done[job], self._so_far.get(job)
+        earlier = done[0].findings if done else ()
+        if so_far is None:
+            return list(earlier)
+        return [*so_far.findings, *(one for one in earlier if one.rule in so_far.pending)]
+
+    def _moved(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        for finding in findings:
+            path = finding.place.path
+            now = self.project.shown(path) if path.suffix == ".py" and finding.place.end else finding.place.file
+            if place := finding.place if now is finding.place.file else finding.place.moved_to(now):
+                yield finding._replace(place=place, fix=None)
+
     def is_about(self, job: Job, paths: Collection[Path]) -> bool:
         """Whether a job is that of one of these files, or last time had a workflow with a node in one."""
         names, done = set(map(str, paths)), self._done[job]
         return job.path in paths or (done is not None and any(names & set(one.files) for one in done[0].checked))
 
     def result(self) -> ProjectResult:
-        """Without the findings of jobs that are still stale."""
+        """A job that is still stale gives its earlier findings, where the edits have left their places."""
         current = {job: done for job, done in self._done.items() if done and job not in self._stale}
         units = {job.path: context for job, (_, context) in current.items() if job.path and context.has_evaluated}
-        return self._report({job: result for job, (result, _) in current.items() if any(result)}, units)
+        results = {job: result for job, (result, _) in current.items() if any(result)}
+        results |= {job: JobResult(list(self._moved(self._findings_meanwhile(job)))) for job in self._stale}
+        return self._report(results, units)
 
     def reread(self, paths: Iterable[Path]) -> None:
         """Take note that these files or folders changed on disk. New settings need a new `Linter`."""
@@ -142,3 +172,7 @@ class Linter:
             read_baseline(self._baseline), result.findings, result.context, self.rules
         )
         return result._replace(findings=new, accepted=len(result.findings) - len(new), outdated=outdated)
+
+
+def _gist(findings: Iterable[Finding]) -> Counter[tuple[str, str]]:
+    return Counter((finding.rule, finding.message) for finding in findings)
