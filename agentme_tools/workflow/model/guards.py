@@ -19,11 +19,6 @@ def certainly_together(guards: Iterable[Guard]) -> bool:
     return all(first <= second or second <= first for first, second in combinations(set(guards), 2))
 
 
-def keys_tested(guard: Guard) -> set[str]:
-    """The keys of the state that any of the conditions is about."""
-    return {path[0] for condition in guard if (path := state_path(condition.subject))}
-
-
 def keys_present(guard: Guard) -> set[str]:
     """The keys that the state must have for the conditions to hold: each was tested, and is there and not `None`."""
     return {

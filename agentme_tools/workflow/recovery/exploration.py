@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -195,26 +194,17 @@ class Explorer:
                 if caller.target is not entry.target:
                     self.enter(caller)
 
-    def enter_calling(self, names: Collection[str], path: Path | None = None, *, only_invokes: bool = False) -> None:
-        """Evaluate a file's top level, and each of its functions and methods that calls one of `names`.
-
-        The file is by default the home. With `only_invokes`, just the calls whose results are needed are followed.
-        """
-        self.enter_where(partial(_calls_one, names), path, only_invokes=only_invokes)
-
-    def enter_where(
-        self, is_wanted: Callable[[syntax.Function], bool], path: Path | None = None, *, only_invokes: bool = False
-    ) -> list[Run]:
-        """As `enter_calling`, for any choice of functions. Gives every run so far."""
+    def enter_where(self, is_wanted: Callable[[syntax.Function], bool], path: Path | None = None) -> list[Run]:
+        """Evaluate the top level of a file, by default the home, and some of its functions. Gives every run so far."""
         for entry in self._entries_where(path or self._home, is_wanted):
             first_run = len(self._runs)
-            self.enter(entry._replace(only_invokes=only_invokes), nesting=limits.ENTRY_NESTING)
+            self.enter(entry, nesting=limits.ENTRY_NESTING)
             for run in islice(self._runs, first_run, None):  # Entering an inner function adds its run.
                 for inner in list(run.defined):
                     if not isinstance(inner, Function) or inner.scope.parent is None or inner.facts in run.executed:
                         continue
                     if is_wanted(inner.facts):
-                        self.enter(Entry(inner, only_invokes=only_invokes), nesting=limits.ENTRY_NESTING)
+                        self.enter(Entry(inner), nesting=limits.ENTRY_NESTING)
         return list(self._runs)
 
     def enter_invokers(self, builders: list[Builder], methods: Collection[str]) -> None:
