@@ -10,7 +10,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentme_tools.files.tracking import Answers, Question, Topic, Tracked
+from agentme_tools.files.tracking import UNANSWERED, Answers, Question, Topic, Tracked
 
 
 class Read(NamedTuple):
@@ -24,6 +24,7 @@ Ground = tuple[str, Read]
 """A topic, and one of the reads that all its answers follow from."""
 
 _DIGEST = ("digest",)
+_MOST_PATHS = 500
 
 
 def reads_of(view: Tracked) -> list[Read]:
@@ -55,11 +56,10 @@ class EarlierReads:
         self._grounds: dict[str, list[Read]] = {}
         for topic, read in grounds:
             self._grounds.setdefault(topic, []).append(read)
-        self.holds, self._is_unchanged = cache(self._holds), cache(self._grounds_hold)
+        self._verdicts: dict[Read | str, bool] = {}
         wider = {topic for topic in state.grounds.values() if self._is_unchanged(topic)}
-        known = {read[:2]: read.answer[1:] for read in reads if read.topic in wider and read.answer[0] == "="}
-        if known:
-            state.recall = lambda topic, key: _recalled(known.get((topic, _to_json(key))))
+        self._known = {read[:2]: read.answer[1:] for read in reads if read.topic in wider and read.answer[0] == "="}
+        state.recall = self._recall if self._known else None
 
     @property
     def grounds(self) -> list[Ground]:
@@ -67,12 +67,20 @@ class EarlierReads:
         topics = filter(self._is_unchanged, set(self._state.grounds.values()))
         return [(topic, read) for topic in topics for read in self._grounds[topic]]
 
-    def _holds(self, read: Read) -> bool:
-        return (read.question != _DIGEST_TEXT and self._is_unchanged(read.topic)) or self._is_answered_so(read)
+    def holds(self, read: Read) -> bool:
+        if (verdict := self._verdicts.get(read)) is None:
+            is_vouched_for = read.question != _DIGEST_TEXT and self._is_unchanged(read.topic)
+            verdict = self._verdicts[read] = is_vouched_for or self._is_answered_so(read)
+        return verdict
 
-    def _grounds_hold(self, topic: str) -> bool:
-        grounds = self._grounds.get(topic)
-        return grounds is not None and all(map(self.holds, grounds))
+    def _is_unchanged(self, topic: str) -> bool:
+        if topic not in self._verdicts:
+            self._verdicts[topic] = topic in self._grounds and all(map(self.holds, self._grounds[topic]))
+        return self._verdicts[topic]
+
+    def _recall(self, topic: str, key: Question) -> Any:
+        text = self._known.get((topic, _to_json(key)))
+        return UNANSWERED if text is None else _from_json(text)
 
     def _is_answered_so(self, read: Read) -> bool:
         path = _path(read.topic)
@@ -80,12 +88,8 @@ class EarlierReads:
         return _as_text(self._state.ask(path if path.is_absolute() else read.topic, key)) == read.answer
 
 
-def _recalled(text: str | None) -> list[Any] | None:
-    return None if text is None else [_from_json(text)]
-
-
 def _read(topic: Topic, key: Question, answer: object) -> Read:
-    return Read(str(topic), _DIGEST_TEXT if key is _DIGEST else _to_json(key), _as_text(answer))
+    return Read(str(topic), _DIGEST_TEXT if key == _DIGEST else _to_json(key), _as_text(answer))
 
 
 def _as_text(answer: object) -> str:
@@ -100,7 +104,6 @@ def _as_tuples(value: Any) -> Any:
     return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
 
 
-_MOST_PATHS = 500
 _to_json = json.JSONEncoder(default=lambda path: {"path": str(path)}, separators=(",", ":")).encode
 _DIGEST_TEXT = _to_json(_DIGEST)
 _path = cache(Path)

@@ -88,12 +88,16 @@ class Place(NamedTuple):
         return self.file is other.file and self.start <= other.start and other.end <= self.end
 
     def moved_to(self, edited: SourceFile) -> "Place | None":
-        """Where it is in a later text of its file, if that differs only before it or only after it."""
-        text = self.file.text
+        """Where it is in a later text of its file. With edits on both sides, the nearest line like its own counts."""
+        text, lead = self.file.text, self.column - 1
         if edited.text.startswith(text[: self.end]):
-            return Place(edited, self.start, self.end)
-        shift = len(edited.text) - len(text)
-        return Place(edited, self.start + shift, self.end + shift) if edited.text.endswith(text[self.start :]) else None
+            starts = [self.start]
+        elif edited.text.endswith(text[self.start :]):
+            starts = [self.start + len(edited.text) - len(text)]
+        else:
+            starts = [like.start() + lead for like in re.finditer(re.escape(self.line_text), edited.text)]
+        start = min(starts, key=lambda start: abs(start - self.start), default=None)
+        return None if start is None else Place(edited, start, start + self.end - self.start)
 
     def __repr__(self) -> str:
         return f"{self.path.name}:{self.line}:{self.column}"

@@ -4,7 +4,7 @@ A result stays true for as long as its questions get the same answers. That is t
 disk, the results of worker processes, the rounds of `--fix` and the editor.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar, cast
@@ -16,7 +16,7 @@ Question = tuple[Any, ...]
 Answers = dict[Topic, dict[Question, Any]]
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
-_OPEN = object()
+UNANSWERED = object()
 
 
 def question(topic: str | None = None) -> Callable[[_Method], _Method]:
@@ -29,9 +29,9 @@ def question(topic: str | None = None) -> Callable[[_Method], _Method]:
         def ask(self: Tracked, *arguments: Any) -> Any:
             about, key = (topic, (name, *arguments)) if topic else (arguments[0], (name, *arguments[1:]))
             answers = self._answers.setdefault(about, {})
-            if (answer := answers.get(key, _OPEN)) is _OPEN:
-                recalled = topic and self.recall and self.recall(topic, key)
-                answer = answers[key] = recalled[0] if recalled else method(self._untracked or self, *arguments)
+            if (answer := answers.get(key, UNANSWERED)) is UNANSWERED:
+                answer = self.recall(topic, key) if topic and self.recall else UNANSWERED
+                answer = answers[key] = method(self._untracked or self, *arguments) if answer is UNANSWERED else answer
             if self._untracked:
                 self.reads.setdefault(about, {})[key] = answer
             return answer
@@ -50,8 +50,8 @@ class Tracked:
     def __init__(self) -> None:
         self._answers: Answers = {}
         self._untracked: Self | None = None
-        self.recall: Callable[[str, Question], Sequence[Any] | None] | None = None
-        """Gives an earlier run's answer, as the one item of a list, if that is known to hold."""
+        self.recall: Callable[[str, Question], Any] | None = None
+        """Gives an earlier run's answer if that is known to hold, and else `UNANSWERED`."""
         self.reads: Answers = {}
 
     def tracking(self) -> Self:

@@ -15,7 +15,6 @@ _BINDINGS = {
     "builtins.property": "property",
     "functools.cached_property": "property",
 }
-_AT_MARGIN = ("\ndef ", "\nasync def ")
 
 
 def function(frame: Frame, facts: syntax.Function) -> Function:
@@ -27,9 +26,7 @@ def function(frame: Frame, facts: syntax.Function) -> Function:
 
     made = Function(facts, scope.parent if scope.owner and scope.parent else scope, defaults)
     made.owner, made.defined_at = scope.owner, context.moment
-    # The names of a body or a block change as it runs, but a top level's are known for each `Moment`.
-    is_outermost = scope.owner or (scope.parent is None and scope.file.text.endswith(_AT_MARGIN, 0, facts.start))
-    if context.stack or not (is_outermost and callable(facts.signature)):
+    if not callable(facts.signature):  # Only literals mean the same later.
         _ = made.defaults
     return made
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from agentme_tools.files.text import SourceError, SourceFile
+from agentme_tools.files.text import Place, SourceError, SourceFile
 from agentme_tools.source import limits, scanning, syntax
 from agentme_tools.source.parsing import with_tree
 from agentme_tools.source.scanning import Span
@@ -86,6 +86,8 @@ class Module:
         try:
             return with_tree(text, lambda tree: lowering.signature(tree.body[0]))
         except SourceError as fault:
+            start = Place(self.file, *span)
+            fault.column += start.column - len("def _(") if fault.line == 1 else 0
             fault.line += self.file.line_index(span.start)
             raise
 
@@ -179,6 +181,10 @@ class _Body:
             if isinstance(part, syntax.Unary) and part.operator == "Yield":
                 return True
             pending += (
-                part if isinstance(part, list) else vars(part).values() if isinstance(part, syntax.Record) else ()
+                part
+                if isinstance(part, list | tuple)
+                else vars(part).values()
+                if isinstance(part, syntax.Record)
+                else ()
             )
         return False

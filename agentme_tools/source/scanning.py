@@ -27,8 +27,9 @@ _STORE = re.compile(
 _DOCSTRING = re.compile(rf"(?:[\s(]|{COMMENT})*+[rRuU]?((?>{STRING}))(?![ \t]*[.%+])", re.DOTALL)
 _OUTER_NAMES = re.compile(r"(?:global|nonlocal)[ \t]+([\w, \t]+)")
 _HEADER = re.compile(r"^([ \t]*)(?:(?:async[ \t]+)?(def)|class)[ \t]+(\w+)", re.MULTILINE)
-_PLAIN_SIGNATURE = re.compile(r"(\((?!self\))[^()]+\)[^():]*):\s*")
-_LINE_BREAK = re.compile(r"\n\s*")
+_LITERAL_DEFAULT = r"=\s*(?:None|True|False|-?[\d.]+|__+|\[\]|\{\})\s*(?=[,)])"
+_PLAIN_SIGNATURE = re.compile(rf"(\((?!self\))(?:[^()=]++|{_LITERAL_DEFAULT})+\)[^():]*):\s*")
+_LINE_BREAK = re.compile(r"\n[ \t\n]*")
 _NEW_STATEMENT = r"(?!(?:else|elif|except|finally)\b)[\w@(\[{]"
 
 
@@ -45,7 +46,7 @@ class Suite(NamedTuple):
     """That of the header."""
     span: Span
     signature: Span | None
-    """A function's, from its bracket to before its colon, if it has parameters and calls nothing."""
+    """A function's, from its bracket to before its colon, if it has more than `self` and only literal defaults."""
 
 
 def structure_of(text: str) -> str:
@@ -127,7 +128,7 @@ def without_layout(text: str, structure: str) -> str:
     pieces: list[str] = []
     position = depth = 0
     for gap in _LINE_BREAK.finditer(structure):
-        code = structure[position : gap.start()].rstrip()
+        code = structure[position : gap.start()].rstrip(" \t")
         depth += _depth(code, 0, len(code))
         pieces += text[position : position + len(code)], " " if depth else gap[0][gap[0].rindex("\n") :]
         position = gap.end()

@@ -194,7 +194,7 @@ class Function(Expr):
 
     name: str
     signature: Signature | Callable[[], Signature]
-    """One that calls nothing may be left to parse on first use, since most functions are never entered."""
+    """One with only literal defaults may be left to parse on first use, since most functions are never entered."""
     decorators: list[Expr]
     is_async: bool
     lazy_body: Body

@@ -152,21 +152,25 @@ async def test_a_crash_in_one_request_is_logged_and_the_server_goes_on(root):
 
 async def test_where_the_rest_is_slow_news_come_first_and_no_other_mark_flickers(root, monkeypatch):
     def marks(result):
-        return {(finding.rule, finding.place.line_text) for finding in result.findings}
+        return {(one.rule, (one.place.start, *(other.place.start for other in one.related))) for one in result.findings}
 
     monkeypatch.setattr(workspace, "_SECONDS_WORTH_A_PARTIAL_RESULT", -1e9)
     write_tree(root, {"pyproject.toml": "", "orders/server.py": "from orders import graph\ngraph.invoke({})"})
-    project, path = workspace.OpenProject(root), root / NODES
+    project, path = workspace.OpenProject(root), root / GRAPH
+    text = path.read_text() + "x = 1  # agentme: ignore[endless-loop]\n"
+    project.set_text(path, text)
     list(project.check_in_steps([]))
     before = marks(project.result)
-    assert {"missing-thread-id", "node-role"} <= {rule for rule, _ in before}
-    project.set_text(path, "# moves the rest\n" + path.read_text())
+    assert {"missing-thread-id", "node-role", "unused-suppression"} <= {rule for rule, _ in before}
+    project.set_text(path, f"# moves the rest\n{text}")
     assert not any(project.check_in_steps([path]))
-    project.set_text(path, "# moves the rest\n" + path.read_text().replace('"notes"', '"note"'))
+    project.set_text(path, f"# moves it\n# further\n{text}builder.add_edge('lode', END)\n")
     steps = list(project.check_in_steps([path]))
     early = next(filter(None, steps))
     assert steps.index(early) < len(steps) / 2
-    assert marks(early) == marks(project.result) and {rule for rule, _ in marks(early) - before} == {"undeclared-write"}
+    news = marks(early) - {mark for mark in marks(early) if mark[0] in dict(before)}
+    assert news and news <= marks(project.result)
+    assert marks(early) - news == {mark for mark in marks(project.result) if mark[0] in dict(before)}
 
 
 async def test_a_check_that_is_interrupted_at_any_step_leaves_nothing_behind(root):

@@ -110,14 +110,25 @@ def test_a_fault_in_a_body_that_nothing_needs_shows_only_if_its_file_is_named():
     assert finding.place.line_text == BROKEN.rstrip()
 
 
-def test_a_fault_in_a_needed_signature_has_its_own_line():
-    broken = WIRE.replace("(builder)", "(\n    builder,\n    = 1,\n)")
-    [finding] = lint_files(graph_with(broken), "wiring", "unreadable-file")
-    assert (finding.rule, finding.place.line_text) == ("unreadable-file", "    = 1,")
+@pytest.mark.parametrize(
+    "broken", ["(\n    builder,\n    a b, c,\n):", "(builder, a b, c):", "(builder):\n    y = 1\xa0"]
+)
+def test_a_fault_in_a_needed_part_is_where_a_whole_parse_has_it(monkeypatch, broken):
+    def fault():
+        [finding] = lint_files(graph_with(WIRE.replace("(builder):", broken)), "wiring", "unreadable-file")
+        return finding.rule, finding.place.start
+
+    in_pieces = fault()
+    monkeypatch.setattr(modules, "_SHORT_FILE", 10_000)
+    assert in_pieces == fault() and in_pieces[0] == "unreadable-file"
 
 
-def test_a_default_has_the_value_that_it_had_where_its_function_was_defined():
-    wire = 'NAME = "a"\ndef wire(builder, name=NAME):\n    builder.add_node(name, print)\nNAME = "b"\n'
+@pytest.mark.parametrize(
+    ("before", "default", "after"),
+    [("", '"a"', ""), ('NAME = "a"', "NAME", 'NAME = "b"'), ('NAMES = ["a"]', "NAMES[-1]", 'NAMES.append("b")')],
+)
+def test_a_default_has_the_value_that_it_had_where_its_function_was_defined(before, default, after):
+    wire = f"{before}\ndef wire(builder, name={default}):\n    builder.add_node(name, print)\n{after}\n"
     assert lint_files(graph_with(wire), "wiring") == []
     assert lint_files(graph_with(wire.replace('"a"', '"c"')), "unknown-node")
 

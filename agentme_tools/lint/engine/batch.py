@@ -2,11 +2,13 @@
 
 import gc
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from importlib import import_module
 from time import process_time
 
 from agentme_tools.files.cache import CacheEntry
 from agentme_tools.files.stored_reads import EarlierReads, Ground, grounds_of
+from agentme_tools.files.tracking import Answers
 from agentme_tools.lint.engine.jobs import Job, JobResult, run_job
 from agentme_tools.lint.engine.records import JobRecord, packed, record_of, result_of, unpacked
 from agentme_tools.lint.engine.workers import processes_for, shared_out
@@ -40,18 +42,17 @@ def run_batch(
                 crashed[job] = result
             else:
                 done[_name(job)] = record_of(result, context.project, process_time() - started, is_stored=use_cache)
-            del result, context
+            del result, context  # Or else the next collection would keep all that they hold.
         return done
 
-    def work_apart(taken: Iterable[Job]) -> tuple[dict[str, JobRecord], list[Ground]]:
-        return work(taken), list(grounds_of(project, besides=shared)) if use_cache else []
+    def work_apart(inherited: Answers, taken: Iterable[Job]) -> tuple[dict[str, JobRecord], list[Ground]]:
+        return work(taken), list(grounds_of(project, besides=inherited)) if use_cache else []
 
     seconds = {job: stored[name].seconds if (name := _name(job)) in stored else _guess(job, project) for job in stale}
     grounds = earlier.grounds
     if (processes := processes_for(seconds)) > 1:
         _load_what_all_need(project)
-        shared = project.answered()
-        for done, more_grounds in shared_out(seconds, processes, work_apart):
+        for done, more_grounds in shared_out(seconds, processes, partial(work_apart, project.answered())):
             records |= done
             grounds += more_grounds
     records |= work(job for job in stale if _name(job) not in records)
@@ -76,7 +77,7 @@ def _load_what_all_need(project: Project) -> None:
     for module in ("source.lowering.statements", "source.modules", "workflow.recovery.project"):
         import_module(f"agentme_tools.{module}")
     all_rules()
-    if not project.recall:
+    if not project.recall:  # Who imports whom, unless the cache still knows.
         project.importers(project.root)
 
 

@@ -76,19 +76,19 @@ def run_job(job: Job, project: Project, settings: Settings) -> tuple[JobResult, 
     return last
 
 
-def job_in_steps(job: Job, project: Project, settings: Settings) -> Iterator[tuple[JobResult, Context]]:
+def job_in_steps(
+    job: Job, project: Project, settings: Settings, unusable: Iterable[Problem] = ()
+) -> Iterator[tuple[JobResult, Context]]:
     """Gives what is known after each rule that had something to check, and last the whole result."""
-    unusable: list[Problem] | None = []
-    while unusable is not None:
-        context, unusable = Context(project.tracking(unusable), settings, job.path), None
-        for result in _run(job, context):
-            if context.project.met_broken_body:
-                # What was concluded from half of a file may be wrong, so start again without that file.
-                unusable = context.project.problems
-                break
-            yield result, context
-            context.project.forget_broken_bodies()
-        by_subject.cache_clear()  # It would keep all that the job made alive.
+    context = Context(project.tracking(unusable), settings, job.path)
+    for result in _run(job, context):
+        if context.project.met_broken_body:
+            # What was concluded from half of a file may be wrong, so start again without that file.
+            yield from job_in_steps(job, project, settings, context.project.problems)
+            return
+        yield result, context
+        context.project.forget_broken_bodies()
+    by_subject.cache_clear()  # It would keep all that the job made alive.
 
 
 def run_rule(rule: Rule, subjects: Iterable[Any], context: Context, crashes: list[Crash]) -> Iterator[Finding]:
@@ -136,7 +136,8 @@ def _run(job: Job, context: Context) -> Iterator[JobResult]:
             found[rule.subjects] = _find(rule.subjects, context, crashes)
         if subjects := found.get(rule.subjects):
             findings += run_rule(rule, subjects, context, crashes)
-            yield from [JobResult(findings, pending=names[done:])] if names[done:] else ()
+            if pending := names[done:]:
+                yield JobResult(findings, pending=pending)
     crashes += [Crash("", *fault) for fault in context.recovery.faults] if kinds else []
     checked = [_checked(kind, subject) for kind in kinds if kind.noun for subject in found[kind]]
     cut_offs = [Problem(*cut_off) for cut_off in context.recovery.cut_offs.items()] if kinds else []

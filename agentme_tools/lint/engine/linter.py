@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from agentme_tools.files.text import Place
 from agentme_tools.lint.context import Context
 from agentme_tools.lint.engine.jobs import Job, JobResult, job_in_steps, jobs_for, run_job, run_rule
 from agentme_tools.lint.engine.results import ProjectResult, in_order
@@ -42,6 +43,7 @@ class Linter:
         self._done: dict[Job, tuple[JobResult, Context] | None] = {}
         self._stale: set[Job] = set()
         self._so_far: dict[Job, JobResult] = {}
+        self._unused_suppressions: list[Finding] = []
 
     def check(self, overlay: Mapping[Path, bytes] | None = None) -> ProjectResult:
         """The findings, with `overlay` read in place of the files on disk. They can be fixed."""
@@ -81,11 +83,15 @@ class Linter:
         return [*so_far.findings, *(one for one in earlier if one.rule in so_far.pending)]
 
     def _moved(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        def moved(place: Place) -> Place | None:
+            now = self.project.shown(place.path) if place.path.suffix == ".py" and place.end else place.file
+            return place if now is place.file else place.moved_to(now)
+
         for finding in findings:
-            path = finding.place.path
-            now = self.project.shown(path) if path.suffix == ".py" and finding.place.end else finding.place.file
-            if place := finding.place if now is finding.place.file else finding.place.moved_to(now):
-                yield finding._replace(place=place, fix=None)
+            if place := moved(finding.place):
+                related = [other._replace(place=now) for other in finding.related if (now := moved(other.place))]
+                shared = list(filter(None, map(moved, finding.shared_places)))
+                yield finding._replace(place=place, related=related, shared_places=shared, fix=None)
 
     def is_about(self, job: Job, paths: Collection[Path]) -> bool:
         """Whether a job is that of one of these files, or last time had a workflow with a node in one."""
@@ -98,7 +104,11 @@ class Linter:
         units = {job.path: context for job, (_, context) in current.items() if job.path and context.has_evaluated}
         results = {job: result for job, (result, _) in current.items() if any(result)}
         results |= {job: JobResult(list(self._moved(self._findings_meanwhile(job)))) for job in self._stale}
-        return self._report(results, units)
+        report = self._report({job: results[job] for job in self._done if job in results}, units)
+        if self._stale:  # Whether a suppression is needed shows only when every rule has run.
+            return report._replace(findings=in_order([*report.findings, *self._moved(self._unused_suppressions)]))
+        self._unused_suppressions = [finding for finding in report.findings if finding.rule == "unused-suppression"]
+        return report
 
     def reread(self, paths: Iterable[Path]) -> None:
         """Take note that these files or folders changed on disk. New settings need a new `Linter`."""

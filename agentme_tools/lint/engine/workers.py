@@ -33,7 +33,7 @@ def shared_out(seconds: Mapping[Job, float], processes: int, work: Callable[[Ite
     from multiprocessing import get_context
     from multiprocessing.connection import wait
 
-    jobs, forking, done = list(seconds), get_context("fork"), []
+    jobs, forking, parent, done = list(seconds), get_context("fork"), os.getpid(), []
     running: dict[Any, tuple[Any, list[int]]] = {}
 
     def take(order: list[int]) -> Iterator[Job]:
@@ -42,7 +42,7 @@ def shared_out(seconds: Mapping[Job, float], processes: int, work: Callable[[Ite
         for index in (index for index in order if not is_taken[index]):
             is_taken[index] = True
             yield jobs[index]
-            if gc.get_count()[0] > limit:
+            if gc.get_count()[0] > limit or os.getppid() != parent:
                 return
 
     def serve(order: list[int], answer: "Connection") -> None:

@@ -15,7 +15,7 @@ NAMES = (*_API_NAMES, *_HOOK_NAMES, "AgentMiddleware", "BaseTool", "_run", "_aru
 """Such a file has one of these names."""
 
 MIDDLEWARE_CLASS = after([f"def {hook}" for hook in _HOOK_NAMES], "(") + r"|\((?:[\w.]+, )*(?:\w+\.)*AgentMiddleware\b"
-TOOL_CLASS = r"class \w+\([\w., ]*Tool\b"
+TOOL_CLASS = r"class [^\s(]+\([^()\n]*Tool\b"
 _CALLED = [name for name in _API_NAMES if name not in ("tool", "Tool")]
 AGENT_PARTIAL = rf"partial\(\s*(?:\w+\.)*(?:{'|'.join(AGENT_NAMES)})\b"
 PATTERN = "|".join(

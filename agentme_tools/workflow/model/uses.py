@@ -237,7 +237,7 @@ class UseLog:
     def of(self, shape: Shape) -> list[Use]:
         for made in self._made[self._indexed :]:
             for value in (made.subject, *(made.arguments.values if made.style == "call" else ())):
-                for alias in _aliases(value) if type(value) in OPEN else () if type(value) is Const else (value,):
+                for alias in _aliases(value):
                     self._by_value[alias].append((made, value))
         self._indexed = len(self._made)
         aliases = _aliases(shape.raw)
@@ -259,6 +259,8 @@ def _is_like_callback(function: Function) -> bool:
 
 def _aliases(value: Value) -> dict[Value, None]:
     """The objects that stand for a value or one of its alternatives, without resolving any. Constants are left out."""
+    if type(value) not in OPEN:
+        return {} if type(value) is Const else {value: None}
     found: dict[Value, None] = {}
     pending = [value]
     while pending:

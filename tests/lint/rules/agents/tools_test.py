@@ -88,6 +88,13 @@ from tests.support.lint import fired
             args_schema = X  # error: tool-class (PydanticUserError)
             def _run(self, x: int): return x
     """,
+    class_with_a_name_beyond_ascii="""
+        class Überweisung(BaseTool):
+            name: str = "t"
+            description: str = "Count."
+            args_schema = X  # error: tool-class (PydanticUserError)
+            def _run(self, x: int): return x
+    """,
     undeclared_attribute="""
         class T(BaseTool):
             name: str = "t"
