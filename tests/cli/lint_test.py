@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from agentme_tools.lint.engine import jobs
 from agentme_tools.lint.rule import load_rule
 from tests.support.commands import HEADER, agentme, graph_with
 from tests.support.files import run_agentme, write_tree
@@ -124,6 +125,7 @@ def test_paths_are_relative_to_the_working_folder(monkeypatch):
 def test_a_crash_in_one_rule_loses_nothing_else(monkeypatch):
     broken = load_rule("workflow-diagram")._replace(check=lambda path, context: 1 / 0)
     monkeypatch.setattr(f"{broken.module}.check", broken)
+    monkeypatch.setattr(jobs, "_rules_of", jobs._rules_of.__wrapped__)
     write_tree(Path(), {"graph.py": BAD + "# agentme: ignore-file[workflow-diagram]\n"})
     result = agentme("lint", "--write-baseline", "accepted.json")
     assert result.exit_code == 2
