@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _Part = TypeVar("_Part")
 _SHORT_FILE = 3_000
 """Up to this many characters, a file is parsed in one piece."""
-_BATCH = 30_000
+BATCH = 30_000
 """libcst needs up to 4 kB of memory for each character, so long blocks are parsed in batches."""
 _ASSIGNMENT = re.compile(r"\s*(\w+)[ \t]*(?::[^=\n]*)?=(?!=)")
 
@@ -37,7 +37,7 @@ class Module:
 
     def parse(self, span: Span) -> list[syntax.Statement]:
         """The statements of the top level or of a body. Raises `SourceError`."""
-        batches = scanning.batches_in(self.structure, span, _BATCH) if self.is_lazy else [span]
+        batches = scanning.batches_in(self.structure, span, BATCH) if self.is_lazy else [span]
         try:
             return [statement for batch in batches for statement in self._parse_batch(batch, span.start > 0)]
         except SourceError:

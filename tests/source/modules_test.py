@@ -75,7 +75,7 @@ def test_pieces_give_the_same_facts(monkeypatch, text, line_end):
     whole = outline(text)
     monkeypatch.setattr(modules, "_SHORT_FILE", 0)
     assert outline(text) == whole
-    monkeypatch.setattr(modules, "_BATCH", 10)
+    monkeypatch.setattr(modules, "BATCH", 10)
     assert outline(text) == whole
 
 
@@ -150,6 +150,6 @@ def test_a_huge_table_is_an_unknown_value_and_any_other_huge_statement_is_refuse
 
 
 def test_lines_that_start_with_a_bracket_are_not_taken_for_one_huge_statement(monkeypatch):
-    for module, limit in [(modules, "_SHORT_FILE"), (modules, "_BATCH"), (limits, "MAX_STATEMENT_SIZE")]:
+    for module, limit in [(modules, "_SHORT_FILE"), (modules, "BATCH"), (limits, "MAX_STATEMENT_SIZE")]:
         monkeypatch.setattr(module, limit, 20)
     assert len(Module(SourceFile(Path("a.py"), "(a, b) = [\n[1], 2]\n" * 10)).facts.body) == 10

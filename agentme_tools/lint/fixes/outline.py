@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from agentme_tools.files.text import Place
-from agentme_tools.source import scanning, syntax
+from agentme_tools.source import syntax
 from agentme_tools.source.modules import Module
 
 _COLLECTIONS = (syntax.Display, syntax.Starred, syntax.Quoted)
@@ -128,11 +128,6 @@ class Outline:
         self._folded: dict[Site, syntax.Function] = {}
         self._unfolded: set[str] = set()
         self._read(module.facts.body, None)
-
-    @cached_property
-    def statement_spans(self) -> Sequence[tuple[int, int]]:
-        """Those of the top level, which together cover the file."""
-        return list(scanning.batches_in(self.structure, scanning.Span(0, len(self.file.text)), 1))
 
     def unfold(self, word: str) -> None:
         if word not in self._unfolded:

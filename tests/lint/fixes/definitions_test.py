@@ -164,7 +164,9 @@ def test_a_name_that_can_be_observed_is_no_safe_fix(use):
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-def test_leaving_out_the_bodies_without_a_name_loses_none_of_its_places(line_end):
+@pytest.mark.parametrize("batch", [1000, 100_000])
+def test_leaving_out_the_statements_without_a_name_loses_none_of_its_places(monkeypatch, line_end, batch):
+    monkeypatch.setattr(symbols, "BATCH", batch)
     text = inspect.getsource(textwrap).replace("\n", line_end)
     outline = Outline(Module(SourceFile(Path("textwrap.py"), text)))
     whole = symbols._symbols_in(text)

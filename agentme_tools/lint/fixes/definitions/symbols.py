@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from functools import lru_cache
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentme_tools.files.text import SourceFile
 from agentme_tools.lint.fixes.outline import Outline
 from agentme_tools.source import scanning
+from agentme_tools.source.modules import BATCH
 from agentme_tools.source.parsing import with_tree
 from agentme_tools.source.searching import whole_word
 
@@ -20,6 +22,7 @@ Span = tuple[int, int]
 MODULE_SCOPE = 0
 _GENERICS = ("Annotated", "Callable", "Dict", "List", "Optional", "Sequence", "Type", "Union", "dict", "list", "type")
 """Outside an annotation, a string in the brackets of anything else may be a key."""
+_INDENT = re.compile(r"^([ \t]*)\S", re.MULTILINE)
 _INNER_STRING = re.compile(r"""(['"]).*?\1""")
 
 
@@ -46,12 +49,14 @@ class Symbols(NamedTuple):
 
 
 def symbols_of(outline: Outline, name: str) -> Symbols:
-    """The analysis is slow, and no top-level statement bears on another's, so only those with the name get it."""
-    found, word = Symbols(defaultdict(list), [], []), re.compile(whole_word(name))
-    for offset, end in outline.statement_spans:
-        if not word.search(outline.file.text, offset, end):
+    """The analysis is slow, and a statement without the name has no bearing on it, so only the others get it."""
+    found, text, word = Symbols(defaultdict(list), [], []), outline.file.text, re.compile(whole_word(name))
+    for batch in scanning.batches_in(outline.structure, scanning.Span(0, len(text)), BATCH):
+        if not word.search(text, *batch):
             continue
-        if own := _symbols_in(_bodies_with(word, outline, scanning.Span(offset, end))).get(name):
+        offset = batch.start
+        needed = _pared_down(word, outline, batch) if outline.is_scanned_right else text[offset : batch.end]
+        if own := _symbols_in(needed).get(name):
             for scope, spans in own.variables.items():
                 found.variables[scope and scope + offset] += [_moved(span, offset) for span in spans]
             for line in own.imports:
@@ -62,23 +67,29 @@ def symbols_of(outline: Outline, name: str) -> Symbols:
     return found
 
 
-def _bodies_with(word: re.Pattern[str], outline: Outline, span: scanning.Span) -> str:
-    """A span's text, with a `pass` of the same length for each function's or class's body that lacks the word."""
-    text, position, pieces = outline.file.text, span.start, []
-    for _, indent, body, _ in scanning.suites_in(outline.structure, span) if outline.is_scanned_right else ():
-        size, stand_in = body.end - body.start, f"{indent} pass"
-        is_needed = size <= len(stand_in) or word.search(text, *body)
-        pieces.append(text[position : body.start])
-        pieces.append(_bodies_with(word, outline, body) if is_needed else f"{stand_in.ljust(size - 1)}\n")
-        position = body.end
-    return "".join([*pieces, text[position : span.end]])
-
-
 def _moved(span: Span, offset: int) -> Span:
     return span[0] + offset, span[1] + offset
 
 
-@lru_cache(maxsize=256)
+def _pared_down(word: re.Pattern[str], outline: Outline, block: scanning.Span) -> str:
+    """A block's text, with a `pass` of the same length for each run of statements that lacks the word."""
+    text, position, pieces = outline.file.text, block.start, []
+    indent = _INDENT.search(outline.structure, *block)
+    stand_in = f"{indent[1] if indent else ''}pass #"
+    statements = scanning.batches_in(outline.structure, block, 1)
+    for has_word, group in groupby(statements, lambda statement: bool(word.search(text, *statement))):
+        spans = list(group)
+        start, end = run = scanning.Span(spans[0].start, spans[-1].end)
+        for suite in scanning.suites_in(outline.structure, run) if has_word else ():
+            pieces += [text[position : suite.span.start], _pared_down(word, outline, suite.span)]
+            position = suite.span.end
+        if not has_word and end - start > len(stand_in):
+            pieces += [text[position:start], f"{stand_in.ljust(end - start - 1, '#')}\n"]
+            position = end
+    return "".join([*pieces, text[position : block.end]])
+
+
+@lru_cache(maxsize=64)
 def _symbols_in(text: str) -> dict[str, Symbols]:
     return with_tree(text, lambda tree: _Reader(tree, text).read())
 
