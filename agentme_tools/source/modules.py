@@ -73,13 +73,12 @@ class Module:
                 stand_ins.append((signature, "()"))
             bodies[name_start] = body
             stand_ins.append((body, f"{indent} pass\n"))
-        start, text = "if 1:\n" if is_indented else "", _replaced(self.file.text, batch, stand_ins)
+        header = "if 1:\n" if is_indented else ""
+        text = header + scanning.replaced(self.file.text, batch, stand_ins)
         if condensed:
-            text = scanning.without_layout(start + text, start + _replaced(self.structure, batch, stand_ins))
+            text = scanning.without_layout(text, header + scanning.replaced(self.structure, batch, stand_ins))
         lowering = self._lowering(batch.start, bodies, signatures)
-        return with_tree(
-            text if condensed else start + text, lambda tree: lowering.block(tree.body[0].body if is_indented else tree)
-        )
+        return with_tree(text, lambda tree: lowering.block(tree.body[0].body if is_indented else tree))
 
     def _parse_signature(self, span: Span) -> syntax.Signature:
         text, lowering = f"def _{self.file.text[span.start : span.end]}: pass", self._lowering(span.start, {}, {})
@@ -117,15 +116,6 @@ class Module:
             raise SourceError(message, self.file.line_index(batch.start) + 1)
         name = syntax.Name(*assignment.span(1), assignment[1])
         return [syntax.Assign([name], None, syntax.Opaque(assignment.end(), batch.end))]
-
-
-def _replaced(text: str, span: Span, stand_ins: list[tuple[Span, str]]) -> str:
-    pieces: list[str] = []
-    position = span.start
-    for (start, end), stand_in in stand_ins:
-        pieces += text[position:start], stand_in
-        position = end
-    return "".join([*pieces, text[position : span.end]])
 
 
 class _Lazily(Generic[_Part]):

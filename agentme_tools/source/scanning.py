@@ -13,6 +13,7 @@ LONG_STRING = "|".join(rf"{q * 3}[^{q}\\]*+(?:(?:\\.|{q}(?!{q * 2}))[^{q}\\]*+)*
 SHORT_STRING = "|".join(rf"{q}[^{q}\\\r\n]*+(?:\\(?:\r\n|.)[^{q}\\\r\n]*+)*+{q}" for q in "\"'")
 STRING = f"{LONG_STRING}|{SHORT_STRING}"
 COMMENT = r"\#[^\r\n]*"
+INDENT = re.compile(r"^([ \t]*)\S", re.MULTILINE)
 
 _NOT_STRUCTURE = re.compile(rf"{STRING}|{COMMENT}|\\(?:\r\n?|\n)", re.DOTALL)
 _CALL_BACKWARDS = re.compile(r"\([ \t]*+(\w++)(?![ \t]+(?:fed|ssalc)\b)")
@@ -108,7 +109,7 @@ def suites_in(structure: str, span: Span) -> Iterator[Suite]:
 def batches_in(structure: str, span: Span, size: int) -> Iterator[Span]:
     """Runs of whole statements, each at most `size` long unless it is a single statement."""
     start = last = checked = span.start
-    if span.end - start > size and (first := re.compile(r"^([ \t]*)\S", re.MULTILINE).search(structure, *span)):
+    if span.end - start > size and (first := INDENT.search(structure, *span)):
         depth, decorated = 0, False
         for line in re.compile(rf"^{first[1]}{_NEW_STATEMENT}", re.MULTILINE).finditer(structure, *span):
             depth, checked = depth + _depth(structure, checked, line.start()), line.start()
@@ -121,6 +122,16 @@ def batches_in(structure: str, span: Span, size: int) -> Iterator[Span]:
         if span.end - start > size and last > start:
             yield Span(start, start := last)
     yield Span(start, span.end)
+
+
+def replaced(text: str, span: Span, stand_ins: list[tuple[Span, str]]) -> str:
+    """A span's text, with other text in place of some of its parts, which are in order."""
+    pieces: list[str] = []
+    position = span.start
+    for (start, end), stand_in in stand_ins:
+        pieces += text[position:start], stand_in
+        position = end
+    return "".join([*pieces, text[position : span.end]])
 
 
 def without_layout(text: str, structure: str) -> str:

@@ -58,19 +58,19 @@ def record_of(result: JobResult, view: Project, seconds: float, *, is_stored: bo
             list(map(span, finding.shared_places)),
         ]
 
-    record = JobRecord(reads_of(view) if is_stored else [], [], round(seconds, 3))
+    told: list[Any] = []
     if any(result):
         problems, cut_offs = (
             [[span(place), why] for place, why in found] for found in (result.problems, result.cut_offs)
         )
-        record.result[:] = [
+        told = [
             list(map(plain, result.findings)),
             result.checked,
             problems,
             [*map(str, result.text_files)],
             cut_offs,
         ]
-    return record
+    return JobRecord(reads_of(view) if is_stored else [], told, round(seconds, 3))
 
 
 def result_of(record: JobRecord, project: Project) -> JobResult:

@@ -22,7 +22,6 @@ Span = tuple[int, int]
 MODULE_SCOPE = 0
 _GENERICS = ("Annotated", "Callable", "Dict", "List", "Optional", "Sequence", "Type", "Union", "dict", "list", "type")
 """Outside an annotation, a string in the brackets of anything else may be a key."""
-_INDENT = re.compile(r"^([ \t]*)\S", re.MULTILINE)
 _INNER_STRING = re.compile(r"""(['"]).*?\1""")
 
 
@@ -73,20 +72,18 @@ def _moved(span: Span, offset: int) -> Span:
 
 def _pared_down(word: re.Pattern[str], outline: Outline, block: scanning.Span) -> str:
     """A block's text, with a `pass` of the same length for each run of statements that lacks the word."""
-    text, position, pieces = outline.file.text, block.start, []
-    indent = _INDENT.search(outline.structure, *block)
+    text, stand_ins = outline.file.text, []
+    indent = scanning.INDENT.search(outline.structure, *block)
     stand_in = f"{indent[1] if indent else ''}pass #"
     statements = scanning.batches_in(outline.structure, block, 1)
     for has_word, group in groupby(statements, lambda statement: bool(word.search(text, *statement))):
         spans = list(group)
         start, end = run = scanning.Span(spans[0].start, spans[-1].end)
         for suite in scanning.suites_in(outline.structure, run) if has_word else ():
-            pieces += [text[position : suite.span.start], _pared_down(word, outline, suite.span)]
-            position = suite.span.end
+            stand_ins.append((suite.span, _pared_down(word, outline, suite.span)))
         if not has_word and end - start > len(stand_in):
-            pieces += [text[position:start], f"{stand_in.ljust(end - start - 1, '#')}\n"]
-            position = end
-    return "".join([*pieces, text[position : block.end]])
+            stand_ins.append((run, f"{stand_in.ljust(end - start - 1, '#')}\n"))
+    return scanning.replaced(text, block, stand_ins)
 
 
 @lru_cache(maxsize=64)
